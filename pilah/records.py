@@ -41,6 +41,8 @@ class Column:
     role: Role
     unit: str | None = None
     """What training kept its numbers in, as `pilah.cells.units` names it. None if unknown."""
+    between: tuple[str, str] | None = None
+    """For a span of time, which no file holds: the date columns at which it starts and ends."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,11 @@ class Schema:
         if set(self.classes) == {"True", "False"}:
             return tuple(name == "True" for name in self.classes)
         return self.classes
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that a new file must have. A span of time needs both of its dates."""
+        return tuple(dict.fromkeys(n for c in self.columns for n in c.between or (c.name,)))
 
     def names(self, *roles: Role) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns if column.role in roles)
@@ -246,6 +253,8 @@ class Study:
     created: float
     table: tuple[str, ...] = ()
     """The settings that the space tabulates by: rows, then columns."""
+    sources: tuple[str, ...] = ()
+    """The absolute paths of the files and folders that it was read from."""
     format: int = FORMAT_VERSION
 
 
@@ -261,6 +270,8 @@ class Verdict:
     rows: int = 0
     metrics: dict[str, float] = field(default_factory=dict)
     source: Literal["holdout", "test", "validation"] = "holdout"
+    withheld: str | None = None
+    """Why no score on these rows can be trusted. There is then no headline score at all."""
 
 
 @dataclass(frozen=True, eq=False)

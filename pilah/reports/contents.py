@@ -18,9 +18,9 @@ from pilah.reports.differences import Difference, Scorer
 from pilah.reports.pivot import Pivot, paper_table
 from pilah.reports.settings import Entry, settings_of
 from pilah.reports.telling import Telling, telling_columns, telling_words
-from pilah.search.finishing import held_out
 from pilah.search.folder import Final
 from pilah.search.lab import Lab
+from pilah.search.verdicts import held_out
 
 _LEADERS, _MISTAKES, _MISTAKE_COLUMNS = 15, 15, 6
 _PROBE_SECONDS, _FEWEST_PROBES, _MOST_PROBES = 2, 400, 12_000

@@ -1,17 +1,14 @@
 """The final fits of a trial: on the searched rows to be judged, then on all rows to be used."""
 
 import os
-from typing import Any
 
 import numpy as np
 
-from pilah.evaluation.intervals import always, interval, largest_classes
-from pilah.evaluation.metrics import metric_named, summary
-from pilah.evaluation.splits import units_of, unseen
-from pilah.records import Dataset, Evidence, Predictions, Trial, Verdict
+from pilah.records import Trial
 from pilah.search.folder import Final
 from pilah.search.lab import Lab
 from pilah.search.tasks import FitSplit, Task
+from pilah.search.verdicts import held_out, verdict_of
 
 
 def fit_final(lab: Lab, trial: Trial) -> Final:
@@ -49,44 +46,7 @@ def fit_final(lab: Lab, trial: Trial) -> Final:
     elif held is not None:
         blank = np.array([blank_rows(held.features, candidate.columns) for candidate in candidates])
         predictions = fit.judge(np.array([result.scores for result in results[1::2]]), blank)
-    final = Final(_verdict(lab, trial, predictions), predictions, saving.dumps(model))
+    final = Final(verdict_of(lab, trial, predictions), predictions, saving.dumps(model))
     lab.folder.save_final(final)
     lab.models[trial.number] = model
     return final
-
-
-def held_out(lab: Lab) -> Dataset | None:
-    """The rows that judge a winner: the test file's, or the holdout."""
-    if lab.inputs.test is not None:
-        return lab.inputs.test
-    return lab.dataset[lab.plan.holdout.valid] if len(lab.plan.holdout.valid) else None
-
-
-def evidence_of(lab: Lab, final: Final) -> Evidence:
-    dataset, held = lab.dataset, held_out(lab)
-    groups = np.empty(0, np.uint64) if dataset.groups is None else np.unique(dataset.groups)
-    seen = np.unique(dataset.twins), groups, largest_classes(dataset.targets)
-    if held is None or final.predictions is None:
-        return Evidence(*seen)
-    rows = unseen(held, dataset[lab.plan.holdout.train])
-    return Evidence(*seen, held[rows], final.predictions[rows])
-
-
-def _verdict(lab: Lab, trial: Trial, predictions: Predictions | None) -> Verdict:
-    largest = largest_classes(lab.dataset.targets[lab.plan.holdout.train])
-    held = held_out(lab)
-    if held is not None and predictions is not None:
-        # A test file may hold classes that the model never saw.
-        n_classes, metric = len(held.schema.classes), metric_named(lab.study.metric, held.schema)
-        predictions = predictions.among(n_classes)
-        # A metric such as roc_auc is undefined on rows of one class.
-        if np.isfinite(metric(held.targets, predictions)):
-            score = interval(metric, held.targets, predictions, units_of(held))
-            baseline = metric(held.targets, always(largest, len(held), n_classes))
-            metrics = summary(held.targets, predictions, held.schema) | {metric.name: score.score}
-            source: Any = "holdout" if lab.inputs.test is None else "test"
-            return Verdict(trial.number, score, baseline, len(held), metrics, source)
-    baseline = lab.aim.metric(
-        lab.truth, always(largest, len(lab.truth), len(lab.study.schema.classes))
-    )
-    return Verdict(trial.number, None, baseline, len(lab.truth), trial.metrics, "validation")

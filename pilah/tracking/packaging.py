@@ -32,7 +32,7 @@ def inputs(schema: Schema) -> Columns:
 
     MLflow's `double` refuses whole numbers and its `string` a column of gaps or of numeric codes.
     """
-    return Columns([ColSpec(AnyType(), column.name) for column in schema.columns])
+    return Columns([ColSpec(AnyType(), name) for name in schema.inputs])
 
 
 def model_files(model: Model, example: DataFrame, run_id: str) -> dict[str, bytes]:

@@ -49,7 +49,7 @@ def predictions(
     """
     loaded = load_model(model, trust)
     schema = loaded.schema
-    wanted = [column.name for column in schema.columns]
+    wanted = schema.inputs
     chunks = [data] if isinstance(data, pd.DataFrame) else read_chunks(data, reading, wanted=wanted)
     for chunk in chunks:
         rows = cells.typed(chunk, schema.columns)

@@ -121,8 +121,8 @@ def _paired(
     if champion:
         ours, theirs = challenger.model.schema, champion.model.schema
         pairing.check_same_question(ours, theirs)
-        sent = {cells.key(column.name) for column in theirs.columns}
-        if extra := [column.name for column in ours.columns if cells.key(column.name) not in sent]:
+        sent = set(map(cells.key, theirs.inputs))
+        if extra := [name for name in ours.inputs if cells.key(name) not in sent]:
             raise IncomparableError(
                 f"It needs columns that the champion does not take: {', '.join(extra)}. "
                 "Once every caller sends them, promote it with --force."

@@ -50,7 +50,7 @@ def serve(
     with opened_store() as store:
         stored = versions.find(store, *versions.parsed(model))
         loaded = versions.load(store, stored, trust)
-    columns = tuple(column.name for column in loaded.schema.columns)
+    columns = loaded.schema.inputs
 
     def announce(address: str) -> None:
         ready(Endpoint(stored.name, stored.version, f"{address}/invocations", columns))

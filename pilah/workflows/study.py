@@ -77,7 +77,7 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
 
 def register_trial(lab: Lab, name: str, trial: Trial, chosen: bool = False) -> tuple[Version, bool]:
     """The trial's version of the named model, and whether it had to be made."""
-    from pilah.search.finishing import evidence_of
+    from pilah.search.verdicts import evidence_of
 
     if (version := registry.registered(name, lab.study, trial, chosen)) is not None:
         return version, False
@@ -141,7 +141,7 @@ def _conclude(lab: Lab, tracker: Tracker, design: Design) -> Outcome:
 def _plots(lab: Lab, final: Final) -> dict[str, bytes]:
     """The winner's plots on the rows that judged it."""
     from pilah.reports.plots import winner_plots
-    from pilah.search.finishing import held_out
+    from pilah.search.verdicts import held_out
 
     held = held_out(lab)
     if held is None or final.predictions is None:
