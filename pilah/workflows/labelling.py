@@ -22,6 +22,7 @@ from pilah.text.language import language_of
 from pilah.text.sentiment import CLEANING, Reading, Scorer
 from pilah.text.settings import Preparation
 from pilah.text.stop_words import QUESTION_WORDS
+from pilah.workflows.outputs import check_output
 
 CAUTION = (
     "These labels come from a word list. A model trained on them learns the lexicon, not people's "
@@ -76,9 +77,8 @@ def label(
     language and word lists take the place of those in `preparation`.
     """
     files = lexicon_files([lexicon] if isinstance(lexicon, str | Path) else lexicon)
-    if output is not None:
-        lists = (options.slang, options.stop_words, options.protected_words)
-        _check_output(Path(output).expanduser(), [*listed(data), *files, *lists])
+    lists = (options.slang, options.stop_words, options.protected_words)
+    check_output(output, *listed(data), *files, *lists)
     table = (
         data if isinstance(data, pd.DataFrame) else read_contents(data, options, [text]).joined()
     )
@@ -108,12 +108,6 @@ def label(
         drivers=_drivers(readings),
     )
     return Labelled(table, summary)
-
-
-def _check_output(output: Path, inputs: Sequence[object]) -> None:
-    paths = [Path(given).expanduser() for given in inputs if isinstance(given, str | Path)]
-    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
-        raise InputError(f"{output} is one of the inputs. Give --output another name.")
 
 
 def _check_columns(table: pd.DataFrame, column: str) -> None:

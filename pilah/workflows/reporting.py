@@ -11,6 +11,7 @@ from pilah.reports.contents import gather
 from pilah.reports.page import page, plots_of
 from pilah.search.lab import Lab
 from pilah.tracking.runs import log_report
+from pilah.workflows.outputs import check_output
 
 _PLOT_FORMATS = ("png", "pdf", "svg")
 
@@ -43,6 +44,7 @@ def report(
         raise InputError(f"Cannot write the report to {path}. Give a name that ends in .html.")
     if plot_format not in _PLOT_FORMATS:
         raise unknown("plot format", plot_format, _PLOT_FORMATS)
+    check_output(path)
     lab = Lab.open(study, storage)
     if not any(trial.state == "complete" for trial in lab.history.trials.values()):
         raise InputError(f"{study} has no complete trial. Continue it: {lab.study.command}")

@@ -17,6 +17,7 @@ from pilah.search.lab import Lab
 from pilah.tracking import registry
 from pilah.tracking.runs import Tracker, run_ids
 from pilah.workflows.design import Design, check_same
+from pilah.workflows.outputs import protect_sources
 from pilah.workflows.request import command_line
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
     archive = Archive(records.storage)
     with storage_faults(), archive.locked(name):
         history = _opened(archive, design.study)
+        protect_sources(replace(design.study, name=history.study.name))
         listeners = [tracker, *listeners]
         lab = Lab(history, design.inputs, Crew(executor, design.fold_seconds), listeners)
         lab.folder.save_inputs(design.inputs)

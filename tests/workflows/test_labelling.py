@@ -58,7 +58,7 @@ def test_your_stop_words_silence_an_entry():
 @pytest.mark.parametrize("output", ["tweets.csv", "./words.csv"])
 def test_an_input_is_never_overwritten(output):
     before = Path(output).read_bytes()
-    with pytest.raises(InputError, match="one of the inputs"):
+    with pytest.raises(InputError, match="overwrite the input"):
         label("tweets.csv", "Tweet", "words.csv", output)
     assert Path(output).read_bytes() == before
 
