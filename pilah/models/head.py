@@ -11,6 +11,17 @@ LOG_FLOOR = -12.0
 """No member may rule a class out so firmly that the others cannot overrule it."""
 
 _SMALLEST_SHARE = 1e-4
+_SLIGHT_LEAD = 0.01
+_PREDICT_THEIR_BEST = (
+    "pilah.",
+    "sklearn.ensemble.",
+    "sklearn.linear_model.",
+    "sklearn.naive_bayes",
+    "sklearn.neighbors._classification",
+    "sklearn.neural_network.",
+    "sklearn.tree.",
+)
+"""These modules' classifiers predict their highest score, so asking them would only cost time."""
 
 
 def raw_scores(classifier: Any, X: Any, n_classes: int) -> Array:
@@ -30,7 +41,23 @@ def raw_scores(classifier: Any, X: Any, n_classes: int) -> Array:
     known = known.clip(-1e30, 1e30)
     scores = np.repeat(known.min(axis=1, keepdims=True) - 1, n_classes, axis=1).astype(np.float32)
     scores[:, classifier.classes_] = known
+    if not type(classifier).__module__.startswith(_PREDICT_THEIR_BEST):
+        _follow_predict(scores, classifier, X)
     return scores
+
+
+def _follow_predict(scores: Array, classifier: Any, X: Any) -> None:
+    """Where `predict` chooses another class than the scores do, put that class slightly ahead.
+
+    The further behind it was, the smaller its lead, so that the rows keep their order.
+    """
+    predicted = np.ravel(classifier.predict(X))
+    if not np.isin(predicted, classifier.classes_).all():
+        raise ValueError(f"{type(classifier).__name__} predicted a class that it was not taught.")
+    rows = np.flatnonzero(predicted != scores.argmax(axis=1))
+    chosen = predicted[rows].astype(int)
+    scores[rows] -= scores[rows].max(axis=1, keepdims=True)
+    scores[rows, chosen] = _SLIGHT_LEAD / (1 - np.maximum(scores[rows, chosen], -1e3))
 
 
 def log_softmax(logits: Array) -> Array:
