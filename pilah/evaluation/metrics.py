@@ -2,18 +2,17 @@
 
 import re
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from inspect import signature
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pilah.errors import InputError, unknown
+from pilah.evaluation import scorers
 from pilah.evaluation.areas import macro_areas
 from pilah.evaluation.tally import OVERALL, PER_OUTCOME, Formula, Tally
 from pilah.records import Array, Predictions, Schema
-from pilah.spaces.importing import imported
+from pilah.spaces.importing import imported, source_hash
 
 _SUMMARY = (
     "accuracy",
@@ -24,6 +23,13 @@ _SUMMARY = (
     "recall_macro",
 )
 _YES = ("1", "true", "yes", "ya")
+_OF_ONE_CLASS = (
+    "average_precision",
+    "jaccard",
+    "positive_likelihood_ratio",
+    "neg_negative_likelihood_ratio",
+)
+"""scikit-learn's scorers whose value depends on which of two classes counts as positive."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +39,41 @@ class Metric:
     name: str
     n_classes: int
     formula: Formula | None = None
-    function: Callable[[Array, Predictions], float] | None = None
+    function: scorers.Function | None = None
     needs_probabilities: bool = False
     outcome: int | None = None
     """The one class or label that it scores, if it does not score them all."""
+    source: str | None = None
+    """For a user's own metric, a hash that changes whenever its scores might."""
 
     def __call__(self, truth: Array, predictions: Predictions) -> float:
+        """The score, or NaN if the rows lack the class that it is about."""
+        if self.outcome is not None:
+            own = _marks(truth, self.outcome)
+            if not (~own if self.name.partition(":")[0] == "specificity" else own).any():
+                return np.nan
         if self.function is None:
             return float(self.of_sets(truth, predictions.predicted[None])[0])
         with warnings.catch_warnings(action="ignore"):
             return float(self.function(truth, predictions))
+
+    def joined_folds(self, truth: Array, folds: Sequence[slice]) -> tuple[slice, ...]:
+        """The folds to average this metric over, given as consecutive slices of `truth`.
+
+        A fold that lacks a class which the metric needs is joined to its neighbour. Scored alone
+        it would count as zero, and if it were left out, so would its false alarms be.
+        """
+        if self.name == "accuracy" or self.name.endswith("_micro"):
+            return tuple(folds)
+        codes = truth if self.outcome is None else _marks(truth, self.outcome)[:, None]
+        codes = codes[:, np.ptp(codes.astype(int), axis=0) > 0]
+        edges = [0]
+        for fold in folds:
+            rows = codes[edges[-1] : fold.stop]
+            if (rows != rows[0]).any(axis=0).all():
+                edges.append(fold.stop)
+        starts = edges[:-1]
+        return tuple(map(slice, starts, [*starts[1:], folds[-1].stop]))
 
     def of_sets(self, truth: Array, predicted: Array) -> Array:
         """The score of each set of predicted classes, given as (sets, rows, labels)."""
@@ -72,9 +103,17 @@ class Floor:
         return f"{self.metric.name}>={self.value:g}"
 
 
-def metric_named(name: str, schema: Schema) -> Metric:
-    """The metric that a user means by `name`. Raises InputError if it cannot score this label."""
+def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Metric:
+    """The metric of this name. Raises InputError if it cannot score this label.
+
+    Give `counts`, the rows of each class, with a name that a user has just typed. If that name
+    leaves open which of two classes is positive, the rarer one is, and the metric's name says so.
+    Without `counts` the name is one that a study stored, and the second class is positive.
+    """
     name, n_classes = name.strip(), len(schema.classes)
+    in_doubt = counts is not None and not _second_is_yes(schema)
+    if counts and in_doubt and name in _OF_ONE_CLASS and n_classes == 2:
+        name += f":{min(schema.classes, key=counts.__getitem__)}"
     kind, colon, outcome = name.partition(":")
     if name in OVERALL:
         return Metric(name, n_classes, OVERALL[name])
@@ -82,24 +121,18 @@ def metric_named(name: str, schema: Schema) -> Metric:
         index = _outcome(outcome, schema) if colon else _positive(kind, schema)
         spelled = f"{kind}:{schema.outcomes[index]}" if colon else kind
         return Metric(spelled, n_classes, lambda t: PER_OUTCOME[kind](t)[:, index], outcome=index)
-    metric = _users_metric(name, schema) if re.search(r"[.:]", name) else _scorer(name, schema)
-    codes = np.tile(np.arange(n_classes)[:, None], (2, len(schema.labels)))
-    chances = np.eye(n_classes)[codes] * 0.9 + 0.1 / n_classes
-    try:
-        metric(codes, Predictions(codes, chances))
-    except Exception as error:
-        raise InputError(
-            f"The metric {name!r} cannot score a label with {n_classes} classes ({error}). "
-            "Choose another, such as f1_macro or roc_auc_ovr."
-        ) from error
-    return metric
+    if colon and kind in (*_OF_ONE_CLASS, "roc_auc"):
+        return _of_one_class(kind, _outcome(outcome, schema), schema)
+    if re.search(r"[.:]", name):
+        return _users_metric(name, schema, in_doubt)
+    return _tried(_scorer(name, schema), schema, "Choose another, such as f1_macro or roc_auc_ovr.")
 
 
-def floor_named(text: str, schema: Schema) -> Floor:
+def floor_named(text: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Floor:
     match = re.fullmatch(r"(.+?)\s*(?:>=|≥)\s*(-?\d*[.,]?\d+)\s*", text)
     if match is None:
         raise InputError(f'Write --require {text!r} as METRIC>=VALUE, in quotes: "recall:A>=0.9".')
-    floor = Floor(metric_named(match[1], schema), float(match[2].replace(",", ".")))
+    floor = Floor(metric_named(match[1], schema, counts), float(match[2].replace(",", ".")))
     if floor.metric.formula is not None and not 0 <= floor.value <= 1:
         raise InputError(f"No model can meet {text!r}. Give a share between 0 and 1, such as 0.9.")
     return floor
@@ -113,6 +146,11 @@ def summary(truth: Array, predictions: Predictions, schema: Schema) -> dict[str,
         values = PER_OUTCOME[kind](tally)[0].tolist()
         scores |= {f"{kind}:{name}": v for name, v in zip(schema.outcomes, values, strict=True)}
     return scores
+
+
+def _marks(truth: Array, outcome: int) -> Array:
+    """Whether each row is of this class, or has this label if there are several."""
+    return truth[:, outcome] == 1 if truth.shape[1] > 1 else truth[:, 0] == outcome
 
 
 def _outcome(name: str, schema: Schema) -> int:
@@ -133,19 +171,33 @@ def _positive(metric: str, schema: Schema) -> int:
     return positives[0]
 
 
-def _users_metric(path: str, schema: Schema) -> Metric:
-    """A function of the true and the predicted classes, or a scikit-learn scorer."""
-    function = imported(path)
-    if hasattr(function, "_score_func"):
-        return _replayed(path, function, schema)
-    names = np.array(schema.values)
+def _second_is_yes(schema: Schema) -> bool:
+    return schema.multilabel or (len(schema.classes) == 2 and schema.classes[1].casefold() in _YES)
 
-    def spelled(codes: Array) -> Array:
-        return codes if schema.multilabel else names[codes[:, 0]]
 
-    return Metric(
-        path, len(names), function=lambda t, p: function(spelled(t), spelled(p.predicted))
-    )
+def _users_metric(path: str, schema: Schema, in_doubt: bool) -> Metric:
+    """A function of the true and the predicted labels, or a scikit-learn scorer."""
+    function, source = imported(path), source_hash(path)
+    codes = np.arange(len(schema.classes))
+    labels = codes if schema.multilabel else np.array(schema.values)
+    cure = f"It is given the labels as the file has them, such as {labels.tolist()[0]!r}."
+
+    def called(truth: Array, predictions: Predictions) -> float:
+        pair = truth, predictions.predicted
+        return function(*(part if schema.multilabel else labels[part[:, 0]] for part in pair))
+
+    if not hasattr(function, "_score_func"):
+        return _tried(Metric(path, len(codes), function=called, source=source), schema, cure)
+    cure += " If it scores one class, name that class in its pos_label."
+    if labels.tolist() != codes.tolist():
+        try:
+            metric = _replayed(path, function, labels, schema)
+            return _tried(replace(metric, source=f"{source} on labels"), schema, cure)
+        except InputError:
+            # The default pos_label=1 plainly means yes, and stored studies may have scored codes.
+            if in_doubt:
+                raise
+    return _tried(replace(_replayed(path, function, codes, schema), source=source), schema, cure)
 
 
 def _scorer(name: str, schema: Schema) -> Metric:
@@ -155,31 +207,41 @@ def _scorer(name: str, schema: Schema) -> Metric:
         raise unknown(
             "metric", name, [*OVERALL, *(n for n in get_scorer_names() if n not in OVERALL)]
         )
-    return _replayed(name, get_scorer(name), schema)
+    return _replayed(name, get_scorer(name), np.arange(len(schema.classes)), schema)
 
 
-def _replayed(name: str, scorer: Any, schema: Schema) -> Metric:
-    """A scikit-learn scorer's function, applied to predictions that were made already."""
-    measure, settings = scorer._score_func, dict(scorer._kwargs)
-    soft, n_classes = scorer._response_method != "predict", len(schema.classes)
-    ranks = name.startswith(("roc_auc", "average_precision"))
-    if soft and not (ranks or schema.multilabel) and "labels" in signature(measure).parameters:
-        settings["labels"] = np.arange(n_classes)
+def _of_one_class(kind: str, outcome: int, schema: Schema) -> Metric:
+    from sklearn.metrics import get_scorer
 
-    def function(truth: Array, predictions: Predictions) -> float:
-        answer = predictions.probabilities if soft else predictions.predicted
-        assert answer is not None
-        if schema.multilabel:
-            return scorer._sign * measure(truth, answer[..., 1] if soft else answer, **settings)
-        truth, answer = truth[:, 0], answer[:, 0]
-        if ranks:
-            # A fold or a resample may lack a rare class, which then has no curve.
-            present, truth = np.unique(truth, return_inverse=True)
-            if len(present) < 2:
-                return np.nan
-            answer = answer[:, present] / answer[:, present].sum(axis=1, keepdims=True)
-        if soft and answer.shape[1] == 2:
-            answer = answer[:, 1]
-        return scorer._sign * measure(truth, answer, **settings)
+    scorer = get_scorer(kind)
+    return Metric(
+        f"{kind}:{schema.outcomes[outcome]}",
+        len(schema.classes),
+        function=scorers.against_the_rest(scorer, outcome),
+        needs_probabilities=scorers.takes_probabilities(scorer),
+        outcome=outcome,
+    )
 
-    return Metric(name, n_classes, function=function, needs_probabilities=soft)
+
+def _replayed(name: str, scorer: object, labels: Array, schema: Schema) -> Metric:
+    return Metric(
+        name,
+        len(labels),
+        function=scorers.replayed(scorer, labels),
+        needs_probabilities=scorers.takes_probabilities(scorer),
+        outcome=None if schema.multilabel else scorers.positive_class(scorer, labels),
+    )
+
+
+def _tried(metric: Metric, schema: Schema, cure: str) -> Metric:
+    """The metric, once it has scored made-up predictions for these classes."""
+    n_classes = metric.n_classes
+    codes = np.tile(np.arange(n_classes)[:, None], (2, len(schema.labels)))
+    try:
+        metric(codes, Predictions(codes, np.eye(n_classes)[codes] * 0.9 + 0.1 / n_classes))
+    except Exception as error:
+        raise InputError(
+            f"The metric {metric.name!r} cannot score a label with {n_classes} classes "
+            f"({error}). {cure}"
+        ) from error
+    return metric

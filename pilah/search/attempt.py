@@ -50,12 +50,17 @@ class Attempt:
         self.results[position] = result
         lab = self.lab
         lab.shared_seconds |= result.shared
-        while len(self.fold_scores) < len(self.bars) and len(self.fold_scores) in self.results:
-            fold = len(self.fold_scores)
-            predictions = Predictions(self.results[fold].scores.argmax(axis=2))
-            self.fold_scores.append(
-                lab.aim.metric(lab.truth[lab.plan.fold_slices[fold]], predictions)
-            )
+        while (fold := len(self.fold_scores)) < len(self.bars):
+            rows = lab.scored_folds[fold]
+            parts = [
+                self.results.get(i)
+                for i, part in enumerate(lab.plan.fold_slices)
+                if rows.start <= part.start < rows.stop
+            ]
+            if None in parts:
+                break
+            predicted = np.concatenate([part.scores for part in parts if part]).argmax(axis=2)
+            self.fold_scores.append(lab.aim.metric(lab.truth[rows], Predictions(predicted)))
             if (mean := np.mean(self.fold_scores)) < self.bars[fold]:
                 return f"{mean:.3f} after fold {fold + 1}, where {self.bars[fold]:.3f} was needed."
         return None
@@ -107,7 +112,7 @@ class Attempt:
             votes = Votes(scores[None], np.zeros((1, len(scores)), bool), truth)
             predictions = cross_fit({}, votes, lab.plan, lab.aim, lab.study.seed)
         try:
-            judged = lab.aim.score(lab.truth, predictions, lab.plan.fold_slices)
+            judged = lab.score(predictions)
         except ValueError as error:
             return self.ended("failed", str(error))
         lab.folder.save_trial(self.number, predictions.predicted, scores)

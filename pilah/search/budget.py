@@ -11,9 +11,10 @@ class Budget:
     seconds: float = math.inf
     trials: float = math.inf
     started: float = 0.0
-    """When the command began, on the monotonic clock."""
+    """When the command began, on `clock`."""
     closing: Callable[[], float] = float
     """The seconds that saving, logging and registering will take after the final fits."""
+    clock: Callable[[], float] = time.monotonic
 
     @property
     def timed(self) -> bool:
@@ -21,4 +22,4 @@ class Budget:
 
     def left(self) -> float:
         """The seconds left for trials and the final fits."""
-        return self.seconds - (time.monotonic() - self.started) - self.closing()
+        return self.seconds - (self.clock() - self.started) - self.closing()

@@ -1,8 +1,8 @@
 """The search loop: ask for candidates, hand their folds to the workers, and record the results."""
 
 import math
-import time
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -39,6 +39,9 @@ class Coordinator:
     """
 
     def __init__(self, lab: Lab, space: Space, candidates: Candidates, budget: Budget) -> None:
+        overdue = [t for t in lab.history.trials.values() if lab.crew.allows_longer(t.reason)]
+        # A trial that gets a second chance does not use up one of --trials.
+        budget = replace(budget, trials=budget.trials + len(overdue))
         self._lab, self._budget, self._crew, self._history = lab, budget, lab.crew, lab.history
         self._sampler = Sampler(candidates, lab.study.sampler, lab.study.seed, budget.timed)
         self._heads = HeadTrials(lab, space, budget)
@@ -54,8 +57,10 @@ class Coordinator:
         self._hopeless_at = len(self._history) + _HOPELESS
         # If everything failed, the user may have mended the cause since, so all is tried again.
         for trial in self._history.trials.values() if self._has_model else ():
-            if not trial.members and trial.reason != OUT_OF_TIME:
+            if not (trial.members or trial.reason == OUT_OF_TIME or trial in overdue):
                 self._sampler.seen.add(candidates.build(trial.params).key)
+        self._retries = [candidates.build(t.params) for t in overdue if not t.members]
+        """The candidates that failed on a shorter --fold-timeout than this search has."""
         self._reserve = self._heads.reserve()
         self._allowance = budget.seconds * (1 if self._grid else _TRIAL_SHARE)
         self._settled = False
@@ -105,6 +110,9 @@ class Coordinator:
                 if sampled and not self._learn(number):
                     return
                 self._begin(number, self._interrupted.pop(number), sampled)
+            elif self._retries:
+                if (candidate := self._retries.pop(0)).key not in self._sampler.seen:
+                    self._start(candidate, sampled=False)
             elif len(self._history) >= most or not self._ask():
                 return
 
@@ -124,12 +132,16 @@ class Coordinator:
                 candidate = sampler.enlarged(known, rows, seconds) or sampler.drawn(number)
         if candidate is None:
             return False
-        sampler.seen.add(candidate.key)
-        if self._has_model and 2 * self._groundwork(candidate) > self._spare():
-            return True
-        self._history.begin(candidate.params, sampler.choices(candidate.params))
-        self._begin(number, candidate, sampled=listed is None)
+        self._start(candidate, sampled=listed is None)
         return True
+
+    def _start(self, candidate: Candidate, sampled: bool) -> None:
+        """Begin a new trial of the candidate, unless its shared steps alone would take too long."""
+        self._sampler.seen.add(candidate.key)
+        if self._has_model and 2 * self._groundwork(candidate) > self._spare():
+            return
+        number = self._history.begin(candidate.params, self._sampler.choices(candidate.params))
+        self._begin(number, candidate, sampled)
 
     def _groundwork(self, candidate: Candidate) -> float:
         """The seconds that its shared steps not yet run should take, judging by their like."""
@@ -149,7 +161,8 @@ class Coordinator:
     def _begin(self, number: int, candidate: Candidate, sampled: bool) -> None:
         self._lab.prepare(candidate)
         prunable = sampled and not self._lab.aim.metric.needs_probabilities
-        bars = pruning.bars(list(self._known.values())) if prunable else ()
+        folds = len(self._lab.scored_folds)
+        bars = pruning.bars(list(self._known.values()), folds) if prunable else ()
         attempt = self._open[number] = Attempt(self._lab, number, candidate, bars)
         # A first fold tells whether the others are worth running, and whether there is time.
         tentative = bars or (self._budget.timed and self._has_model)
@@ -197,7 +210,7 @@ class Coordinator:
         for job in list(self._crew.running.values()) if self._has_model else ():
             if (attempt := self._open.get(job.owner)) is not None:
                 allowed = self._allowance + self._groundwork(attempt.candidate)
-                if time.monotonic() - job.started > max(min(self._budget.left(), allowed), 1):
+                if self._crew.clock() - job.started > max(min(self._budget.left(), allowed), 1):
                     self._end(attempt.ended("pruned", OUT_OF_TIME), grace=0)
 
     def _end(self, trial: Trial, grace: float | None = None) -> None:

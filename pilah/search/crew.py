@@ -1,5 +1,6 @@
 """A queue of jobs in front of an executor."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 5.0
 _FINAL_LENIENCE = 4
 """A job that belongs to no trial, such as a fit on all rows, may take this much longer."""
+
+_OVERDUE = "One fit took over {} s; see --fold-timeout."
 
 
 @dataclass(eq=False)
@@ -30,11 +33,21 @@ class Job:
 
 
 class Crew:
-    def __init__(self, executor: Executor, longest: float = float("inf")) -> None:
-        self.executor = executor
+    def __init__(
+        self,
+        executor: Executor,
+        longest: float = float("inf"),
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.executor, self.clock = executor, clock
         self.queue: list[Job] = []
         self.running: dict[int, Job] = {}
         self._longest = longest
+
+    def allows_longer(self, reason: str | None) -> bool:
+        """Whether a trial failed for this reason on a shorter timeout than the present one."""
+        match = re.fullmatch(_OVERDUE.format(r"([\d.e+-]+)"), reason or "")
+        return match is not None and float(match[1]) < float(f"{self._longest:g}")
 
     def add(self, *jobs: Job) -> None:
         self.queue = sorted([*self.queue, *jobs], key=lambda job: job.owner)
@@ -44,14 +57,14 @@ class Crew:
         self.queue = [job for job in self.queue if job.owner != owner]
         for job in self.running.values():
             if job.owner == owner:
-                job.done, job.deadline = None, min(job.deadline, time.monotonic() + grace)
+                job.done, job.deadline = None, min(job.deadline, self.clock() + grace)
 
     def dispatch(self) -> None:
         for worker in self.executor.idle()[: len(self.queue)]:
             size = self.executor.size
             job = next((j for j in self.queue if j.home % size == worker % size), self.queue[0])
             self.queue.remove(job)
-            job.started = time.monotonic()
+            job.started = self.clock()
             job.deadline = job.started + self._longest * (1 if job.owner >= 0 else _FINAL_LENIENCE)
             self.running[worker] = job
             self.executor.start(worker, job.task)
@@ -61,11 +74,11 @@ class Crew:
         self.dispatch()
         answers = [(self.running.pop(w), result) for w, result in self.executor.wait(_POLL_SECONDS)]
         # Aborting can take seconds, in which the other jobs may well finish.
-        now = time.monotonic()
+        now = self.clock()
         for worker, job in list(self.running.items()):
             if now > job.deadline:
                 self.executor.abort(worker)
-                overdue = Failure(f"One fit took over {self._longest:g} s; see --fold-timeout.")
+                overdue = Failure(_OVERDUE.format(f"{self._longest:g}"))
                 answers.append((self.running.pop(worker), overdue))
         # Idle workers get their next job before any result is written down.
         self.dispatch()

@@ -45,7 +45,9 @@ class HeadTrials:
         lab, budget = self._lab, self._budget
         left = budget.left() - self._fitting_seconds(lab.history.ranked())
         seconds = min(_FINAL_SHARE * budget.seconds, left) * lab.crew.executor.size
-        while proposals := self._proposer.untried(lab.history.ranked(), seconds):
+        while True:
+            standing = [t for t in lab.history.ranked() if not lab.crew.allows_longer(t.reason)]
+            proposals = self._proposer.untried(standing, seconds)
             room = int(min(budget.trials - len(lab.history), len(proposals)))
             if room <= 0 or not self._try(proposals[:room]):
                 return
@@ -87,7 +89,7 @@ class HeadTrials:
         saved = sum((n - 1) * lab.shared_seconds.get(key, 0) for key, n in steps.items())
         row_seconds = [1 / (member.rows_per_second or 1) for member in used]
         return replace(
-            scored(trial, lab.aim.score(lab.truth, predictions, lab.plan.fold_slices)),
+            scored(trial, lab.score(predictions)),
             weights=fit.weights,
             generations=fit.generations,
             fit_seconds=max(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from pilah.errors import InputError, PilahError
-from pilah.evaluation.aim import Aim
+from pilah.evaluation.aim import Aim, Scores
 from pilah.records import Array, Listener, Predictions, Setting, Trial
 from pilah.search.crew import Crew
 from pilah.search.folder import Final, Folder, Inputs
@@ -36,6 +36,8 @@ class Lab:
         self.aim = Aim.of(self.study.metric, self.study.require, self.study.schema)
         self.truth = self.dataset.targets[self.plan.rows]
         """The classes of the rows that `validation` predicts."""
+        self.scored_folds = self.aim.metric.joined_folds(self.truth, self.plan.fold_slices)
+        """The slices of those rows that give a trial its fold scores."""
         self.models: dict[int, Model] = {}
         self.shared_seconds: dict[str, float] = {}
         """What each step that runs once for all splits took, by key."""
@@ -80,6 +82,10 @@ class Lab:
 
     def candidate(self, number: int) -> Candidate:
         return assemble(self.history.trials[number].params, self.study.schema, self.inputs.lists)
+
+    def score(self, predictions: Predictions) -> Scores:
+        """How a trial's out-of-fold predictions meet the study's goal."""
+        return self.aim.score(self.truth, predictions, self.plan.fold_slices, self.study.repeats)
 
     def record(self, trial: Trial) -> None:
         self.history.finish(trial)

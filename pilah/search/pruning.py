@@ -10,12 +10,13 @@ _LEAST_COMPLETE = 8
 _SMALL_DATA, _PATIENCE, _WORTHWHILE = 1_500, 60, 0.002
 
 
-def bars(trials: Sequence[Trial]) -> tuple[float, ...]:
+def bars(trials: Sequence[Trial], folds: int) -> tuple[float, ...]:
     """The mean that a trial needs after each fold but the last to go on; none early in a study.
 
     It is the complete trials' median, less the noise that a mean of so few folds has.
     """
-    scores = np.array([t.fold_scores for t in trials if t.score is not None and not t.members])
+    complete = [t for t in trials if t.score is not None and not t.members]
+    scores = np.array([t.fold_scores for t in complete if len(t.fold_scores) == folds])
     if len(scores) < _LEAST_COMPLETE:
         return ()
     counts = np.arange(1, scores.shape[1] + 1)

@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pilah.errors import PilahError
@@ -9,6 +10,7 @@ from pilah.search import pruning
 from pilah.search.finishing import fit_final
 from pilah.search.history import Archive
 from pilah.search.lab import Lab
+from pilah.spaces.importing import imported
 from tests.studies import children, forum, outline, searched
 
 WIDE = {
@@ -57,9 +59,12 @@ def test_tpe_does_better_than_it_began():
     assert np.median(strengths[15:]) > -2.5
 
 
-@pytest.mark.parametrize("after", [1, 11, 13])
-def test_an_interrupted_study_ends_as_an_uninterrupted_one(after):
-    options = {"space": WIDE, "trials": 14, "folds": 3, "sampler": "random"}
+@pytest.mark.parametrize(
+    ("sampler", "trials", "after"),
+    [("random", 14, 1), ("random", 14, 11), ("random", 14, 13), ("tpe", 22, 15)],
+)
+def test_an_interrupted_study_ends_as_an_uninterrupted_one(sampler, trials, after):
+    options = {"space": WIDE, "trials": trials, "folds": 3, "sampler": sampler}
     whole = searched(children(), name="whole", **options)
     with pytest.raises(KeyboardInterrupt):
         searched(children(), name="broken", listeners=[Interrupter(after)], **options)
@@ -170,3 +175,56 @@ def test_a_study_in_which_everything_failed_tries_again(monkeypatch):
         patch.delattr("sklearn.linear_model.LogisticRegression")
         searched(children(), **options)
     assert searched(children(), **options).trial(1).score > 0.5
+
+
+def test_only_the_best_trials_and_the_members_of_ensembles_keep_their_raw_scores():
+    classifiers = {"gaussian-bayes": {}, "softmax": {"C": [*range(1, 40)]}, "neighbours": {}}
+    space = {"classifier": classifiers, "ensembles": ["pool"]}
+    lab = searched(children(), space=space, sampler="grid", folds=2)
+    ranked = lab.history.ranked()
+    members = {number for trial in ranked for number in trial.members}
+    best = {trial.number for trial in ranked[:36]}
+    kept = {trial.number for trial in ranked if lab.folder.scores(trial.number) is not None}
+    assert members - best
+    assert kept == best | members != set(lab.history.trials)
+    assert all(lab.folder.predicted(trial.number) is not None for trial in ranked)
+
+
+def test_folds_without_the_class_cost_no_trial_its_score_in_pruning_or_in_a_head():
+    site = np.arange(600) % 20
+    ill = (site < 3) & (np.arange(600) % 3 == 0)
+    x = np.random.default_rng(0).normal(10 * ill, 0.5)
+    frame = pd.DataFrame({"x": x, "site": site, "label": np.where(ill, "sakit", "sehat")})
+    space = {"classifier": {"softmax": {"C": {"low": 1, "high": 9}}}}
+    goal = {"metric": "recall:sakit", "require": "accuracy>=0.9", "group": "site", "keep": "x"}
+    ranked = searched(frame, space=space, trials=16, holdout=0, **goal).history.ranked()
+    assert {trial.fold_scores for trial in ranked} == {(1, 1, 1)}
+    assert any(trial.members for trial in ranked)
+
+
+CAUTIOUS = """
+from sklearn.naive_bayes import GaussianNB
+
+class Cautious(GaussianNB):
+    def predict(self, X):
+        return (self.predict_proba(X)[:, 1] > 0.15).astype(int)
+"""
+
+
+def test_a_users_classifier_is_scored_and_used_by_its_own_predict(project):
+    (project / "cautious.py").write_text(CAUTIOUS)
+    frame = children()[["height"]].assign(label=(children()["label"] != "normal").astype(int))
+    space = {"scaler": "none", "classifier": {"cautious.Cautious": {}}}
+    lab = searched(frame, space=space, trials=1)
+    X, y = lab.dataset.features.to_numpy(), lab.dataset.targets[:, 0]
+
+    def own(train, valid):
+        return imported("cautious.Cautious")().fit(X[train], y[train]).predict(X[valid]).tolist()
+
+    final, everyone = fit_final(lab, lab.trial(0)), np.arange(len(y))
+    folds = [code for fold in lab.plan.folds for code in own(fold.train, fold.valid)]
+    holdout = own(lab.plan.holdout.train, lab.plan.holdout.valid)
+    assert lab.validation(0).predicted[:, 0].tolist() == folds
+    assert final.predictions.predicted[:, 0].tolist() == holdout
+    assert lab.model(final).predict(lab.dataset.features).tolist() == own(everyone, everyone)
+    assert np.mean(folds) > 1.5 * y.mean()

@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 
@@ -145,3 +146,18 @@ def test_a_trial_that_barely_meets_a_floor_loses_to_one_with_a_margin():
     lab = searched(children(1500), require=f"recall:stunted>={recall - 0.001:.4f}", **options)
     assert (lab.trial(0).shortfall, lab.trial(0).narrow) == (None, True)
     assert lab.history.ranked()[0].metrics["recall:stunted"] > recall + 0.02
+
+
+def test_a_floor_on_specificity_is_not_raised_by_the_error_of_a_few_positives():
+    def patients(rows, ill, seed):
+        sick = np.arange(rows) < ill
+        x = np.random.default_rng(seed).normal(1.8 * sick, 1)
+        return pd.DataFrame({"x": x, "label": np.where(sick, "sakit", "sehat")})
+
+    goal = {"metric": "recall:sakit", "require": "specificity:sakit>=0.9", "sampler": "grid"}
+    lab = searched(patients(3000, 37, 0), space={"classifier": {"softmax": {}}}, **goal)
+    new = patients(20_000, 10_000, 1)
+    flagged = lab.model(fit_final(lab, lab.history.ranked()[0])).predict(new) == "sakit"
+    # At a specificity of 0.9, the best recall is that of 1.8 - 1.28 deviations: 0.70.
+    assert flagged[:10_000].mean() > 0.63
+    assert flagged[10_000:].mean() < 0.105
