@@ -1,6 +1,5 @@
 """`pilah search`."""
 
-import math
 import time
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from pilah.cli.output import note, say, show_json
 from pilah.cli.reports import show_paper_table
 from pilah.cli.studies import show_leaderboard
 from pilah.options import Data, Goal, Records, Search, Splits
+from pilah.reports.floors import floor_results
 
 if TYPE_CHECKING:
     from pilah.workflows.study import Outcome
@@ -61,8 +61,10 @@ def _as_json(outcome: "Outcome") -> dict[str, object]:
         "study": outcome.study.name,
         "metric": outcome.study.metric,
         "trials": sum(trial.state == "complete" for trial in outcome.trials),
+        "floors": floor_results(outcome.study, outcome.verdict),
         "best": outcome.best,
         "holdout": outcome.holdout,
+        "withheld": outcome.verdict.withheld,
         "baseline": outcome.verdict.baseline,
         "model": outcome.model,
         "findings": outcome.study.findings,
@@ -77,20 +79,14 @@ def _show(outcome: "Outcome") -> None:
     say()
     show_leaderboard(outcome.trials, study.metric, _SHOWN_TRIALS)
     show_paper_table(study, outcome.trials)
-    say(f"\nWinner: trial {best.number}, {best.name}")
-    if verdict.holdout is None:
-        say(f"{study.metric} {best.score:.4f} in validation", "bold")
-        say("No held-out rows judged it, so this is a validation score, which flatters the best.")
+    say()
+    for floor in floor_results(study, verdict):
+        say(floor.message, "bold" if floor.met else "bold yellow")
+    say(f"Winner: trial {best.number}, {best.name}")
+    if verdict.withheld:
+        say(verdict.withheld, "bold yellow")
     else:
-        score, where = verdict.holdout, "test" if verdict.source == "test" else "held-out"
-        headline = (
-            f"{study.metric} {score.score:.4f} (95% interval {score.low:.4f} to {score.high:.4f})"
-        )
-        say(f"{headline} on {verdict.rows:,} {where} rows", "bold")
-    say(f"Always guessing the largest class scores {verdict.baseline:.4f}.")
-    for floor in study.require:
-        if (name := floor.rpartition(">=")[0]) in verdict.metrics:
-            say(f"Floor {floor}: {verdict.metrics[name]:.4f} on those rows.")
+        _show_score(outcome)
     for warning in _warnings(outcome):
         say(warning, "yellow")
 
@@ -106,19 +102,31 @@ def _show(outcome: "Outcome") -> None:
     say("\nNext:\n  " + "\n  ".join(steps))
 
 
+def _show_score(outcome: "Outcome") -> None:
+    metric, verdict = outcome.study.metric, outcome.verdict
+    if (score := verdict.holdout) is None:
+        say(f"{metric} {outcome.best.score:.4f} in validation", "bold")
+        say("No held-out rows judged it, so this is a validation score, which flatters the best.")
+    else:
+        where = "test" if verdict.source == "test" else "held-out"
+        headline = f"{metric} {score.score:.4f} (95% interval {score.low:.4f} to {score.high:.4f})"
+        say(f"{headline} on {verdict.rows:,} {where} rows", "bold")
+    say(f"Always guessing the largest class scores {verdict.baseline:.4f}.")
+
+
 def _warnings(outcome: "Outcome") -> list[str]:
     warnings = [outcome.remark] if outcome.remark else []
     if shortfall := outcome.best.shortfall:
         goal = "could not meet the floor" if outcome.study.require else "found no good model"
         warnings.append(f"The search {goal}. Of the best trial: {shortfall}.")
-    for floor in outcome.study.require:
-        name, _, least = floor.rpartition(">=")
-        if not shortfall and outcome.verdict.metrics.get(name, math.inf) < float(least):
+    for floor in floor_results(outcome.study, outcome.verdict):
+        if floor.met is False and outcome.holdout and not shortfall:
             warnings.append(
-                f"The winner met {floor} in validation but misses it on the rows that judged it, "
-                "so `pilah promote` will refuse it there. More labelled rows would help most."
+                f"The winner met {floor.floor} in validation but misses it on the rows that judged "
+                "it, so `pilah promote` will refuse it there. More labelled rows would help most."
             )
-    if failed := [trial for trial in outcome.trials if trial.state == "failed"]:
+    completed = [trial.params for trial in outcome.trials if trial.state == "complete"]
+    if failed := [t for t in outcome.trials if t.state == "failed" and t.params not in completed]:
         warnings.append(
             f"{len(failed)} failed, such as trial {failed[0].number}: {failed[0].reason}"
         )

@@ -12,7 +12,7 @@ from pilah.cli.flags import Json, Storage, StudyName
 from pilah.cli.output import say, show_json, show_table
 from pilah.errors import InputError
 from pilah.records import Trial
-from pilah.reports.wording import setting
+from pilah.reports.wording import doubt, setting
 
 commands = typer.Typer()
 
@@ -134,8 +134,8 @@ def show_leaderboard(found: Sequence[Trial], metric: str, top: int, detailed: bo
     """Print the first trials. `detailed` adds the settings that tell trials of one name apart."""
     rows = []
     for trial in found[:top]:
-        doubt = trial.reason or trial.shortfall or "barely meets a floor" * trial.narrow
-        remarks = [doubt or (_telling(trial, found) if detailed else "")]
+        fault = trial.reason or doubt(trial.shortfall, trial.narrow)
+        remarks = [fault or (_telling(trial, found) if detailed else "")]
         speed = trial.rows_per_second and round(float(f"{trial.rows_per_second:.2g}"))
         scores = (trial.score, trial.std) if trial.score is not None else (trial.state, None)
         rows.append(

@@ -1,6 +1,7 @@
 """Plots of a study: its classes, its search and what its winner is made of."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,9 @@ def history(trials: Sequence[Trial], winner: Trial, metric: str) -> Figure:
         if chosen:
             look: Any = {"s": 5 if crowded else 20, "alpha": 0.7, "lw": 0, "rasterized": crowded}
             axes.scatter(*_points(chosen), color=colour, marker=marker, label=name, **look)
-    if sound := [trial for trial in complete if not trial.shortfall]:
-        numbers, scores = _points(sound)
-        best = np.maximum.accumulate(scores)
+    if complete:
+        leaders = accumulate(complete, lambda *pair: min(pair, key=lambda trial: trial.rank))
+        numbers, best = _points(complete)[0], _points(list(leaders))[1]
         axes.step(numbers, best, where="post", color=MUTED, lw=1, label="Best so far", zorder=0.9)
     axes.scatter(*_points([winner]), 130, "none", edgecolors=COLOURS[1], lw=1.5, label="Winner")
     if stopped := [trial.number for trial in trials if trial.score is None]:

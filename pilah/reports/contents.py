@@ -8,19 +8,19 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pilah.evaluation.intervals import always, largest_classes
 from pilah.evaluation.metrics import summary
 from pilah.records import Array, Dataset, Interval, Predictions, Setting, Study, Trial, Verdict
 from pilah.reports import diagnosis
 from pilah.reports.choices import Choice, choices
 from pilah.reports.diagnosis import Calibration, Confusion, Curves
 from pilah.reports.differences import Difference, Scorer
+from pilah.reports.floors import FloorResult, floor_results
 from pilah.reports.pivot import Pivot, paper_table
 from pilah.reports.settings import Entry, settings_of
 from pilah.reports.telling import Telling, telling_columns, telling_words
 from pilah.search.folder import Final
 from pilah.search.lab import Lab
-from pilah.search.verdicts import held_out
+from pilah.search.verdicts import held_out, verdict_of
 
 _LEADERS, _MISTAKES, _MISTAKE_COLUMNS = 15, 15, 6
 _PROBE_SECONDS, _FEWEST_PROBES, _MOST_PROBES = 2, 400, 12_000
@@ -70,8 +70,12 @@ class Contents:
     members: list[tuple[Trial, float]]
     """The single models behind the winner, heaviest first, with their shares of the weight."""
     verdict: Verdict
-    headline: Interval
-    """The winner's score on the holdout or the test file, or else in validation."""
+    floors: list[FloorResult]
+    headline: Interval | None
+    """The winner's score on the holdout or the test file, or else in validation.
+
+    None if the verdict withholds it.
+    """
     finished: bool
     """Whether the search got as far as its winner's final fit."""
     leaders: list[Difference]
@@ -112,11 +116,11 @@ def gather(lab: Lab) -> Contents:
     members = [(trial, weight) for trial, weight in _weighed(winner, trials) if weight]
     leaders = [Entry(study.name, trial) for trial in ranked[:_LEADERS]]
 
-    scorer, verdict = (
-        Scorer({study.name: lab}),
-        final.verdict if final else _unfinished(lab, winner),
-    )
-    headline = verdict.holdout or scorer.interval(leaders[0], study.metric, winner.score or 0.0)
+    scorer = Scorer({study.name: lab})
+    verdict = final.verdict if final else verdict_of(lab, winner, None)
+    headline = verdict.holdout
+    if headline is None and not verdict.withheld:
+        headline = scorer.interval(leaders[0], study.metric, winner.score or 0.0)
 
     words, columns = [], []
     if final is not None:
@@ -131,6 +135,7 @@ def gather(lab: Lab) -> Contents:
         winner=winner,
         members=members,
         verdict=verdict,
+        floors=floor_results(study, verdict),
         headline=headline,
         finished=final is not None,
         leaders=scorer.differences(leaders, study.metric),
@@ -183,18 +188,12 @@ def _weighed(trial: Trial, trials: Sequence[Trial]) -> list[tuple[Trial, float]]
     return sorted(pairs, key=lambda pair: -pair[1])
 
 
-def _unfinished(lab: Lab, winner: Trial) -> Verdict:
-    largest = largest_classes(lab.dataset.targets[lab.plan.holdout.train])
-    guesses = always(largest, len(lab.truth), len(lab.study.schema.classes))
-    baseline = lab.aim.metric(lab.truth, guesses)
-    return Verdict(winner.number, None, baseline, len(lab.truth), winner.metrics, "validation")
-
-
 def _judgement(
     lab: Lab, winner: Trial, final: Final | None, telling: Sequence[Telling]
 ) -> Judgement:
     source: Literal["holdout", "test", "validation"] = "validation"
-    if final and final.predictions is not None and (dataset := held_out(lab)) is not None:
+    judged = final and final.verdict.holdout
+    if judged and final and final.predictions and (dataset := held_out(lab)) is not None:
         source, rows, predictions = final.verdict.source, np.arange(len(dataset)), final.predictions
     else:
         dataset, rows, predictions = lab.dataset, lab.plan.rows, lab.validation(winner.number, True)
@@ -220,7 +219,7 @@ def _judgement(
     return Judgement(
         source,
         len(rows),
-        {name: value for name, value in overall.items() if ":" not in name},
+        {k: value for k, value in overall.items() if ":" not in k and not k.startswith("pooled_")},
         classes,
         diagnosis.confusion(truth, predictions.predicted, schema),
         curves,

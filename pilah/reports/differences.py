@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from pilah.errors import InputError
+from pilah.evaluation.aim import fold_scores
 from pilah.evaluation.intervals import interval
 from pilah.evaluation.metrics import Metric, metric_named
 from pilah.records import Interval, Predictions
-from pilah.reports.diagnosis import marks
 from pilah.reports.pivot import Spread
 from pilah.reports.settings import Entry, settings_of
 from pilah.reports.sheet import Sheet
-from pilah.reports.wording import setting
+from pilah.reports.wording import doubt, setting
 
 if TYPE_CHECKING:
     from pilah.search.lab import Lab
@@ -42,6 +42,8 @@ class Difference:
     standing: Standing
     """"tied" if the interval includes zero, so that it cannot be told from the best."""
     shortfall: str | None = None
+    narrow: bool = False
+    """It barely meets a floor, and so ranks below the trials that meet it with a margin."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,8 @@ class Scorer:
         lab, metric = self.labs[entry.study], self.metric(entry.study, name)
         if metric.name == lab.study.metric:
             return Spread.of_trial(entry.trial)
-        predictions, folds = self._predictions(entry, metric), list(lab.plan.fold_slices)
-        if metric.outcome is not None:
-            # A fold without the class has nothing to say about it, which is not a score of zero.
-            present = marks(lab.truth, lab.study.schema, metric.outcome)
-            folds = [fold for fold in folds if present[fold].any()]
-        scores = np.array([metric(lab.truth[fold], predictions[fold]) for fold in folds])
+        predictions = self._predictions(entry, metric)
+        scores = np.array(fold_scores(metric, lab.truth, predictions, lab.plan.fold_slices))
         if not len(scores := scores[np.isfinite(scores)]):
             raise InputError(f"{name} is undefined on every fold of {entry.study}. Choose another.")
         return Spread(float(scores.mean()), float(scores.std()) if len(scores) > 1 else None)
@@ -104,14 +102,14 @@ class Scorer:
             trial = entry.trial
             about = entry.study, trial.number, trial.name, settings, metric.name
             figures = spread.mean, spread.std, gap.score, gap.low, gap.high
-            found.append(Difference(*about, *figures, standing, trial.shortfall))
+            found.append(Difference(*about, *figures, standing, trial.shortfall, trial.narrow))
         return found
 
     def _predictions(self, entry: Entry, metric: Metric) -> Predictions:
         return self.labs[entry.study].validation(entry.trial.number, metric.needs_probabilities)
 
 
-def differences_sheet(differences: Sequence[Difference]) -> Sheet:
+def differences_sheet(differences: Sequence[Difference], ranked_by: str) -> Sheet:
     """Columns that would say the same in every row are left out."""
     metrics = list(dict.fromkeys(one.metric for one in differences))
     score = "score" if metrics[1:] else metrics[0]
@@ -125,7 +123,7 @@ def differences_sheet(differences: Sequence[Difference]) -> Sheet:
             "difference": None if one.standing == "best" else round(one.difference, 4),
             "95% low": None if one.standing == "best" else round(one.low, 4),
             "95% high": None if one.standing == "best" else round(one.high, 4),
-            "verdict": one.standing + (f"; {one.shortfall}" if one.shortfall else ""),
+            "verdict": "; ".join(filter(None, [one.standing, doubt(one.shortfall, one.narrow)])),
         }
         for one in differences
     ]
@@ -135,8 +133,8 @@ def differences_sheet(differences: Sequence[Difference]) -> Sheet:
     return Sheet(
         headers,
         tuple(tuple(line[key] for key in headers) for line in lines),
-        "Validation scores, and each trial's paired difference from the best with its 95% "
-        "interval. A tied trial cannot be told from the best.",
+        f"Validation scores, and each trial's paired difference from the best by {ranked_by}, "
+        "with its 95% interval. A tied trial cannot be told from the best.",
         frozenset({headers.index("trial"), *range(first, first + 4)}),
         frozenset((i, first) for i, one in enumerate(differences) if one.standing == "best"),
     )

@@ -62,7 +62,7 @@ def page(contents: Contents) -> str:
         "report.html",
         report=contents,
         study=contents.study,
-        leaderboard=differences_sheet(contents.leaders),
+        leaderboard=differences_sheet(contents.leaders, contents.study.metric),
         drawn=drawn,
         svg=lambda name: b64encode(drawn[name].image("svg", _PAGE_DPI)).decode(),
         began=date.fromtimestamp(contents.study.created),

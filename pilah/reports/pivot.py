@@ -1,7 +1,7 @@
 """The table that papers print: the best trial for each combination of some settings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from pilah.errors import InputError
@@ -38,6 +38,12 @@ class Cell:
     name: str
     scores: dict[str, Spread]
     shortfall: str | None = None
+    narrow: bool = False
+
+    @property
+    def mark(self) -> str:
+        """The footnote sign of a trial that ranks below others whatever its score."""
+        return "†" if self.shortfall else "‡" if self.narrow else ""
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,15 @@ class Layout:
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     metrics: tuple[str, ...]
+    ranked_by: str
+    """The metric that chooses each cell's trial."""
 
 
 @dataclass(frozen=True)
 class Pivot:
     layout: Layout
     cells: tuple[Cell, ...] = field(repr=False)
-    """In the order of their trials' numbers."""
+    """Study by study, in the order of their trials' numbers."""
 
     def sheet(self) -> Sheet:
         """Metrics stand side by side, or one under another if settings fill the columns."""
@@ -65,7 +73,7 @@ class Pivot:
         headers = [*map(_short, layout.rows), *["metric"] * stacked]
         start = len(headers)
         headers += map(self._heading, columns) if len(columns) > 1 else layout.metrics
-        sound = [cell for cell in self.cells if not cell.shortfall]
+        sound = [c for c in self.cells if not c.mark] or [c for c in self.cells if not c.shortfall]
         top = {m: max((c.scores[m].mean for c in sound), default=None) for m in layout.metrics}
 
         lines: list[tuple[str, ...]] = []
@@ -74,11 +82,9 @@ class Pivot:
             for metrics in [(m,) for m in layout.metrics] if stacked else [layout.metrics]:
                 line = [*map(wording.setting, row), *(metrics if stacked else ())]
                 for cell, metric in ((cells.get((row, c)), m) for c in columns for m in metrics):
-                    if cell and not cell.shortfall and cell.scores[metric].mean == top[metric]:
+                    if cell and cell in sound and cell.scores[metric].mean == top[metric]:
                         best.add((len(lines), len(line)))
-                    line.append(
-                        f"{cell.scores[metric]}{' †' * bool(cell.shortfall)}" if cell else ""
-                    )
+                    line.append(f"{cell.scores[metric]} {cell.mark}".rstrip() if cell else "")
                 lines.append(tuple(line))
         figures = frozenset(range(start, len(headers)))
         return Sheet(tuple(headers), tuple(lines), self._caption(), figures, frozenset(best))
@@ -97,18 +103,31 @@ class Pivot:
     def _caption(self) -> str:
         several = any(s.std is not None for cell in self.cells for s in cell.scores.values())
         how = "as mean ± standard deviation over the folds" if several else "on one split"
-        caption = f"Validation {', '.join(self.layout.metrics)} of each cell's best trial, {how}."
+        metrics, ranked_by = self.layout.metrics, self.layout.ranked_by
+        caption = (
+            f"Validation {', '.join(metrics)} of each cell's best trial by {ranked_by}, {how}."
+        )
+        if others := [metric for metric in metrics if metric != ranked_by]:
+            caption += f" A trial that is not shown may have a higher {' or '.join(others)}."
         if self.layout.columns and len({cell.column for cell in self.cells}) == 1:
             caption += f" In every cell: {self._heading(self.cells[0].column)}."
         if any(cell.shortfall for cell in self.cells):
             caption += " † Misses a floor, or gives every row the same class."
+        if any(cell.mark == "‡" for cell in self.cells):
+            caption += " ‡ Barely meets a floor, so it ranks below those with a margin."
         return caption
 
 
 def pivot(
-    entries: Sequence[Entry], layout: Layout, measure: Callable[[Entry], Mapping[str, Spread]]
+    entries: Sequence[Entry],
+    studies: Sequence[str],
+    layout: Layout,
+    measure: Callable[[Entry], Mapping[str, Spread]],
 ) -> Pivot:
-    """Tabulate entries, given best first. One that lacks a setting of the layout has no cell."""
+    """Tabulate entries, given best first, with their studies in the order of `studies`.
+
+    An entry that lacks a setting of the layout has no cell.
+    """
     settings = [settings_of(e.trial) | {STUDY: e.study, MODEL: e.trial.name} for e in entries]
     keys = [keys_named(name, settings) for name in layout.rows + layout.columns]
     leaders: dict[Key, Entry] = {}
@@ -129,10 +148,12 @@ def pivot(
             entry.trial.name,
             dict(measure(entry)),
             entry.trial.shortfall,
+            entry.trial.narrow,
         )
         for key, entry in leaders.items()
     ]
-    return Pivot(layout, tuple(sorted(cells, key=lambda cell: cell.trial)))
+    cells.sort(key=lambda cell: (studies.index(cell.study), cell.trial))
+    return Pivot(layout, tuple(cells))
 
 
 def paper_table(study: Study, trials: Sequence[Trial]) -> Pivot | None:
@@ -144,7 +165,8 @@ def paper_table(study: Study, trials: Sequence[Trial]) -> Pivot | None:
     try:
         return pivot(
             [Entry(study.name, trial) for trial in ranked],
-            _applicable(Layout(rows, columns, (study.metric,)), ranked),
+            [study.name],
+            _applicable(Layout(rows, columns, (study.metric,), study.metric), ranked),
             lambda entry: {study.metric: Spread.of_trial(entry.trial)},
         )
     except InputError:
@@ -162,7 +184,7 @@ def _applicable(layout: Layout, trials: Sequence[Trial]) -> Layout:
     known = {key for trial in trials for key in settings_of(trial)} | {STUDY, MODEL}
     known |= {key.rpartition(".")[2] for key in known}
     rows, columns = (tuple(n for n in side if n in known) for side in (layout.rows, layout.columns))
-    return Layout(rows, columns, layout.metrics)
+    return replace(layout, rows=rows, columns=columns)
 
 
 def _sorted(keys: Sequence[Key]) -> list[Key]:

@@ -20,6 +20,7 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "±": r"$\pm$",
         "†": r"\dag{}",
+        "‡": r"\ddag{}",
     }
 )
 # An underscore within a word is not emphasis, and f1_macro reads better without a backslash.

@@ -23,5 +23,10 @@ def setting(value: Setting) -> str:
     return f"{value:.4g}" if isinstance(value, float) else spelled(value)
 
 
+def doubt(shortfall: str | None, narrow: bool) -> str:
+    """Why a complete trial ranks below others whatever its score, or nothing if it does not."""
+    return shortfall or ("barely meets a floor" if narrow else "")
+
+
 def spread(mean: float, deviation: float | None) -> str:
     return f"{mean:.4f}" if deviation is None else f"{mean:.4f} ± {deviation:.4f}"

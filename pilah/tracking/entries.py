@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import struct
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -16,6 +17,8 @@ STUDY = "pilah.study"
 TRIAL = "pilah.trial"
 STATE = "pilah.state"
 DIGEST = "pilah.digest"
+ORDER = "pilah.order"
+WITHHELD = "pilah.withheld"
 PARENT = "mlflow.parentRunId"
 
 _STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
@@ -53,6 +56,13 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
+def sort_key(trial: Trial) -> str:
+    """A text that sorts as the trial's rank does. Unlike a place, no later trial changes it."""
+    # A float's bits sort as it does once the sign bit is flipped, and all bits of a negative one.
+    bits = (int.from_bytes(struct.pack(">d", part + 0.0)) for part in trial.rank)
+    return "".join(f"{n ^ (2**64 - 1 if n >> 63 else 2**63):016x}" for n in bits)
+
+
 def study_entry(study: Study, tags: Mapping[str, str]) -> Entry:
     settings = {
         "data": _file_name(study.data),
@@ -83,8 +93,10 @@ def trial_entry(study: Study, trial: Trial, parent: str, tags: Mapping[str, str]
         TRIAL: trial.number,
         STATE: trial.state,
         DIGEST: digest([trial.state, trial.params]),
+        ORDER: sort_key(trial),
         "pilah.reason": trial.reason,
         "pilah.shortfall": trial.shortfall,
+        "pilah.narrow": "barely meets a floor" if trial.narrow and not trial.shortfall else None,
         "pilah.members": ", ".join(map(str, trial.members)) or None,
     }
     scores = {
@@ -116,6 +128,9 @@ def trial_entry(study: Study, trial: Trial, parent: str, tags: Mapping[str, str]
 
 
 def verdict_entry(verdict: Verdict, now: int) -> Entry:
+    if verdict.withheld:
+        tags = {"pilah.winner": verdict.trial, WITHHELD: verdict.withheld}
+        return Entry(finished=now, tags=_texts(tags))
     scores: dict[str, float] = {"baseline": verdict.baseline}
     if found := verdict.holdout:
         scores |= {f"holdout_{name}": value for name, value in verdict.metrics.items()}

@@ -2,11 +2,23 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pilah.records import Study, Trial, Verdict
 from pilah.tracking import views
-from pilah.tracking.entries import DIGEST, Entry, study_entry, trial_entry, verdict_entry
+from pilah.tracking.entries import (
+    DIGEST,
+    ORDER,
+    WITHHELD,
+    Entry,
+    study_entry,
+    trial_entry,
+    verdict_entry,
+)
 from pilah.tracking.store import Run, Store
+
+_ORDERED = "pilah.ordered"
+"""Marks a parent run whose children all have the tag that the saved view sorts by."""
 
 
 class Mirror:
@@ -37,11 +49,13 @@ class Mirror:
     def reconcile(self, trials: Sequence[Trial]) -> None:
         """Finish the half-written runs of these trials, and delete the study's other runs."""
         numbered = {trial.number: trial for trial in trials}
+        ordered = _ORDERED in self.store.client.get_run(self.parent).data.tags
         for run in self._found:
             if run.trial in numbered and run.trial not in self.run_ids:
-                self._adopt(run, numbered[run.trial])
+                self._adopt(run, numbered[run.trial], ordered)
             elif run.id != self.parent:
                 self._discard(run)
+        self.store.write(self.parent, Entry(tags={_ORDERED: "true"}))
         views.save(self.store, self.experiment, self.study, trials)
 
     def add(self, trial: Trial) -> None:
@@ -54,7 +68,8 @@ class Mirror:
         entry = verdict_entry(verdict, round(time.time() * 1000))
         self.store.write(self.parent, entry)
         if winner := self.run_ids.get(verdict.trial):
-            self.store.write(winner, Entry(finished=entry.finished, metrics=entry.metrics))
+            reason = {name: text for name, text in entry.tags.items() if name == WITHHELD}
+            self.store.write(winner, replace(entry, tags=reason))
             self.store.attach(winner, files)
         views.save(self.store, self.experiment, self.study, trials)
 
@@ -65,7 +80,7 @@ class Mirror:
     def _entry(self, trial: Trial) -> Entry:
         return trial_entry(self.study, trial, self.parent, self.tags)
 
-    def _adopt(self, run: Run, trial: Trial) -> None:
+    def _adopt(self, run: Run, trial: Trial, ordered: bool) -> None:
         entry = self._entry(trial)
         if run.digest != entry.tags[DIGEST]:
             self._discard(run)
@@ -73,6 +88,8 @@ class Mirror:
         if run.status == "RUNNING" or self._new_parent:
             self.store.write(run.id, entry)
             self.store.client.set_terminated(run.id, entry.status, entry.finished)
+        elif not ordered:
+            self.store.write(run.id, Entry(tags={ORDER: entry.tags[ORDER]}))
         self.run_ids[trial.number] = run.id
 
     def _discard(self, run: Run) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pilah.errors import unknown
 from pilah.records import Study, Trial
-from pilah.tracking.entries import STATE, STUDY, TRIAL, UID, digest, key
+from pilah.tracking.entries import ORDER, STATE, STUDY, TRIAL, UID, digest, key
 from pilah.tracking.store import Store
 
 _MOST_SETTINGS = 6
@@ -59,6 +59,7 @@ def save(store: Store, experiment: str, study: Study, trials: Sequence[Trial]) -
     metrics = dict.fromkeys([score, "std", "accuracy", "fit_seconds"])
     leading = complete[:_LEADING]
     doubts = ["pilah.shortfall"] if any(trial.shortfall for trial in complete) else []
+    doubts += ["pilah.narrow"] if any(t.narrow and not t.shortfall for t in complete) else []
     widths = {
         _NAME: _width([trial.name for trial in leading]) + 30,
         **{
@@ -75,8 +76,8 @@ def save(store: Store, experiment: str, study: Study, trials: Sequence[Trial]) -
     }
     view = {
         "searchFilter": f"tags.`{UID}` = '{study.uid}' AND tags.`{STATE}` = 'complete'",
-        "orderByKey": f"metrics.`{score}`",
-        "orderByAsc": False,
+        "orderByKey": f"tags.`{ORDER}`",
+        "orderByAsc": True,
         "runsHiddenMode": "SHOW_ALL",
         "selectedColumns": [*list(widths)[1:], "attributes.`Models`"],
         "columnOrder": list(widths),

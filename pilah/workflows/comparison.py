@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pilah.errors import InputError
+from pilah.evaluation.metrics import metric_named
 from pilah.records import Schema
 from pilah.reports.differences import Difference, Scorer, differences_sheet
 from pilah.reports.export import check_sheet_path, write_sheet
@@ -21,6 +22,8 @@ _Names = str | Sequence[str]
 class Comparison:
     studies: tuple[str, ...]
     metrics: tuple[str, ...]
+    ranked_by: str
+    """The first study's metric, which chooses the best trial and that of each cell."""
     trials: int
     """How many complete trials the studies hold. The table and the best are chosen from all."""
     table: Pivot | None
@@ -30,7 +33,9 @@ class Comparison:
     def sheets(self) -> list[Sheet]:
         """The table if there is one, then the differences if there are any."""
         tables = [self.table.sheet()] if self.table else []
-        return tables + ([differences_sheet(self.differences)] if self.differences else [])
+        if not self.differences:
+            return tables
+        return [*tables, differences_sheet(self.differences, self.ranked_by)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table, or else the differences, as .xlsx, .csv, .tsv, .md or .tex."""
@@ -66,20 +71,21 @@ def compare(
     if STUDY not in sides[0] + sides[1]:
         _check_paired(list(labs.values()))
     scorer, first = Scorer(labs), labs[names[0]]
-    asked = _metrics_in(metrics, first.study.schema) or (first.study.metric,)
-    asked = tuple(dict.fromkeys(scorer.metric(names[0], name).name for name in asked))
-    entries = _ranked(scorer, first.study.metric)
+    schema, goal = first.study.schema, first.study.metric
+    typed = (metric_named(m, schema, first.study.counts).name for m in _metrics_in(metrics, schema))
+    asked = tuple(dict.fromkeys(typed)) or (goal,)
+    entries = _ranked(scorer, goal)
 
-    layout = Layout(*sides, asked) if any(sides) else None
+    layout = Layout(*sides, asked, goal) if any(sides) else None
     if layout is None and not paired and len(labs) == 1:
         default = paper_table(first.study, [entry.trial for entry in entries])
         layout = replace(default.layout, metrics=asked) if default else None
     table = None
     if layout is not None:
-        table = pivot(entries, layout, lambda e: {m: scorer.spread(e, m) for m in asked})
+        table = pivot(entries, names, layout, lambda e: {m: scorer.spread(e, m) for m in asked})
     listed = _leading(entries, top)
     differences = [d for name in asked if not any(sides) for d in scorer.differences(listed, name)]
-    comparison = Comparison(names, asked, len(entries), table, tuple(differences))
+    comparison = Comparison(names, asked, goal, len(entries), table, tuple(differences))
     if output is not None:
         comparison.save(output)
     return comparison
@@ -113,14 +119,15 @@ def _metrics_in(given: _Names, schema: Schema) -> tuple[str, ...]:
 
 
 def _ranked(scorer: Scorer, metric: str) -> list[Entry]:
-    """Every complete trial, best first by one metric, whatever its own study aimed at."""
+    """Every complete trial, ranked as a search ranks them, but all by this one metric."""
     entries = []
     for name, lab in scorer.labs.items():
         complete = [Entry(name, t) for t in lab.history.ranked() if t.state == "complete"]
         if not complete:
             raise InputError(f"{name} has no complete trial. Continue it: {lab.study.command}")
         entries += complete
-    return sorted(entries, key=lambda e: (bool(e.trial.shortfall), -scorer.mean(e, metric)))
+    # A rank ends in the trial's number. Without it, tied trials keep their studies' order.
+    return sorted(entries, key=lambda e: replace(e.trial, score=scorer.mean(e, metric)).rank[:-1])
 
 
 def _leading(entries: Sequence[Entry], top: int) -> list[Entry]:

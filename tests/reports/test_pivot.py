@@ -29,9 +29,9 @@ TRIALS = [
 
 def sheet_of(rows, columns=(), metrics=("f1",)):
     entries = [Entry("s", one) for one in sorted(TRIALS, key=lambda one: one.rank)]
-    layout = Layout(rows, columns, metrics)
+    layout = Layout(rows, columns, metrics, "f1")
     return pivot(
-        entries, layout, lambda e: dict.fromkeys(metrics, Spread.of_trial(e.trial))
+        entries, ["s"], layout, lambda e: dict.fromkeys(metrics, Spread.of_trial(e.trial))
     ).sheet()
 
 

@@ -1,4 +1,5 @@
 import errno
+import json
 import socket
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 from pilah.errors import PilahError
 from pilah.records import Interval, Verdict
 from pilah.tracking.address import configured_store
-from pilah.tracking.entries import Entry, trial_entry
+from pilah.tracking.entries import Entry, digest, trial_entry
 from pilah.tracking.local import LocalStore
 from pilah.tracking.runs import Tracker, log_report, run_ids
 from pilah.tracking.store import Store
@@ -92,6 +93,44 @@ def test_the_verdict_and_plots_go_to_the_winner_and_the_report_to_the_parent(sto
     assert "holdout_score" not in loser.data.metrics
     assert store.read(winner.info.run_id, "plots/roc.png") == b"roc"
     assert store.read(parent.info.run_id, "report.html").decode() == "<p>é</p>"
+
+
+def test_a_withheld_verdict_gives_its_reason_and_no_score(store):
+    study = a_study()
+    with Tracker("clinic", {}) as tracker:
+        tracker.study_opened(study, (a_trial(0),))
+        tracker.conclude(Verdict(0, None, 0.25, source="validation", withheld="Made up."), {})
+    [parent], [winner] = runs_of(store, study)
+    for run in (parent, winner):
+        assert run.data.tags["pilah.withheld"] == "Made up."
+        assert not [name for name in run.data.metrics if name.startswith(("holdout", "baseline"))]
+
+
+def test_the_saved_view_lists_trials_as_the_search_ranks_them_even_older_runs(store):
+    study = a_study()
+    trials = [
+        a_trial(0, 0.9, shortfall="misses"),
+        a_trial(1, 0.8, narrow=True),
+        a_trial(2, -0.5),
+        a_trial(3, 0.5),
+        a_trial(4, 0.5, metrics={"f1_macro": 0.1}),
+        a_trial(5, -0.25),
+        a_trial(10, 0.5),
+    ]
+    track(study, new=trials[:4])
+    [parent], children = runs_of(store, study)
+    store.client.delete_tag(parent.info.run_id, "pilah.ordered")
+    for run in children:
+        store.client.delete_tag(run.info.run_id, "pilah.order")
+    track(study, earlier=trials[:4], new=trials[4:])
+
+    experiment = store.client.get_experiment(parent.info.experiment_id)
+    view = json.loads(experiment.tags[f"mlflow.sharedViewState.{digest(study.uid)}"])
+    order = [f"{view['orderByKey']} {'ASC' if view['orderByAsc'] else 'DESC'}"]
+    listed = store.client.search_runs(
+        experiment.experiment_id, view["searchFilter"], order_by=order
+    )
+    assert [int(run.data.tags["pilah.trial"]) for run in listed] == [4, 3, 10, 5, 2, 1, 0]
 
 
 def test_an_interrupted_study_leaves_nothing_running():

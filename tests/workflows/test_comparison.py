@@ -11,7 +11,9 @@ import pilah
 from pilah.cli.app import app
 from pilah.errors import InputError
 from pilah.search.lab import Lab
+from pilah.workflows import studies
 from pilah.workflows.comparison import compare
+from tests.studies import children, searched
 
 SPACE = """
 defaults: {sampler: grid, folds: 3, holdout: 0}
@@ -60,8 +62,41 @@ def test_trials_on_noise_are_worse_and_a_near_copy_of_the_best_is_tied():
     assert [one.standing for one in found] == ["best", "tied", "tied", "worse", "worse", "worse"]
     for one in found:
         assert one.difference == pytest.approx(one.score - found[0].score)
-        assert one.low <= one.difference <= one.high
         assert one.name.startswith("categories") == (one.standing == "worse")
+
+
+def test_a_difference_in_accuracy_has_the_interval_of_a_mean_of_paired_rows():
+    lab, (best, *_, worst) = Lab.open("grid"), compare("grid", metrics="accuracy").differences
+    right = [lab.validation(one.trial).predicted == lab.truth for one in (worst, best)]
+    gaps = right[0].astype(int) - right[1]
+    margin = 1.96 * gaps.std() / np.sqrt(len(gaps))
+    expected = gaps.mean() - margin, gaps.mean() + margin
+    assert (worst.low, worst.high) == pytest.approx(expected, abs=margin / 4)
+
+
+def test_studies_keep_their_order_and_the_caption_says_what_chose_each_cell():
+    for names in (["grid", "other-goal"], ["other-goal", "grid"]):
+        (sheet,) = compare(names, rows="fields", columns="study", metrics="recall_macro").sheets()
+        assert sheet.headers == ("fields", *names)
+        assert f"best trial by {Lab.open(names[0]).study.metric}," in sheet.caption
+
+
+def test_a_trial_that_barely_meets_a_floor_is_the_best_in_no_view(project, monkeypatch):
+    monkeypatch.chdir(project)
+    space = {"classifier": {"softmax": {}}, "table": {"rows": "model"}}
+    options = {"space": space, "sampler": "grid", "metric": "accuracy"}
+    recall = searched(children(1500), **options).trial(0).metrics["recall:stunted"]
+    floor = f"recall:stunted>={recall - 0.001:.4f}"
+    lab = searched(children(1500), require=floor, name="floor", **options)
+    winner, narrow = lab.history.ranked()
+    assert narrow.score > winner.score
+
+    found = compare("floor")
+    table, differences = found.sheets()
+    assert [one.trial for one in found.differences] == [winner.number, narrow.number]
+    assert [table.rows[row][0] for row, _ in table.best] == [winner.name]
+    assert differences.rows[1][-1].endswith("barely meets a floor")
+    assert studies.trials("floor", runs=False)[0] == studies.studies()[-1].best == winner
 
 
 def test_a_cell_is_the_mean_and_deviation_of_scikit_learns_scores_on_each_fold():
