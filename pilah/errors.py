@@ -28,6 +28,10 @@ class InputError(PilahError, ValueError):
     exit_status = 2
 
 
+class StoreRefusedError(PilahError):
+    """MLflow's store cannot be used, and trying again will not help until the user acts."""
+
+
 def unknown(kind: str, given: object, allowed: Iterable[object]) -> InputError:
     """The error for a name that is not among `allowed`, suggesting the nearest that is."""
     names = [str(name) for name in allowed]

@@ -14,6 +14,7 @@ import typer
 from pilah.cli.help import Command, Group
 from pilah.cli.output import note
 from pilah.errors import PilahError
+from pilah.tracking.settings import mlflow_settings
 
 app = typer.Typer(
     help="Search for the classifier that suits a labelled file, and track every trial in MLflow.",
@@ -40,7 +41,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        app(prog_name="pilah")
+        with mlflow_settings():
+            app(prog_name="pilah")
     except PilahError as error:
         note(f"Error: {error}", "red")
         sys.exit(error.exit_status)

@@ -29,7 +29,7 @@ def ui(
     json: Json = False,
 ) -> None:
     """Start the MLflow UI on this machine, and print the link to a study's leaderboard."""
-    from pilah.workflows import serving
+    from pilah.workflows import restoring, serving
 
     def ready(board: "Leaderboard") -> None:
         title = (
@@ -37,6 +37,7 @@ def ui(
         )
         announce(board, json, [title, board.url], running=board.served)
 
+    restoring.restore_leaderboard(study)
     serving.ui(study, port, ready)
 
 
@@ -140,7 +141,8 @@ def rollback(model: Name, json: Json = False) -> None:
         show_json(result)
     else:
         name = result.model
-        say(f"{name}/{result.version} is the champion again, in place of {name}/{result.champion}.")
+        replaced = f", in place of {name}/{result.champion}" if result.champion else ""
+        say(f"{name}/{result.version} is the champion again{replaced}.")
 
 
 def _show_promotion(result: "Promotion") -> None:
@@ -174,11 +176,14 @@ def _show_promotion(result: "Promotion") -> None:
 
 def _row(decision: dict[str, Any]) -> tuple[object, ...]:
     gain, champion = decision.get("gain"), decision["champion"]
+    outside = decision["decision"] == "set_in_mlflow"
     return (
-        decision["when"][:16].replace("T", " "),
+        # MLflow does not keep the time of a move, so this is when pilah noticed it.
+        "by " * outside + decision["when"][:16].replace("T", " "),
         f"{decision['model']}/{decision['version']}",
-        decision["decision"].replace("_", " ") + (" (forced)" if decision.get("forced") else ""),
-        f"version {champion}" if champion else "guessing",
+        decision["decision"].replace("_", " ").replace("mlflow", "MLflow")
+        + (" (forced)" if decision.get("forced") else ""),
+        f"version {champion}" if champion else "guessing" if "gain" in decision else None,
         gain and "{score:+.3f} ({low:+.3f} to {high:+.3f})".format(**gain),
         decision.get("rows"),
     )

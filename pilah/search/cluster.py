@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from pilah.errors import InputError, PilahError
@@ -52,19 +52,24 @@ class DaskCluster:
     """An Executor that gives each Dask worker one task at a time. Workers may join and die."""
 
     def __init__(self, address: str) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address = address
-        try:
-            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise self._unreachable() from error
         self._parcels: list[str] = []
         self._addresses: list[str] = []
         self._present: set[int] = set()
         self._running: dict[int, Future[Any]] = {}
         self._finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         self._counted = self._manned = time.monotonic()
-        self._count_workers()
+        logger = logging.getLogger("distributed")
+        with ExitStack() as undo:
+            undo.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+            try:
+                self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise self._unreachable() from error
+            undo.callback(self._client.close)
+            self._count_workers()
+            self._undo = undo.pop_all()
 
     @property
     def size(self) -> int:
@@ -111,7 +116,7 @@ class DaskCluster:
         with suppress(Exception):
             while self._parcels:
                 self._client.unregister_worker_plugin(self._parcels.pop())
-        self._client.close()
+        self._undo.close()
 
     def _answer(self, future: "Future[Any]") -> Any:
         try:

@@ -25,8 +25,6 @@ _STUDY, _TRIAL = TypeAdapter(Study), TypeAdapter(Trial)
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 _JOURNAL = "optuna.log"
 
-optuna.logging.set_verbosity(optuna.logging.ERROR)
-
 
 class History:
     """One study's trials. Only the holder of the study's lock may write."""
@@ -151,7 +149,10 @@ class Archive:
 
     @contextmanager
     def locked(self, name: str) -> Iterator[None]:
-        """Keep other coordinators off the study. The lock dies with this process."""
+        """Keep other coordinators off the study. The lock dies with this process.
+
+        Optuna's messages are about its own view of the search, so it is quiet meanwhile.
+        """
         check_name(name := self._as_stored(name))
         (STUDIES / name).mkdir(parents=True, exist_ok=True)
         which = hashlib.sha256(without_passwords(self._url or "").encode()).hexdigest()[:8]
@@ -166,6 +167,8 @@ class Archive:
                     "Wait for it to end, or choose another --name."
                 ) from None
             _drop_torn_line(STUDIES / name / _JOURNAL)
+            locks.callback(optuna.logging.set_verbosity, optuna.logging.get_verbosity())
+            optuna.logging.set_verbosity(optuna.logging.ERROR)
             yield
 
     def _as_stored(self, name: str) -> str:

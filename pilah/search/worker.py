@@ -20,7 +20,8 @@ def serve(connection: Connection, coordinator: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with, args=(coordinator,), daemon=True).start()
     # Whatever an estimator prints must not spoil the JSON on standard output.
-    os.dup2(2, 1)
+    with suppress(OSError):  # Under pythonw a process has neither stream.
+        os.dup2(2, 1)
     sys.path.append(str(Path.cwd()))
 
     gc.disable()

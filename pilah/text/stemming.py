@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pilah.text.imports import import_alone
 from pilah.text.language import Single
+from pilah.text.sastrawi_release import check_sastrawi
 from pilah.text.stem_file import append_stems, cache_folder, read_stems
 
 _STEMMABLE = re.compile(r"(?=.{2,40}$)[a-z]+(?:-[a-z]+)*")
@@ -61,6 +62,7 @@ class Stemmer:
     def _work_out(self) -> Callable[[str], str]:
         if self._language == "en":
             return import_alone("nltk.stem.porter").PorterStemmer().stem
+        check_sastrawi()
         from pilah.text.sastrawi import sastrawi_stemmer
 
         return sastrawi_stemmer().stem_word

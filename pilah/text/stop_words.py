@@ -4,6 +4,7 @@ from functools import cache
 
 from pilah.text.language import Single
 from pilah.text.negation import CONTRASTS, NEGATIONS
+from pilah.text.sastrawi_release import check_sastrawi
 
 QUESTION_WORDS = frozenset(
     """apa apakah bagaimana berapa kapan kenapa mana mengapa siapa
@@ -36,6 +37,7 @@ def stop_words_of(language: Single, sparing: bool) -> frozenset[str]:
     """The lower-case stop words. `sparing` leaves out what sentiment and questions depend on."""
     words = _ENGLISH
     if language == "id":
+        check_sastrawi()
         from Sastrawi.StopWordRemover.StopWordRemoverFactory import StopWordRemoverFactory
 
         words = frozenset(StopWordRemoverFactory().get_stop_words())

@@ -12,18 +12,19 @@ import uuid
 from typing import TYPE_CHECKING
 
 from pilah.errors import InputError, PilahError
-from pilah.records import FORMAT_VERSION, Evidence, Study, Trial, Verdict, Version
+from pilah.records import FORMAT_VERSION, Evidence, Schema, Study, Trial, Verdict, Version
+from pilah.tracking import version_files
 from pilah.tracking.address import opened_store
 from pilah.tracking.entries import STUDY, TRIAL, UID, digest
-from pilah.tracking.store import Store, ignoring
+from pilah.tracking.store import CHALLENGER, Store, Stored, ignoring
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from pilah.models.model import Model
 
-CHALLENGER = "challenger"
-CHAMPION = "champion"
+TASK = "pilah.task"
+SOURCE = "pilah.source"
 
 _LONGEST_NAME = 200
 _RESERVED = re.compile(r'[/\\:@"\x00-\x1f]')
@@ -43,15 +44,34 @@ def check_name(name: str) -> None:
         )
 
 
+def check_writable(name: str) -> None:
+    """Raise StoreRefusedError if the model exists and the store would refuse it a new version."""
+    with opened_store() as store:
+        if store.versions(name):
+            with store.locked(name):
+                pass
+
+
+def task_of(schema: Schema) -> str:
+    """A hash of the label and the columns."""
+    return digest([sorted(schema.labels), sorted(column.name for column in schema.columns)])
+
+
+def source_of(study: Study) -> str | None:
+    """A hash of the path of the study's data, which tells two files of one name apart."""
+    is_file = study.sources and not study.command.startswith("pilah search DATAFRAME")
+    return digest(study.sources[0]) if is_file else None
+
+
 def registered(name: str, study: Study, trial: Trial, chosen: bool = False) -> Version | None:
-    """The version that this trial already has. If a kill left it without its alias, it gets it.
+    """The whole version that this trial already has. If a kill cost it its alias, it gets it.
 
     It takes the alias from a later version only if the user has `chosen` the trial.
     """
     with opened_store() as store:
-        for stored in reversed(store.versions(name) if store.exists() else []):
-            if (stored.tags.get(UID), stored.tags.get(TRIAL)) == (study.uid, str(trial.number)):
-                return _challenge(store, Version(name, stored.version), chosen)
+        stored = _version_of(store, name, study, trial) if store.exists() else None
+        if stored and version_files.is_whole(store, stored):
+            return _challenge(store, Version(name, stored.version), chosen)
     return None
 
 
@@ -64,25 +84,32 @@ def register(
     example: DataFrame,
     verdict: Verdict,
 ) -> Version:
-    """Store the model as the name's challenger. The trial's run must have been flushed."""
-    from pilah.tracking.evidence import packed
-    from pilah.tracking.packaging import model_files
+    """Store the model as the name's challenger. The trial's run must have been flushed.
 
+    If the trial has a version already, the files of that one are written again.
+    """
     check_name(name)
     with opened_store() as store:
-        client = store.client
+        from pilah.tracking.evidence import packed
+        from pilah.tracking.packaging import model_files
+
+        client, tags = store.client, _tags(study, trial, verdict)
         run_id = next((run.id for run in store.runs(study.uid) if run.trial == trial.number), None)
+        folder = f"version-{uuid.uuid4().hex[:8]}"
+        if known := _version_of(store, name, study, trial):
+            run_id, folder = known.run_id, version_files.folder_of(known) or folder
         if run_id is None:
             raise PilahError(
                 f"Trial {trial.number} has not reached MLflow. Run the study's command again."
             )
-        folder = f"version-{uuid.uuid4().hex[:8]}"
-        files = model_files(model, example, run_id)
-        store.attach(
-            run_id,
-            {f"{folder}/model/{path}": content for path, content in files.items()}
-            | {f"{folder}/evidence.npz": packed(evidence)},
-        )
+        files = {
+            f"model/{path}": data for path, data in model_files(model, example, run_id).items()
+        }
+        files[version_files.TAGS] = json.dumps(tags).encode()
+        files[version_files.EVIDENCE] = packed(evidence)
+        store.attach(run_id, {f"{folder}/{path}": data for path, data in files.items()})
+        if known:
+            return _challenge(store, Version(name, known.version), chosen=True)
         with ignoring("RESOURCE_ALREADY_EXISTS"):
             client.create_registered_model(name)
         with store.locked(name):
@@ -90,10 +117,18 @@ def register(
                 name,
                 f"runs:/{run_id}/{folder}/model",
                 run_id,
-                _tags(study, trial, verdict),
+                tags,
                 description=f"Trial {trial.number} of {study.name}: {trial.name}",
             )
         return _challenge(store, Version(name, int(created.version)))
+
+
+def _version_of(store: Store, name: str, study: Study, trial: Trial) -> Stored | None:
+    for stored in reversed(store.versions(name)):
+        tags = version_files.as_registered(store, stored).tags
+        if (tags.get(UID), tags.get(TRIAL)) == (study.uid, str(trial.number)):
+            return stored
+    return None
 
 
 def _challenge(store: Store, version: Version, chosen: bool = False) -> Version:
@@ -104,7 +139,6 @@ def _challenge(store: Store, version: Version, chosen: bool = False) -> Version:
 
 
 def _tags(study: Study, trial: Trial, verdict: Verdict) -> dict[str, str]:
-    schema = study.schema
     tags = {
         "pilah.format": FORMAT_VERSION,
         STUDY: study.name,
@@ -113,7 +147,8 @@ def _tags(study: Study, trial: Trial, verdict: Verdict) -> dict[str, str]:
         "pilah.candidate": trial.name,
         "pilah.metric": study.metric,
         "pilah.require": json.dumps(study.require),
-        "pilah.task": digest([sorted(schema.labels), sorted(c.name for c in schema.columns)]),
+        TASK: task_of(study.schema),
+        SOURCE: source_of(study),
         "pilah.validation": trial.score,
         "pilah.holdout": verdict.holdout and verdict.holdout.score,
     }

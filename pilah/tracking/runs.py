@@ -6,18 +6,20 @@ import math
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from queue import SimpleQueue
 from types import TracebackType
 
-from pilah.errors import InputError, PilahError
+from pilah.errors import InputError, PilahError, StoreRefusedError
 from pilah.records import Study, Trial, Verdict
 from pilah.tracking.address import configured_store, opened_store
 from pilah.tracking.mirror import Mirror
+from pilah.tracking.settings import mlflow_settings
 from pilah.tracking.store import collector_paused
 
 _STARTUP_SECONDS = 3.0
+_ACCESS_SECONDS = 15.0
 _RETRY_SECONDS = 30.0
 _FRESH_FAILURE_SECONDS = 2.0
 _INTERRUPT_SECONDS = 1.5
@@ -28,8 +30,8 @@ class Tracker:
     """A listener that writes a study to MLflow from a thread of its own.
 
     It remembers all it is told. After a failure it tries again now and then, and on `flush`,
-    which is the only method that reports one. Once MLflow is up it imports the modules in
-    `preload`, which the end of the search will need.
+    which reports it. A refusal, which no retry can mend, is reported by `check_access` too. Once
+    MLflow is up it imports the modules in `preload`, which the end of the search will need.
     """
 
     def __init__(
@@ -54,6 +56,8 @@ class Tracker:
         self._began = time.monotonic()
         self._failure: Exception | None = None
         self._failed_at = 0.0
+        self._answered = threading.Event()
+        self._settings = ExitStack()
 
     def __enter__(self) -> Tracker:
         # MLflow imports these too, and two threads that import one package can each be handed
@@ -61,6 +65,8 @@ class Tracker:
         for module in ("pandas", "scipy.sparse"):
             import_module(module)
         self._began = time.monotonic()
+        # Held throughout, so that the thread never changes the environment under the search.
+        self._settings.enter_context(mlflow_settings())
         self._thread.start()
         self._calls.put(None)
         return self
@@ -73,13 +79,29 @@ class Tracker:
             self._deadline = time.monotonic() + _INTERRUPT_SECONDS / 2
         self._ending = "KILLED" if interrupted else "FAILED" if kind else "FINISHED"
         self._calls.put(None)
-        if self._study:
-            self._thread.join(_INTERRUPT_SECONDS if interrupted else None)
+        with self._settings:
+            if self._study:
+                self._thread.join(_INTERRUPT_SECONDS if interrupted else None)
 
     def study_opened(self, study: Study, trials: tuple[Trial, ...]) -> None:
         self._trials.extend(trials)
         self._study = study
         self._calls.put(None)
+
+    def check_access(self) -> bool:
+        """Raise StoreRefusedError if the store will not take the study. Call it once that is open.
+
+        pilah's own store is not waited for. Returns whether another store has taken the study.
+        """
+        with self._store.guarded():
+            if not self._store.may_refuse():
+                return False
+        deadline = time.monotonic() + _ACCESS_SECONDS
+        while time.monotonic() < deadline and not self._answered.wait(0.1):
+            pass
+        if isinstance(self._failure, StoreRefusedError):
+            raise self._failure
+        return self._mirror is not None
 
     def trial_finished(self, trial: Trial) -> None:
         self._trials.append(trial)
@@ -108,6 +130,8 @@ class Tracker:
         # Waking now and then lets Ctrl-C through on Windows.
         while self._thread.is_alive() and not done.wait(0.1):
             pass
+        if isinstance(self._failure, StoreRefusedError):
+            raise StoreRefusedError(f"{self._failure} No finished trial is lost.")
         if self._failure:
             raise PilahError(
                 f"{self._failure} No finished trial is lost: run the same command again, and the "
@@ -127,6 +151,7 @@ class Tracker:
                     self._failure = None
                 except Exception as error:
                     self._mirror, self._failure, self._failed_at = None, error, time.monotonic()
+                    self._answered.set()
             if waiting:
                 waiting.set()
             if self._preload and self._searching and self._mirror and not ending:
@@ -146,6 +171,7 @@ class Tracker:
             mirror = Mirror(self._store, self._study, self._experiment, self._tags)
             mirror.reconcile(list(self._trials))
             self._mirror, self._written = mirror, 0
+            self._answered.set()
         while self._written < len(self._trials) and time.monotonic() < self._deadline:
             start = time.monotonic()
             self._mirror.add(self._trials[self._written])
@@ -171,6 +197,31 @@ def run_ids(study: Study) -> dict[int, str]:
     with opened_store() as store:
         runs = store.runs(study.uid) if store.exists() else []
     return {run.trial: run.id for run in runs if run.trial is not None}
+
+
+def restore_runs(
+    study: Study, trials: Sequence[Trial], verdict: Verdict | None, needed: int | None = None
+) -> None:
+    """Give a study its parent run and the run of the trial `needed`, if MLflow has lost either.
+
+    Runs that were deleted in MLflow's pages are brought back. If they are gone for good, every
+    trial without a run is written again. No run is removed, for the study may be running.
+    """
+    with opened_store() as store:
+
+        def present() -> set[int | None]:
+            return {run.trial for run in store.runs(study.uid)} if store.exists() else set()
+
+        if not {None, needed} <= present():
+            store.undelete(study.uid, needed)
+        if not {None, needed} <= (found := present()):
+            mirror = Mirror(store, study, study.data, {})
+            for trial in trials:
+                if trial.number not in found:
+                    mirror.add(trial)
+            if verdict is not None:
+                mirror.conclude(verdict, {}, trials)
+            mirror.close("FINISHED", trials)
 
 
 def log_report(study: Study, html: str) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import random
+import re
 import tempfile
 import time
 import uuid
@@ -14,9 +16,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pilah.errors import PilahError
+from pilah.errors import PilahError, StoreRefusedError
+from pilah.tracking import schemas
 from pilah.tracking.entries import DIGEST, TRIAL, UID, Entry
+from pilah.tracking.settings import mlflow_settings
 
+CHALLENGER = "challenger"
+CHAMPION = "champion"
+
+_DATABASES = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:")
 _STORAGE_LIBRARIES = ("mlflow", "sqlalchemy", "sqlite3", "alembic")
 _CLAIM = "pilah.claim."
 _CLAIM_SECONDS = 15
@@ -41,8 +49,11 @@ class Stored:
     version: int
     run_id: str
     source: str
+    """Where its files are. For a copy, that is where the original's are."""
     created: int
     tags: Mapping[str, str]
+    copied: bool = False
+    """Whether it is a copy of another version, as "Promote model" in MLflow's pages makes."""
 
     def __str__(self) -> str:
         return f"{self.name}/{self.version}"
@@ -59,25 +70,33 @@ class Store:
 
     @cached_property
     def client(self) -> Any:
-        with collector_paused():
+        with mlflow_settings(), collector_paused():
             from mlflow import MlflowClient
 
+            self._prepare()
             return MlflowClient(self.uri, self.uri)
 
     def exists(self) -> bool:
         """Commands that only read ask this first, so that they create nothing."""
+        return not _DATABASES.match(self.uri) or schemas.database_revision(self.uri) is not None
+
+    def may_refuse(self) -> bool:
+        """Whether only trying can tell if it will take a study."""
         return True
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Turn a failure of the disk, the database or the server into one message."""
+        """Apply pilah's settings, and turn a failure of the disk or the store into one message."""
         try:
-            yield
+            with mlflow_settings():
+                yield
         except Exception as error:
             library = type(error).__module__.partition(".")[0]
             if not isinstance(error, OSError) and library not in _STORAGE_LIBRARIES:
                 raise
             # No cause is chained, because MLflow's messages quote the address with its password.
+            if refusal := _refusal(error):
+                raise StoreRefusedError(f"MLflow's store at {self} {refusal}") from None
             raise PilahError(f"MLflow's store at {self} failed: {_explained(error)}") from None
 
     def experiment(self, name: str) -> str:
@@ -103,11 +122,27 @@ class Store:
                 run.info.run_id,
                 run.info.experiment_id,
                 run.info.status,
-                int(run.data.tags[TRIAL]) if TRIAL in run.data.tags else None,
+                trial_number(run.data.tags.get(TRIAL)),
                 run.data.tags.get(DIGEST),
             )
             for run in self.search_runs(f"tags.`{UID}` = '{uid}'")
         ]
+
+    def undelete(self, uid: str, trial: int | None) -> None:
+        """Bring back a study's parent run and one trial's, if they were deleted in MLflow."""
+        from mlflow.entities import ViewType
+
+        missing = {None, trial} - {run.trial for run in self.runs(uid)}
+        client, condition = self.client, f"tags.`{UID}` = '{uid}'"
+        experiments = {e.experiment_id: e for e in pages(client.search_experiments, ViewType.ALL)}
+        # MLflow lists the newest first.
+        for run in list(pages(client.search_runs, [*experiments], condition, ViewType.ALL)):
+            if (number := trial_number(run.data.tags.get(TRIAL))) in missing:
+                missing.remove(number)
+                home = experiments.pop(run.info.experiment_id, None)
+                if home and home.lifecycle_stage != "active":
+                    client.restore_experiment(home.experiment_id)
+                client.restore_run(run.info.run_id)
 
     def add_run(self, experiment: str, entry: Entry) -> str:
         """Create a run. Until all of it is written, it is absent or RUNNING."""
@@ -137,6 +172,10 @@ class Store:
             self.client.log_artifacts(run_id, folder)
 
     def read(self, run_id: str, path: str) -> bytes:
+        """One of a run's files. Raises FileNotFoundError if it is not there."""
+        listed = self.client.list_artifacts(run_id, path.rpartition("/")[0] or None)
+        if path not in [file.path for file in listed]:
+            raise FileNotFoundError(path)
         with tempfile.TemporaryDirectory() as folder:
             return Path(self.client.download_artifacts(run_id, path, folder)).read_bytes()
 
@@ -144,19 +183,26 @@ class Store:
         """A model's version, by number or by alias."""
         number = which if isinstance(which, int) else self.aliases(name).get(which)
         with ignoring("RESOURCE_DOES_NOT_EXIST"):
-            return _stored(self.client.get_model_version(name, str(number))) if number else None
+            if number:
+                return self._stored(self.client.get_model_version(name, str(number)))
         return None
 
     def versions(self, name: str | None = None) -> list[Stored]:
         """The versions of one model or of all, by name and then number."""
-        # `check_name` keeps double quotes out of names.
-        condition = None if name is None else f'name = "{name}"'
-        found = map(_stored, pages(self.client.search_model_versions, condition))
+        # A model that was renamed in MLflow can hold a quote, which no filter could.
+        condition = None if name is None or '"' in name else f'name = "{name}"'
+        every = pages(self.client.search_model_versions, condition)
+        found = [self._stored(version) for version in every if name in (None, version.name)]
         return sorted(found, key=lambda stored: (stored.name, stored.version))
 
     def aliases(self, name: str) -> dict[str, int]:
         with ignoring("RESOURCE_DOES_NOT_EXIST"):
             return {a: int(v) for a, v in self.client.get_registered_model(name).aliases.items()}
+        return {}
+
+    def model_tags(self, name: str) -> dict[str, str]:
+        with ignoring("RESOURCE_DOES_NOT_EXIST"):
+            return self.client.get_registered_model(name).tags
         return {}
 
     @contextmanager
@@ -186,6 +232,24 @@ class Store:
 
     def _artifact_location(self) -> str | None:
         return None
+
+    def _prepare(self) -> None:
+        """Make sure that a client can open the store without migrating it."""
+        revision = schemas.database_revision(self.uri) if _DATABASES.match(self.uri) else None
+        if revision is not None and schemas.is_outdated(revision, self):
+            raise schemas.not_ours(self.uri)
+
+    def _stored(self, found: Any) -> Stored:
+        name, source, copied = found.name, found.source, found.source.startswith("models:/")
+        if copied:
+            source = self.client.get_model_version_download_uri(name, found.version)
+        number, created = int(found.version), found.creation_timestamp
+        return Stored(name, number, found.run_id, source, created, found.tags, copied)
+
+
+def trial_number(tag: str | None) -> int | None:
+    """The number in a run's trial tag. One that was edited into no number gives -1, no trial's."""
+    return None if tag is None else int(tag) if tag.isdecimal() else -1
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -225,9 +289,31 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _stored(found: Any) -> Stored:
-    number, created = int(found.version), found.creation_timestamp
-    return Stored(found.name, number, found.run_id, found.source, created, found.tags)
+def _refusal(error: Exception) -> str | None:
+    """What is wrong and its cure, if the failure is one that waiting will not mend."""
+    text, code = str(error), getattr(error, "error_code", None)
+    status = re.search(r"error code (40[13])\b|\b(40[13]) Client Error", text)
+    if code in ("UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED") or (status and "401" in status[0]):
+        return (
+            "does not accept your credentials (401). Set MLFLOW_TRACKING_USERNAME and "
+            "MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
+        )
+    if code == "PERMISSION_DENIED" or status:
+        return (
+            "denies you permission (403). If the experiment or the model is a teammate's, give "
+            "--experiment or --model another name; or else ask the server's owner for access."
+        )
+    if "disk image is malformed" in text or "file is not a database" in text:
+        return (
+            "is damaged. Restore it from a backup. Or move it away, and rebuild it from the "
+            "studies with `pilah register STUDY` and `pilah promote MODEL`."
+        )
+    if "readonly database" in text or getattr(error, "errno", None) in (errno.EACCES, errno.EROFS):
+        return (
+            f"cannot be written ({_explained(error).rstrip('.')}). Work in a copy that you may "
+            "write to, or if the experiment is a teammate's, give --experiment another name."
+        )
+    return None
 
 
 def _explained(error: Exception) -> str:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
-from pilah.errors import InputError, PilahError, quoted, unknown
-from pilah.records import FORMAT_VERSION, Evidence
-from pilah.tracking.registry import CHALLENGER, CHAMPION
-from pilah.tracking.store import Store, Stored
+from pilah.errors import InputError, quoted, unknown
+from pilah.records import Evidence
+from pilah.tracking import champions, version_files
+from pilah.tracking.store import CHALLENGER, CHAMPION, Store, Stored
 
 if TYPE_CHECKING:
     from pilah.models.model import Model
@@ -30,16 +30,27 @@ def find(store: Store, name: str, which: int | str | None = None) -> Stored:
     """A version by number or alias, or else the champion. Raises InputError if there is none."""
     which = CHAMPION if which is None else which
     if store.exists() and (stored := store.version(name, which)):
-        return stored
-    numbers = [stored.version for stored in versions_of(store, name)]
+        return version_files.as_registered(store, stored)
+    every = versions_of(store, name)
     if isinstance(which, int):
-        raise unknown(f"{name} version", which, numbers)
-    if which == CHAMPION:
+        raise unknown(f"{name} version", which, [stored.version for stored in every])
+    latest = quoted(str(every[-1]))
+    if which == CHALLENGER:
+        raise InputError(f"{name} has no challenger. Name a version, such as {latest}.")
+    if which != CHAMPION:
+        raise unknown(f"{name} alias", which, store.aliases(name))
+    history = champions.history(store, name, every)
+    if history.previous is not None:
         raise InputError(
-            f"{name} has no champion yet. Run `pilah promote {quoted(name)}`, "
-            f"or use {quoted(f'{name}@{CHALLENGER}')}."
+            f"{name} has no champion, because it or its alias was deleted in MLflow. "
+            f"Run `pilah rollback {quoted(name)}` to restore version {history.previous}."
         )
-    raise unknown(f"{name} alias", which, store.aliases(name))
+    challenged = CHALLENGER in store.aliases(name)
+    raise InputError(
+        f"{name} has no champion{'' if history.line else ' yet'}. "
+        f"Run `pilah promote {quoted(name) if challenged else latest}`, "
+        f"or use {quoted(f'{name}@{CHALLENGER}') if challenged else latest}."
+    )
 
 
 def versions_of(store: Store, name: str) -> list[Stored]:
@@ -48,7 +59,8 @@ def versions_of(store: Store, name: str) -> list[Stored]:
     if not every:
         raise InputError(
             f"There is no model {name!r}, nor any other, in {store}. "
-            "Run `pilah search` first, or go to the folder where it ran."
+            "Run `pilah search` first, or go to the folder where it ran. If `pilah studies` lists "
+            "its study, `pilah register STUDY` registers the winner again."
         )
     if own := [stored for stored in every if stored.name == name]:
         return own
@@ -59,34 +71,25 @@ def load(store: Store, stored: Stored, trust: Sequence[str] = ()) -> Model:
     from pilah.models.saving import loads
 
     trusted = [trust] if isinstance(trust, str) else trust
-    return loads(_read(store, stored, "model/data/model.skops"), trusted)
+    return loads(version_files.read(store, stored, version_files.MODEL), trusted)
 
 
 def evidence_of(store: Store, stored: Stored) -> Evidence:
     from pilah.tracking.evidence import unpacked
 
-    data = _read(store, stored, "evidence.npz")
+    data = version_files.read(store, stored, version_files.EVIDENCE)
     try:
         return unpacked(data)
     except (BadZipFile, EOFError, KeyError, ValueError) as error:
-        raise PilahError(f"The evidence of {stored} is damaged. Register it again.") from error
+        raise version_files.damaged(stored) from error
 
 
 def goal_of(stored: Stored) -> tuple[str, tuple[str, ...]]:
     """The metric and the floors of the study that a version came from."""
-    return stored.tags["pilah.metric"], tuple(json.loads(stored.tags["pilah.require"]))
-
-
-def _read(store: Store, stored: Stored, path: str) -> bytes:
-    source = re.fullmatch(r"runs:/(\w+)/([\w-]+)/model", stored.source)
-    if source is None or not stored.tags.get("pilah.format", "").isdecimal():
-        raise InputError(f"pilah did not register {stored}. Load it with MLflow itself.")
-    if int(stored.tags["pilah.format"]) > FORMAT_VERSION:
-        raise InputError(f"A newer pilah registered {stored}. Upgrade pilah to use it.")
     try:
-        return store.read(source[1], f"{source[2]}/{path}")
-    except FileNotFoundError as error:
-        raise PilahError(
-            f"A file of {stored} is missing: {error.filename}. "
-            "Restore the whole of the store's folder, or search again."
+        return stored.tags["pilah.metric"], tuple(json.loads(stored.tags["pilah.require"]))
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"The tags that hold the metric and the floors of {stored} were changed in MLflow. "
+            "Delete the version there, and run `pilah register STUDY` to register it again."
         ) from None

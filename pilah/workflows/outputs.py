@@ -46,7 +46,7 @@ def protect_sources(study: Study) -> None:
 
     A file in the project is noted by its relative path too, which holds after the project moves.
     """
-    paths = [*map(Path, study.sources), *(Path(name) for name in _named_in(study.command))]
+    paths = [*map(Path, study.sources), *(Path(name) for name in files_named_in(study.command))]
     absolute = [path.expanduser().absolute() for path in paths]
     inside = [path.relative_to(Path.cwd()) for path in absolute if path.is_relative_to(Path.cwd())]
     folder = _STUDIES / study.name
@@ -72,7 +72,7 @@ def _sources(folder: Path) -> Iterator[str]:
     with suppress(OSError, ValueError), (folder / "optuna.log").open("rb") as journal:
         for line in islice(journal, _JOURNAL_HEAD):
             if study := json.loads(line).get("user_attr", {}).get("study"):
-                yield from _named_in(study["command"])
+                yield from files_named_in(study["command"])
 
 
 def _noted(folder: Path) -> Iterator[str]:
@@ -82,7 +82,7 @@ def _noted(folder: Path) -> Iterator[str]:
                 yield json.loads(line)
 
 
-def _named_in(command: str) -> list[str]:
+def files_named_in(command: str) -> list[str]:
     """The files and folders that a `pilah search` command reads."""
     words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")[2:]]
     data = takewhile(lambda word: not word.startswith("--"), words)

@@ -5,16 +5,17 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pilah import cells
 from pilah.datasets.sources import Sources
 from pilah.errors import InputError, PilahError, quoted
 from pilah.options import Reading
-from pilah.tracking import champions, versions
+from pilah.tracking import champions, version_files, versions
 from pilah.tracking.address import opened_store
-from pilah.tracking.registry import CHALLENGER, CHAMPION
-from pilah.tracking.store import Store, Stored
+from pilah.tracking.registry import TASK
+from pilah.tracking.store import CHALLENGER, CHAMPION, Store, Stored
 from pilah.workflows import pairing
 from pilah.workflows.gate import Judgement, Terms, judge
 from pilah.workflows.pairing import Contender, IncomparableError
@@ -93,7 +94,7 @@ def promote(
             )
             if force and result.decision != "promoted":
                 result = replace(result, decision="promoted", forced=True)
-            if dry_run or already or _carried_out(store, stored, champion, result):
+            if dry_run or already or _carried_out(store, result):
                 return result
 
 
@@ -136,14 +137,23 @@ def _notes(
     store: Store, stored: Stored, champion: Stored | None, floors: Sequence[str]
 ) -> tuple[str, ...]:
     if champion is None:
-        task = stored.tags.get("pilah.task")
-        alike = {other.name for other in store.versions() if other.tags.get("pilah.task") == task}
+        every, task = store.versions(), stored.tags.get(TASK)
+        own = [other for other in every if other.name == stored.name]
+        former = champions.history(store, stored.name, own).previous
+        if former not in (None, stored.version):
+            return (
+                f"It was not compared with the former champion, {stored.name}/{former}, because "
+                "the champion or its alias was deleted in MLflow. `pilah rollback` restores it.",
+            )
+        alike = {other.name for other in every if task and other.tags.get(TASK) == task}
         return tuple(
             f"The model {name} has the same label and columns. If you meant to replace it, "
             f"search with --model {quoted(name)}."
             for name in sorted(alike - {stored.name})
         )
-    theirs = versions.goal_of(champion)[1] if "pilah.require" in champion.tags else ()
+    theirs: Sequence[str] = ()
+    with suppress(InputError):  # pilah may not have registered the champion.
+        theirs = versions.goal_of(version_files.as_registered(store, champion))[1]
     return tuple(
         f'The champion\'s study had the floor {floor}. To keep it, add --require "{floor}".'
         for floor in theirs
@@ -151,10 +161,9 @@ def _notes(
     )
 
 
-def _carried_out(store: Store, stored: Stored, champion: Stored | None, result: Promotion) -> bool:
+def _carried_out(store: Store, result: Promotion) -> bool:
     decision = dataclasses.asdict(result)
-    if result.decision != "promoted":
-        champions.record(store, stored, decision)
-        return True
-    line = [*champions.predecessors(champion), champion.version] if champion else []
-    return champions.crown(store, stored, champion, line, decision)
+    if result.decision == "promoted":
+        return champions.crown(store, result.model, decision)
+    champions.record(store, result.model, decision)
+    return True

@@ -87,10 +87,10 @@ def register(
     lab = Lab.open(study, storage)
     check_name(name := model or lab.study.model)
     best = next((trial.number for trial in lab.history.ranked()), 0)
+    named = bool(model) or " --model " in lab.study.command
     with storage_faults():
-        return register_trial(lab, name, lab.trial(best if trial is None else trial), chosen=True)[
-            0
-        ]
+        wanted = lab.trial(best if trial is None else trial)
+        return register_trial(lab, name, wanted, chosen=True, named=named)[0]
 
 
 def _value(trial: Trial, key: str) -> Any:

@@ -7,16 +7,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
+
 from pilah.errors import PilahError
-from pilah.records import Interval, Listener, Study, Trial, Verdict, Version
+from pilah.records import STORE, Interval, Listener, Study, Trial, Verdict, Version
 from pilah.search.coordinator import Coordinator
 from pilah.search.crew import Crew
 from pilah.search.executor import Executor
 from pilah.search.history import Archive, History, check_name
 from pilah.search.lab import Lab
+from pilah.text.sastrawi_release import check_sastrawi
 from pilah.tracking import registry
-from pilah.tracking.runs import Tracker, run_ids
+from pilah.tracking.runs import Tracker, restore_runs, run_ids
 from pilah.workflows.design import Design, check_same
+from pilah.workflows.model_names import default_name
 from pilah.workflows.outputs import protect_sources
 from pilah.workflows.request import command_line
 
@@ -59,6 +63,8 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
     check_name(name)
     if records.register:
         registry.check_name(design.study.model)
+    if design.study.schema.names("text") and design.study.schema.language != "en":
+        check_sastrawi()  # Otherwise every trial that stems would fail by itself.
     tracker = Tracker(records.experiment or design.study.data, design.tags, _NEEDED_AT_THE_END)
     archive = Archive(records.storage)
     with storage_faults(), archive.locked(name):
@@ -73,18 +79,39 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
         with tracker:
             for listener in listeners:
                 listener.study_opened(history.study, tuple(history.trials.values()))
+            if tracker.check_access() and records.register:
+                registry.check_writable(
+                    records.model or default_name(design.study.model, design.study, lab.dataset)
+                )
             remark = coordinator.run()
-            return replace(_conclude(lab, tracker, design), remark=remark)
+            outcome = _conclude(lab, tracker, design)
+            remarks = filter(None, (remark, _renamed(design.study, outcome.model)))
+            return replace(outcome, remark=" ".join(remarks) or None)
 
 
-def register_trial(lab: Lab, name: str, trial: Trial, chosen: bool = False) -> tuple[Version, bool]:
-    """The trial's version of the named model, and whether it had to be made."""
+def register_trial(
+    lab: Lab, name: str, trial: Trial, chosen: bool = False, *, named: bool = True
+) -> tuple[Version, bool]:
+    """The trial's version of the model, and whether it had to be made.
+
+    Unless the user `named` the model, a name that other data has taken is passed over.
+    """
+    if named:
+        return _register(lab, name, trial, chosen)
+    _final(lab, trial)  # Fitted first, so that the lock is held briefly.
+    with FileLock(STORE / "names.lock"):
+        return _register(lab, default_name(name, lab.study, lab.dataset), trial, chosen)
+
+
+def _register(lab: Lab, name: str, trial: Trial, chosen: bool) -> tuple[Version, bool]:
     from pilah.search.verdicts import evidence_of
 
     if (version := registry.registered(name, lab.study, trial, chosen)) is not None:
         return version, False
     final = _final(lab, trial)
     lab.announce("registering the model")
+    winner = lab.final()
+    restore_runs(lab.study, lab.history.ranked(), winner.verdict if winner else None, trial.number)
     model = lab.model(final)
     example = lab.dataset.features.head(_EXAMPLE_ROWS)
     evidence = evidence_of(lab, final)
@@ -134,10 +161,21 @@ def _conclude(lab: Lab, tracker: Tracker, design: Design) -> Outcome:
     tracker.flush()
     version, fresh = None, False
     if design.records.register:
-        version, fresh = register_trial(lab, design.study.model, ranked[0])
+        named = design.records.model is not None
+        version, fresh = register_trial(lab, design.study.model, ranked[0], named=named)
     ids = run_ids(lab.study)
     trials = tuple(replace(trial, run_id=ids.get(trial.number)) for trial in ranked)
     return Outcome(lab.study, trials, final.verdict, version, fresh)
+
+
+def _renamed(study: Study, version: Version | None) -> str | None:
+    if version is None or version.name == study.model:
+        return None
+    command = command_line("register", study.name, "--model", study.model)
+    return (
+        f"The model {study.model} was made from other data or for another label, so this one is "
+        f"{version.name}. If it is meant to replace that one: {command}"
+    )
 
 
 def _plots(lab: Lab, final: Final) -> dict[str, bytes]:

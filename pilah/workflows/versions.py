@@ -1,16 +1,17 @@
 """What is registered and what was decided about it, and going back to an earlier champion."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
 from pilah.errors import InputError, quoted
-from pilah.tracking import champions
+from pilah.tracking import champions, version_files
 from pilah.tracking.address import opened_store
 from pilah.tracking.entries import STUDY, TRIAL
-from pilah.tracking.registry import CHAMPION
-from pilah.tracking.store import Stored
+from pilah.tracking.store import CHAMPION, Store, Stored
 from pilah.tracking.versions import find, parsed, versions_of
 
 
@@ -30,7 +31,7 @@ class ModelVersion:
     validation: float | None
     holdout: float | None
     history: tuple[dict[str, Any], ...]
-    """Every promotion, refusal and rollback to it, oldest first."""
+    """Every promotion, refusal, rollback and move of `champion` in MLflow to it, oldest first."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Rollback:
     model: str
     version: int
     """The champion now."""
-    champion: int
-    """The champion that it replaced."""
+    champion: int | None
+    """The champion that it replaced; None if that one or its alias was deleted in MLflow."""
     when: str
     decision: str = "rolled_back"
 
@@ -52,10 +53,9 @@ def versions(model: str | None = None) -> list[ModelVersion]:
         else:
             every = versions_of(store, parsed(model)[0])
         return [
-            _described(stored, aliases)
+            version
             for name, own in groupby(every, lambda stored: stored.name)
-            for aliases in [store.aliases(name)]
-            for stored in own
+            for version in _described(store, name, list(own))
         ]
 
 
@@ -68,33 +68,39 @@ def rollback(model: str) -> Rollback:
         )
     with opened_store() as store:
         while True:
-            champion = find(store, name)
-            line = [n for n in champions.predecessors(champion) if store.version(name, n)]
-            if not line:
+            history = champions.history(store, name, versions_of(store, name))
+            if history.previous is None:
                 raise InputError(
-                    f"{champion} has no earlier champion to go back to. To choose a version, "
-                    f"run `pilah promote {quoted(name)} --version N --force`."
+                    f"{find(store, name)} has no earlier champion to go back to. To choose a "
+                    f"version, run `pilah promote {quoted(name)} --version N --force`."
                 )
-            restored = find(store, name, line.pop())
-            result = Rollback(name, restored.version, champion.version, champions.now())
-            if champions.crown(store, restored, champion, line, vars(result)):
+            result = Rollback(name, history.previous, history.champion, champions.now())
+            if champions.crown(store, name, vars(result)):
                 return result
 
 
-def _described(stored: Stored, aliases: dict[str, int]) -> ModelVersion:
-    own = tuple(sorted(alias for alias, number in aliases.items() if number == stored.version))
-    tags = stored.tags
-    return ModelVersion(
-        name=stored.name,
-        version=stored.version,
-        aliases=own,
-        created=datetime.fromtimestamp(stored.created // 1000, UTC).isoformat(),
-        run_id=stored.run_id,
-        study=tags.get(STUDY),
-        trial=int(tags[TRIAL]) if TRIAL in tags else None,
-        candidate=tags.get("pilah.candidate"),
-        metric=tags.get("pilah.metric"),
-        validation=float(tags["pilah.validation"]) if "pilah.validation" in tags else None,
-        holdout=float(tags["pilah.holdout"]) if "pilah.holdout" in tags else None,
-        history=tuple(champions.history(stored, CHAMPION in own)),
-    )
+def _described(store: Store, name: str, own: Sequence[Stored]) -> Iterator[ModelVersion]:
+    aliases = store.aliases(name)
+    decisions = champions.history(store, name, own).decisions.values()
+    for stored in own:
+        tags = version_files.as_registered(store, stored).tags
+        yield ModelVersion(
+            name=name,
+            version=stored.version,
+            aliases=tuple(sorted(a for a, number in aliases.items() if number == stored.version)),
+            created=datetime.fromtimestamp(stored.created // 1000, UTC).isoformat(),
+            run_id=stored.run_id,
+            study=tags.get(STUDY),
+            trial=int(tags[TRIAL]) if tags.get(TRIAL, "").isdecimal() else None,
+            candidate=tags.get("pilah.candidate"),
+            metric=tags.get("pilah.metric"),
+            validation=_score(tags.get("pilah.validation", "")),
+            holdout=_score(tags.get("pilah.holdout", "")),
+            history=tuple(dict(d) for d in decisions if d["version"] == stored.version),
+        )
+
+
+def _score(tag: str) -> float | None:
+    with suppress(ValueError):
+        return float(tag)
+    return None

@@ -1,14 +1,19 @@
 import random
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from importlib.resources import files
+from types import SimpleNamespace
 
+import pytest
 from Sastrawi.Stemmer.StemmerFactory import StemmerFactory
 
+from pilah.errors import PilahError
 from pilah.text import sastrawi
 from pilah.text.stem_file import append_stems, read_stems
 from pilah.text.stemming import Stemmer
+from pilah.text.stop_words import stop_words_of
 
 PREFIXES = (
     "- di ke se be ber bel te ter me mem men meng menge meny memper pe per pem pen peng peny ku"
@@ -72,3 +77,13 @@ def test_a_cache_that_cannot_be_written_is_done_without(cache):
     assert stemmer.stem("dimakan") == "makan"
     stemmer.save()
     assert cache.is_file()
+
+
+@pytest.mark.parametrize("installed", ["older", "none"])
+def test_another_sastrawi_gives_one_message_for_stems_and_stop_words(monkeypatch, installed):
+    module = "Sastrawi.Stemmer.Context.Visitor.VisitorProvider"
+    older = SimpleNamespace(VisitorProvider=lambda: SimpleNamespace(prefix_pisitors=[]))
+    monkeypatch.setitem(sys.modules, module, older if installed == "older" else None)
+    for use in (lambda: Stemmer("id").stem("dimakan"), lambda: stop_words_of.__wrapped__("id", 0)):
+        with pytest.raises(PilahError, match="pip install --force-reinstall"):
+            use()

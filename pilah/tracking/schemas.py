@@ -1,0 +1,92 @@
+"""The schema of an MLflow database: checking it, creating it and upgrading it.
+
+MLflow's client migrates any older database that it opens, after which its owner's MLflow cannot
+open it. So the schema is checked before a client is made.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from pilah.errors import StoreRefusedError, quoted
+
+
+def database_revision(uri: str) -> str | None:
+    """The schema revision of the database at an SQLAlchemy address; None if it has none."""
+    import sqlalchemy
+    from alembic.migration import MigrationContext
+
+    with sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect() as connection:
+        return MigrationContext.configure(connection).get_current_revision()
+
+
+def is_outdated(revision: str | None, where: object) -> bool:
+    """Whether the installed MLflow would migrate this schema. Raises if it does not know it."""
+    from alembic.script import ScriptDirectory
+    from mlflow import __version__
+    from mlflow.store.db.utils import _get_alembic_config
+
+    scripts = ScriptDirectory.from_config(_get_alembic_config(""))
+    if revision not in {script.revision for script in scripts.walk_revisions()}:
+        raise StoreRefusedError(
+            f"MLflow {__version__} does not know the schema of {where}: a newer MLflow or another "
+            "program made it. Run `pip install --upgrade mlflow`, or point MLFLOW_TRACKING_URI "
+            "at another store."
+        )
+    return revision != scripts.get_current_head()
+
+
+def not_ours(uri: str) -> StoreRefusedError:
+    """The error for an outdated database that pilah did not create."""
+    return StoreRefusedError(
+        f"The database {uri} belongs to an older MLflow, which could not open it after an upgrade, "
+        "so pilah has left it alone. Point MLFLOW_TRACKING_URI at another file or at an `mlflow "
+        f"server` that serves this one, or back it up and run `mlflow db upgrade {quoted(uri)}`."
+    )
+
+
+def create(path: Path, own_table: str) -> None:
+    """Make a SQLite file with MLflow's tables, and with the one that `own_table` creates."""
+    with _replacing(path) as tables:
+        _migrate(tables)
+        tables.execute(own_table)
+
+
+def upgrade(path: Path, revision: str | None) -> None:
+    """Bring a SQLite file to the installed MLflow's schema, and keep a backup beside it."""
+    with closing(sqlite3.connect(path)) as old:
+        with _replacing(path.with_name(f"{path.name}.{revision}.backup")) as backup:
+            old.backup(backup)
+        with _replacing(path) as tables:
+            old.backup(tables)
+            old.close()  # Windows cannot replace an open file.
+            _migrate(tables)
+
+
+def _migrate(tables: sqlite3.Connection) -> None:
+    import sqlalchemy
+    from mlflow.store.db.utils import _initialize_tables
+
+    _initialize_tables(
+        sqlalchemy.create_engine(
+            "sqlite://", creator=lambda: tables, poolclass=sqlalchemy.StaticPool
+        )
+    )
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[sqlite3.Connection]:
+    """An empty database that takes the place of `path` at once, so that a kill leaves no half."""
+    draft = path.with_name(path.name + ".new")
+    draft.unlink(missing_ok=True)
+    with closing(sqlite3.connect(draft)) as tables:
+        tables.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")
+        yield tables
+        tables.commit()
+    with draft.open("ab") as file:
+        os.fsync(file.fileno())
+    if path.exists():
+        draft.chmod(path.stat().st_mode)
+    draft.replace(path)

@@ -1,0 +1,194 @@
+"""A search shares its folder, its store and its process with others, and harms none of them."""
+
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import optuna
+import pytest
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.protos.databricks_pb2 import PERMISSION_DENIED
+
+import pilah
+from pilah.errors import PilahError, StoreRefusedError
+from pilah.search.inline import Inline
+from pilah.tracking import views
+from pilah.tracking.address import configured_store
+from pilah.tracking.store import Store
+from pilah.workflows import searching
+from pilah.workflows.restoring import restore_leaderboard
+from tests.studies import children, space_file
+from tests.tracking.made import a_store, patients
+
+GRID = {"defaults": {"sampler": "grid", "folds": 2}, "classifier": {"softmax": {"C": [1, 0.01]}}}
+
+FRESH_PROCESS = """
+import json, logging, os, sys
+import optuna, sklearn, sqlalchemy
+
+def state():
+    names = ("", "mlflow", "alembic", "sqlalchemy.engine", "optuna")
+    return dict(os.environ), [logging.getLogger(name).level for name in names]
+
+def note(event, arguments):
+    if event == "import" and arguments[0] == "mlflow.telemetry":
+        telemetry_off.append(os.environ.get("MLFLOW_DISABLE_TELEMETRY"))
+
+before, telemetry_off = state(), []
+sys.addaudithook(note)
+import pilah, pilah.tracking
+pilah.search("example", trials=1, jobs=1, folds=2)
+pilah.promote("example")
+print(json.dumps([before, state(), telemetry_off]))
+"""
+
+
+@pytest.fixture
+def search(monkeypatch):
+    """`pilah.search` on a small grid, without worker processes or plots."""
+    monkeypatch.setattr(searching, "_executor", lambda request: Inline())
+    monkeypatch.setattr("pilah.reports.plots.winner_plots", lambda *_, **__: {})
+    a_store()
+
+    def run(data=None, **options):
+        options = {"label": "label", "space": space_file(GRID)} | options
+        return pilah.search(children() if data is None else data, **options)
+
+    return run
+
+
+def test_unrelated_frames_get_models_of_their_own_and_a_grown_one_keeps_its_model(search):
+    grown = children(400)
+    assert search(grown.head(250)).model.name == "data"
+    other = search(patients(200))
+    assert other.model.name == "data-2"
+    assert f"pilah register {other.study.name} --model data" in other.remark
+    assert search(children(seed=1)).model.name == "data-3"
+    assert search(grown, label="village").model.name == "data-4"
+
+    assert search(grown).model.name == "data"
+    assert search(grown, ignore="weight").model.name == "data"
+    assert pilah.register(other.study.name, 1).name == "data-2"
+    assert pilah.register(other.study.name, model="data").name == "data"
+
+
+def test_a_file_keeps_its_model_when_its_rows_are_replaced_but_its_namesake_does_not(search):
+    def searched(path, frame):
+        Path(path).parent.mkdir(exist_ok=True)
+        frame.to_csv(path, index=False)
+        return search(path, holdout=0).model.name
+
+    assert searched("a/train.csv", children()) == "train"
+    assert searched("b/train.csv", children(seed=1)) == "train-2"
+    assert searched("a/train.csv", children(seed=2)) == "train"
+    assert searched("a/train.csv", patients(200)) == "train-3"
+
+
+@pytest.mark.parametrize("deleted", ["runs", "experiment", "tags", "store"])
+def test_a_study_is_shown_and_registered_after_deletions_in_mlflow(search, deleted):
+    outcome = search(name="s", register=False)
+    store = configured_store()
+    for run in store.runs(outcome.study.uid):
+        if deleted == "runs":
+            store.client.delete_run(run.id)
+        elif deleted == "tags":
+            for key in store.client.get_run(run.id).data.tags:
+                store.client.delete_tag(run.id, key)
+    if deleted == "experiment":
+        store.client.delete_experiment(run.experiment)
+    elif deleted == "store":
+        os.truncate(store.path, 0)
+
+    restore_leaderboard("s")
+    assert views.board(configured_store(), "s").uid == outcome.study.uid
+    pilah.register("s")
+    assert len(pilah.predict("data@challenger", children(20))) == 20
+    if deleted in ("runs", "experiment"):
+        assert pilah.versions()[0].run_id == outcome.best.run_id
+
+
+@pytest.mark.parametrize("loss", ["missing", "damaged"])
+def test_the_advice_for_lost_files_brings_the_champion_back(search, loss):
+    best = search(name="s").best
+    pilah.promote("data", force=True)
+    expected = pilah.predict("data", children(20))
+    if loss == "missing":
+        shutil.rmtree("mlruns/mlartifacts")
+    else:
+        os.truncate(next(Path().rglob("model.skops")), 100)
+
+    with pytest.raises(PilahError, match=f"{loss}.*register s --trial {best.number} --model data"):
+        pilah.load_model("data")
+    assert pilah.register("s", best.number, model="data").version == 1
+    assert pilah.predict("data", children(20)).equals(expected)
+
+
+@pytest.mark.parametrize(("status", "cure"), [(401, "MLFLOW_TRACKING_PASSWORD"), (403, "access")])
+def test_a_server_that_refuses_is_reported_before_any_trial(search, monkeypatch, status, cure):
+    class Refusal(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.send_error(status)
+
+        do_POST = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Refusal) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{server.server_port}")
+        with pytest.raises(StoreRefusedError, match=cure):
+            search(name="s")
+        server.shutdown()
+    assert pilah.trials("s", runs=False) == []
+
+
+@pytest.mark.parametrize("denied", ["create_run", "set_registered_model_tag"])
+def test_a_teammates_experiment_or_model_is_reported_before_any_trial(search, monkeypatch, denied):
+    def deny(*_):
+        raise MlflowException("Permission denied", PERMISSION_DENIED)
+
+    search(model="theirs")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", configured_store().uri + "?timeout=30")
+    monkeypatch.setattr(MlflowClient, denied, deny)
+    with pytest.raises(StoreRefusedError, match="give --experiment or --model another name"):
+        search(name="s", model="theirs")
+    assert pilah.trials("s", runs=False) == []
+
+
+def test_a_search_leaves_a_fresh_process_as_it_was_and_starts_no_telemetry():
+    a_store()
+    environment = {k: v for k, v in os.environ.items() if "MLFLOW" not in k}
+    command = [sys.executable, "-c", FRESH_PROCESS]
+    printed = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert printed.stderr == ""
+    before, after, telemetry_off = json.loads(printed.stdout)
+    assert (after, telemetry_off) == (before, ["true"])
+
+
+def test_the_callers_own_settings_stand_and_survive_a_failure(search, monkeypatch, caplog):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "99")
+    monkeypatch.delenv("MLFLOW_DISABLE_TELEMETRY")
+    caplog.set_level(logging.DEBUG, "optuna")
+    caplog.set_level(logging.INFO, "mlflow")
+    before, during = dict(os.environ), {}
+
+    def fails(*_):
+        during.update(os.environ)
+        raise OSError("lost")
+
+    monkeypatch.setattr(Store, "write", fails)
+    with pytest.raises(PilahError, match="lost"):
+        search()
+    assert (during["MLFLOW_DISABLE_TELEMETRY"], during["MLFLOW_HTTP_REQUEST_TIMEOUT"]) == (
+        "true",
+        "99",
+    )
+    assert os.environ == before
+    assert optuna.logging.get_verbosity() == logging.DEBUG
+    assert logging.getLogger("mlflow").level == logging.INFO
