@@ -1,12 +1,31 @@
-"""The one kind of interval: a paired bootstrap over twin groups."""
+"""The one kind of interval: Agresti and Coull's, for any metric, with a jackknife's error.
+
+A few judged rows can be all right, or all wrong, by luck, and then show no spread at all. So the
+interval is centred on the score with pseudo-rows added, as many right as wrong. Its standard error
+comes from leaving out one unit at a time: a row, a set of twins or a group.
+"""
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
+from pilah.evaluation.jackknife import Sample
 from pilah.evaluation.metrics import Metric
 from pilah.records import Array, Interval, Predictions
 
-_DRAWS, _SLOW_DRAWS, _BATCH = 1000, 200, 50
+_Z = 1.96
+
+_RAREST = 10
+"""Pseudo-rows are sought in this many of the rarest classes, and in the commonest."""
+
+_PRIOR_UNITS = 2
+"""The assumed design effect weighs as much as the spread seen among this many more units."""
+
+_PRIOR_FREEDOM = 10
+"""Degrees of freedom for Student's t that this assumption adds to the groups' own."""
+
+_LEARNING = 0.25
+"""What a refit on twice the rows may gain, in standard errors of a single class's score."""
 
 
 def interval(
@@ -15,33 +34,40 @@ def interval(
     predictions: Predictions,
     units: Array,
     against: Predictions | None = None,
+    refitted_on: Array | None = None,
 ) -> Interval:
-    """The score, less that of `against` if given, with its 95% percentile interval.
+    """The score, less that of `against` if given, with a 95% interval for its value on new rows.
 
-    Rows with the same value in `units` are drawn together, and both sides see the same draws.
+    Args:
+        units: Rows with the same value here are not independent, and are left out together.
+        against: A rival's predictions for the same rows.
+        refitted_on: The targets of all rows, if the judged ones are a holdout and the model is
+            then fitted again on them all. The interval is then for the score of that model.
     """
-    sides = [(1, predictions)] + ([] if against is None else [(-1, against)])
-    score = sum(sign * metric(truth, side) for sign, side in sides)
-
-    # Units with the same outcomes are interchangeable, so one can stand for all of its kind.
+    sides = (predictions,) if against is None else (predictions, against)
+    score = metric(truth, predictions) - (0 if against is None else metric(truth, against))
+    if not np.isfinite(score):
+        return Interval(score, np.nan, np.nan)
     units = pd.factorize(units)[0]
-    kinds = np.arange(units.max() + 1)
-    if not metric.needs_probabilities:
-        outcomes = pd.DataFrame(np.hstack([truth, *(side.predicted for _, side in sides)]))
-        signatures = np.zeros(len(kinds), dtype=np.uint64)
-        np.add.at(signatures, units, pd.util.hash_pandas_object(outcomes, index=False).to_numpy())
-        kinds = pd.factorize(signatures)[0]
-    _, first, sizes = np.unique(kinds, return_index=True, return_counts=True)
-    rows = np.flatnonzero(np.isin(units, first))
-
-    random = np.random.default_rng(0)
-    draws = []
-    for _ in range((_SLOW_DRAWS if metric.formula is None else _DRAWS) // _BATCH):
-        counts = random.multinomial(len(kinds), sizes / len(kinds), _BATCH)[:, kinds[units[rows]]]
-        scores = [sign * metric.of_resamples(truth[rows], s[rows], counts) for sign, s in sides]
-        draws.append(np.sum(scores, axis=0))
-    low, high = np.nanpercentile(np.concatenate(draws), [2.5, 97.5])
-    return Interval(score, float(min(low, score)), float(max(high, score)))
+    sample, positions = Sample.of(metric, truth, sides)
+    centre, error = _smoothed(sample, positions, units)
+    n_scored = max(metric.n_classes, truth.shape[1]) if metric.outcome is None else 1
+    class_error = error * np.sqrt(n_scored)
+    low, high = centre - _Z * error, centre + _Z * error
+    if against is None:
+        variance, bias = sample.jackknife(positions, units)
+        # Pseudo-rows pull the score towards the middle, but one class may really be at an end,
+        # never found or never missed. The other classes' noise then still counts on that side.
+        margin = min(_Z * np.sqrt(variance), 1.5 * error)
+        low, high = min(low, score - margin), max(high, score + margin)
+        # Macro-F1 is biased low if classes have few rows. The jackknife overstates that, and
+        # grossly so for a user's metric that is a total and not a mean, so it is capped.
+        high += np.clip(-bias, 0, class_error / 8)
+    if refitted_on is not None:
+        high += _LEARNING * class_error * np.sqrt(len(truth) / len(refitted_on))
+        low -= _cost_of_unjudged(sample, refitted_on)
+    least, most = _limits(sample, score)
+    return Interval(score, float(np.clip(low, least, score)), float(np.clip(high, score, most)))
 
 
 def largest_classes(targets: Array) -> Array:
@@ -51,6 +77,144 @@ def largest_classes(targets: Array) -> Array:
 
 def always(largest: Array, rows: int, n_classes: int) -> Predictions:
     """The predictions of a model that gives every row the same classes."""
-    predicted = np.tile(largest, (rows, 1))
-    doubt = 1e-6
-    return Predictions(predicted, np.eye(n_classes)[predicted] * (1 - doubt) + doubt / n_classes)
+    return _confident(np.tile(largest, (rows, 1)), n_classes, doubt=1e-6)
+
+
+def _smoothed(sample: Sample, positions: Array, units: Array) -> tuple[float, float]:
+    """The interval's centre, from the score with pseudo-units added, and its standard error.
+
+    A lone score gets two that help and two that harm. A difference gets one that favours each
+    side, as in Bonett and Price's interval for paired proportions.
+    """
+    each, effect = 2 // len(sample.sides), _design_effect(sample.truth[positions], units)
+    size = round(effect)
+    padded = sample.plus(*_pseudo_rows(sample, each, size), size)
+    centre = padded.score()
+    moves = padded.scores_with_each(np.arange(-2 * each, 0), -size) - centre
+
+    variance, _ = padded.jackknife(positions, units)
+    widening = 1.0
+    if units.max() + 1 < len(units):
+        # A few groups can agree by chance, and a single one shows nothing of how groups differ.
+        assumed = effect * padded.jackknife(positions, np.arange(len(units)))[0]
+        freedom = len(units) ** 2 / np.sum(np.bincount(units) ** 2.0) - 1  # Kish's count, less one.
+        variance += max(assumed - variance, 0) * _PRIOR_UNITS / (_PRIOR_UNITS + freedom)
+        widening = stdtrit(freedom + _PRIOR_FREEDOM, 0.975) / _Z
+    error = widening * np.sqrt(variance + np.nansum(moves**2))
+    return centre + _skew(padded, each, centre, error), error
+
+
+def _skew(padded: Sample, each: int, centre: float, error: float) -> float:
+    """How far the metric's curvature moves both ends: F1 falls faster than it rises.
+
+    A parabola is fitted through the scores with only helpful pseudo-units, both kinds, and only
+    harmful ones. It is not followed far beyond those.
+    """
+    exchanged = np.tile(padded.counts, (2, 1))
+    exchanged[:, -2 * each :] *= np.repeat([[2, 0], [0, 2]], each, axis=1)
+    helped, harmed = padded.scores(exchanged)
+    if not helped > harmed:
+        return 0.0
+    slope, curvature = (helped - harmed) / 2, (helped + harmed) / 2 - centre
+    return curvature * min(_Z * error / slope, 1.5) ** 2
+
+
+def _design_effect(truth: Array, units: Array) -> float:
+    """How many rows are assumed to tell as much as one independent row would.
+
+    For a unit with one class throughout, which may be copies of one row, that is all its rows.
+    For a unit of several classes it is the square root of their number.
+    """
+    sizes, first = np.bincount(units), np.unique(units, return_index=True)[1]
+    mixed = np.bincount(units, (truth != truth[first][units]).any(axis=1)) > 0
+    return float(np.where(mixed, np.sqrt(sizes), sizes).mean())
+
+
+def _pseudo_rows(sample: Sample, each: int, size: int) -> tuple[Array, tuple[Predictions, ...]]:
+    """The rows that would help the score most, then those that would harm it most, `each` of both.
+
+    Each candidate is a row of a rare class or of the commonest, which is either answered rightly
+    or taken for the other. A rival is right where the model is wrong, and the reverse, unless it
+    gives every row the same answer.
+    """
+    rare, common = _rare_and_common(sample)
+    right, wrong = np.vstack([rare, common]), np.vstack([common, rare])
+    truth = np.vstack([right, right])
+    sides: tuple[Predictions, ...] = (_like(sample, np.vstack([right, wrong])),)
+    for rival in sample.sides[1:]:
+        answers = rival.predicted if rival.probabilities is None else rival.probabilities
+        guesses = (answers == answers[0]).all()
+        reverse = _like(sample, np.vstack([wrong, right]))
+        sides += (rival[np.zeros(len(truth), dtype=int)] if guesses else reverse,)
+    chosen, candidates = [], np.arange(-len(truth), 0)
+    for pick in (np.nanargmax, np.nanargmin):
+        # One at a time, since a second row may do more in another class than in the first one's.
+        tried = sample.plus(truth, sides, 0)
+        for _ in range(each):
+            chosen.append(candidates[pick(tried.scores_with_each(candidates, size))])
+            tried.counts[chosen[-1]] += size
+    return truth[chosen], tuple(side[chosen] for side in sides)
+
+
+def _rare_and_common(sample: Sample) -> tuple[Array, Array]:
+    """A row of targets for each rare class or label, and as many of the commonest kind of row."""
+    metric, n_labels = sample.metric, sample.truth.shape[1]
+    if n_labels > 1:
+        sizes, examples = sample.counts @ sample.truth, np.eye(n_labels, dtype=int)
+        common = np.zeros(n_labels, dtype=int)
+    else:
+        sizes = np.bincount(sample.truth[:, 0], sample.counts, metric.n_classes)
+        examples, common = np.arange(metric.n_classes)[:, None], np.array([sizes.argmax()])
+    others = np.flatnonzero((examples != common).any(axis=1))
+    # A class that no row has would join a macro average, and widen it however many the rows.
+    present = others[sizes[others] > 0]
+    chosen = present[np.argsort(sizes[present], kind="stable")[:_RAREST]]
+    if metric.outcome in others:
+        chosen = np.array([metric.outcome])
+    elif not len(chosen):
+        chosen = others[:1]
+    return examples[chosen], np.tile(common, (len(chosen), 1))
+
+
+def _cost_of_unjudged(sample: Sample, targets: Array) -> float:
+    """What the score would lose by one missed row of each class that the sample lacks."""
+    absent = np.setdiff1d(targets, sample.truth)[:, None]
+    if targets.shape[1] > 1 or not len(absent):
+        return 0.0
+    missed = _like(sample, np.tile(largest_classes(targets), (len(absent), 1)))
+    return max(sample.score() - sample.plus(absent, (missed,), 1).score(), 0.0)
+
+
+def _limits(sample: Sample, score: float) -> tuple[float, float]:
+    """The least and the most that the score can be, as far as the metric lets that be known."""
+    if sample.metric.formula is not None:
+        return (0.0 if len(sample.sides) == 1 else -1.0), 1.0
+    if len(sample.sides) > 1:
+        return -np.inf, np.inf
+    worst, best = _score_if(sample, wrong=True), _score_if(sample, wrong=False)
+    # Other mistakes may cost more than those tried, unless the metric is a share.
+    is_share = worst == 0 and best == 1 and score >= 0
+    return (0.0 if is_share else -np.inf), (best if best >= score else np.inf)
+
+
+def _score_if(sample: Sample, wrong: bool) -> float:
+    """The score of answers that are all wrong, or all right."""
+    metric, truth = sample.metric, np.repeat(sample.truth, sample.counts, axis=0)
+    answers = _confident((truth + wrong) % metric.n_classes, metric.n_classes, doubt=1e-30)
+    try:
+        return metric(truth, answers)
+    except ZeroDivisionError:  # A user's own formula need not allow for either.
+        return np.nan
+
+
+def _like(sample: Sample, predicted: Array) -> Predictions:
+    """These answers, as confident as the model's usually are, and clearly more than a toss-up."""
+    chances = sample.sides[0].probabilities
+    if chances is None:
+        return Predictions(predicted)
+    return _confident(predicted, chances.shape[2], min(1 - np.median(chances.max(axis=2)), 0.25))
+
+
+def _confident(predicted: Array, n_classes: int, doubt: float) -> Predictions:
+    chosen = predicted[..., None] == np.arange(n_classes)
+    return Predictions(predicted, chosen * (1 - doubt) + doubt / n_classes)

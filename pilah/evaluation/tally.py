@@ -13,6 +13,14 @@ def _share(part: Array, whole: Array) -> Array:
     return part / np.where(whole > 0, whole, 1)
 
 
+def _counted(codes: Array, n_codes: int, weights: Array | None) -> Array:
+    """How often each code occurs in each set, given `codes` or `weights` as (sets, rows)."""
+    n_sets = len(codes if weights is None else weights)
+    cells = np.arange(n_sets)[:, None] * n_codes + codes
+    flat = None if weights is None else weights.ravel()
+    return np.bincount(cells.ravel(), flat, n_sets * n_codes).reshape(n_sets, n_codes)
+
+
 @dataclass(frozen=True, eq=False)
 class Tally:
     """Counts for each outcome (last axis) in each set of predictions (first axis)."""
@@ -39,15 +47,11 @@ class Tally:
             )
             exact = (counted * (predicted == truth).all(axis=2)).sum(axis=1)
             return cls(hits, called, actual, exact, counted.sum(axis=1), True)
-        n_sets = len(predicted if weights is None else weights)
-        cells = (np.arange(n_sets)[:, None] * n_classes + truth[:, 0]) * n_classes + predicted[
-            ..., 0
-        ]
-        confusion = np.bincount(
-            cells.ravel(), None if weights is None else weights.ravel(), n_sets * n_classes**2
-        ).reshape(n_sets, n_classes, n_classes)
-        hits, actual = confusion.diagonal(axis1=1, axis2=2), confusion.sum(axis=2)
-        return cls(hits, confusion.sum(axis=1), actual, hits.sum(axis=1), actual.sum(axis=1), False)
+        right = predicted[..., 0] == truth[:, 0]
+        answers = _counted(2 * predicted[..., 0] + right, 2 * n_classes, weights)
+        hits, called = answers[:, 1::2], answers[:, ::2] + answers[:, 1::2]
+        actual = np.broadcast_to(_counted(truth.T, n_classes, weights), hits.shape)
+        return cls(hits, called, actual, hits.sum(axis=1), actual.sum(axis=1), False)
 
     def precision(self) -> Array:
         return _share(self.hits, self.called)
