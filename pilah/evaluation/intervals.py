@@ -25,7 +25,10 @@ _PRIOR_FREEDOM = 10
 """Degrees of freedom for Student's t that this assumption adds to the groups' own."""
 
 _LEARNING = 0.25
-"""What a refit on twice the rows may gain, in standard errors of a single class's score."""
+"""Scales what a refit may gain: one class's standard error, times the root of the holdout's share.
+
+A model learns most from added rows where each class has few, which is where that error is large.
+"""
 
 
 def interval(

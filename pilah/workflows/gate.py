@@ -136,7 +136,7 @@ def _balanced(metric: Metric, schema: Schema) -> Metric | None:
     )
     assert recall and specificity
     name = f"balanced_accuracy{colon}{outcome}"
-    return Metric(name, metric.n_classes, lambda tally: (recall(tally) + specificity(tally)) / 2)
+    return replace(metric, name=name, formula=lambda t: (recall(t) + specificity(t)) / 2)
 
 
 def _shortage(pairing: Pairing, facts: Judgement, metrics: Sequence[Metric]) -> str | None:
