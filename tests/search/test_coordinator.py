@@ -191,14 +191,20 @@ def test_only_the_best_trials_and_the_members_of_ensembles_keep_their_raw_scores
 
 
 def test_folds_without_the_class_cost_no_trial_its_score_in_pruning_or_in_a_head():
-    site = np.arange(600) % 20
-    ill = (site < 3) & (np.arange(600) % 3 == 0)
-    x = np.random.default_rng(0).normal(10 * ill, 0.5)
-    frame = pd.DataFrame({"x": x, "site": site, "label": np.where(ill, "sakit", "sehat")})
-    space = {"classifier": {"softmax": {"C": {"low": 1, "high": 9}}}}
+    """The rarest class takes the first two folds, which leaves the ill to the other three."""
+    row = np.arange(600)
+    ill, rare = (row % 20 < 3) & (row % 3 == 0), (row % 20 > 17) & (row % 3 == 0)
+    x = np.random.default_rng(0).normal(10 * ill - 10 * rare, 0.5)
+    label = np.select([ill, rare], ["sakit", "pindah"], "sehat")
+    frame = pd.DataFrame({"x": x, "site": row % 20, "label": label})
+    space = {"classifier": {"softmax": {"C": {"low": 1e-3, "high": 1e4, "log": True}}}}
     goal = {"metric": "recall:sakit", "require": "accuracy>=0.9", "group": "site", "keep": "x"}
-    ranked = searched(frame, space=space, trials=16, holdout=0, **goal).history.ranked()
-    assert {trial.fold_scores for trial in ranked} == {(1, 1, 1)}
+    lab = searched(frame, space=space, sampler="random", trials=24, holdout=0, **goal)
+    ranked = lab.history.ranked()
+    strong = [t for t in ranked if t.members or t.params["softmax.C"] > 1]
+    assert not ill[lab.plan.folds[0].valid].any()
+    assert {trial.fold_scores for trial in strong} == {(1, 1, 1)}
+    assert {trial.fold_scores for trial in ranked if trial.state == "pruned"} == {(0,)}
     assert any(trial.members for trial in ranked)
 
 
