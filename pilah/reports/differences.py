@@ -78,7 +78,7 @@ class Scorer:
     ) -> Interval:
         """The interval for a mean over the folds, or for a difference of two such means.
 
-        The bootstrap pools the folds' rows, which gives a slightly different figure. Its interval
+        The interval pools the folds' rows, which gives a slightly different figure. It
         is stretched, where it must be, to hold the mean, so that the two never disagree.
         """
         lab, metric = self.labs[entry.study], self.metric(entry.study, name)
