@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import checks
 import kills
 import papers
 import quality
@@ -23,6 +24,7 @@ BENCHMARKS = {
         speed.scale,
         speed.coordinator,
         kills.kills,
+        checks.checks,
     )
 }
 

@@ -2,8 +2,8 @@
 
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +17,8 @@ from pilah.records import Interval
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from pilah.workflows.checking import Checks
+    from pilah.workflows.prediction import PredictionRun
     from pilah.workflows.serving import Endpoint
 
 commands = typer.Typer()
@@ -27,6 +29,9 @@ Reference = Annotated[
 Trust = Annotated[
     list[str] | None,
     typer.Option(metavar="TYPE", help="A class of your own that the model may hold. Repeats."),
+]
+AnswerAll = Annotated[
+    bool, typer.Option("--answer-all", help="Answer even the rows that the model cannot judge.")
 ]
 Port = Annotated[
     int | None, typer.Option(metavar="N", help="The port on 127.0.0.1. Default: a free one.")
@@ -52,35 +57,35 @@ def predict(
             help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write. Default: print the rows.",
         ),
     ] = None,
+    answer_all: AnswerAll = False,
     trust: Trust = None,
     json: Json = False,
 ) -> None:
-    """Write a file's rows again, each with its prediction and a probability for every class."""
-    from pilah.workflows import prediction
+    """Write a file's rows again, with predictions, probabilities and reasons for review."""
+    from pilah.workflows.prediction import PredictionRun
 
-    lost: Counter[str] = Counter()
-    pieces = prediction.predictions(
-        model, data, trust=trust or (), reading=reading, unreadable=lost
-    )
+    run = PredictionRun(model, data, trust=trust or (), reading=reading, answer_all=answer_all)
     if output is None:
-        _print_rows(pieces, json)
-        _note_unreadable(lost)
-        return
-    with err.status("Predicting") as status:
-        counts = prediction.write_predictions(
-            pieces, data, output, lambda rows: status.update(f"Predicted {rows:,} rows")
-        )
-    _note_unreadable(lost)
-    rows = sum(counts.values())
-    if json:
-        written = {"model": model, "output": output, "rows": rows}
-        show_json(written | {"predictions": counts, "unreadable": lost})
+        _print_rows(run, json)
     else:
-        ranked = Counter(counts).most_common()
+        with err.status("Predicting") as status:
+            run.write(output, lambda rows: status.update(f"Predicted {rows:,} rows"))
+    found = run.summary()
+    if output is not None and json:
+        show_json({"model": model, "output": output} | vars(found))
+    elif output is not None:
+        ranked = list(found.predictions.items())
         if rest := ranked[_SHOWN_ROWS:]:
             ranked[_SHOWN_ROWS:] = [(f"({len(rest)} more)", sum(n for _, n in rest))]
+        ranked += [("(no answer)", found.unanswered)] * bool(found.unanswered)
         show_table(["prediction", "rows"], ranked)
-        say(f"\nWrote {rows:,} rows to {output}.")
+        say(f"\nWrote {_rows(found.rows)} to {output}.")
+    sys.stdout.flush()
+    for name, count in found.unreadable.items():
+        note(f"{name!r} is not a number in {_rows(count)}, where it counts as missing.", "yellow")
+    _note_checks(found, "got no prediction")
+    if found.trained_on:
+        note(f"{_trained_on(found.trained_on)}, which flatters it.", "yellow")
 
 
 @commands.command()
@@ -92,15 +97,19 @@ def evaluate(
     metric: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the metric of the model's study.")
     ] = None,
+    answer_all: AnswerAll = False,
     trust: Trust = None,
     json: Json = False,
 ) -> None:
     """Score a model on labelled rows, with a 95% interval."""
     from pilah.workflows import scoring
 
-    found = scoring.evaluate(model, data, metric=metric, trust=trust or (), reading=reading)
+    found = scoring.evaluate(
+        model, data, metric=metric, trust=trust or (), reading=reading, answer_all=answer_all
+    )
     for finding in found.findings:
         note(finding.message, "yellow")
+    _note_checks(found, "counted as wrong")
     if json:
         show_json(found)
         return
@@ -119,11 +128,17 @@ def evaluate(
         say("The model was trained on none of these rows.")
         return
     rest = f" On the others it scores {spelled_interval(found.unseen)}." if found.unseen else ""
-    say(f"The model was trained on {found.trained_on:,} of these rows, which flatters it.{rest}")
+    say(f"{_trained_on(found.trained_on)}, which flatters it.{rest}")
 
 
 @commands.command()
-def serve(model: Reference, port: Port = None, trust: Trust = None, json: Json = False) -> None:
+def serve(
+    model: Reference,
+    port: Port = None,
+    answer_all: AnswerAll = False,
+    trust: Trust = None,
+    json: Json = False,
+) -> None:
     """Answer predictions over HTTP on this machine, with MLflow's scoring server."""
     from pilah.workflows import serving
 
@@ -133,9 +148,10 @@ def serve(model: Reference, port: Port = None, trust: Trust = None, json: Json =
             'POST JSON such as {"dataframe_records": [{...}]}, with the columns: '
             + ", ".join(endpoint.columns),
         ]
+        _note_model(endpoint.checked, endpoint.thresholds)
         announce(endpoint, json, lines)
 
-    serving.serve(model, port, trust or (), ready)
+    serving.serve(model, port, trust or (), ready, answer_all)
 
 
 def announce(server: object, json: bool, lines: Sequence[str], running: bool = True) -> None:
@@ -153,28 +169,62 @@ def spelled_interval(found: Interval, style: str = ".4f") -> str:
     return f"{found.score:{style}} (95% interval {found.low:{style}} to {found.high:{style}})"
 
 
-def _note_unreadable(counts: Counter[str]) -> None:
-    for name, count in counts.items():
-        rows = f"{count:,} row{'s' * (count != 1)}"
-        note(f"{name!r} is not a number in {rows}, where it counts as missing.", "yellow")
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
 
 
-def _print_rows(pieces: Iterator["DataFrame"], json: bool) -> None:
+def _trained_on(count: int) -> str:
+    return f"The model was trained on {count:,} of these rows"
+
+
+def _note_model(checked: bool, thresholds: Sequence[str]) -> None:
+    from pilah.models.checks.review import NO_PROFILE
+
+    for threshold in thresholds:
+        note(threshold)
+    if not checked:
+        note(NO_PROFILE, "yellow")
+
+
+def _note_checks(found: "Checks", fate: str) -> None:
+    """Say what the checks found. `fate` says what became of the rows that cannot be judged."""
+    _note_model(found.checked, found.thresholds)
+    if found.marked:
+        reasons = [f"{count:>7,}  {reason}" for reason, count in found.reasons.items()]
+        note(f"Marked {_rows(found.marked)} for review:\n{_listed(reasons)}")
+    if found.unanswered:
+        cure = "--answer-all answers every row regardless."
+        note(f"{_rows(found.unanswered)} could not be judged, and {fate}. {cure}", "yellow")
+    if found.drift:
+        drifts = _listed([f"  {drift.message}" for drift in found.drift])
+        note(
+            f"These rows differ from the training data, so answers may be wrong:\n{drifts}",
+            "yellow",
+        )
+
+
+def _listed(lines: Sequence[str]) -> str:
+    more = len(lines) - _SHOWN_ROWS
+    return "\n".join(lines[:_SHOWN_ROWS]) + f"\n  and {more:,} more" * (more > 0)
+
+
+def _print_rows(run: "PredictionRun", json: bool) -> None:
     if json:
         opening = "["
-        for piece in pieces:
+        for piece in run.pieces():
             if len(piece):
                 records = piece.to_json(orient="records", date_format="iso", double_precision=15)
                 sys.stdout.write(opening + records[1:-1])
                 opening = ","
         sys.stdout.write("[]\n" if opening == "[" else "]\n")
     elif sys.stdout.isatty():
-        _preview(next(pieces))
+        first = next(pieces := run.pieces())
+        _preview(first)
+        with err.status("Checking the other rows"):
+            deque(pieces, maxlen=0)
     else:
-        from pilah.datasets.writing import write_table
-
         with tempfile.TemporaryDirectory() as folder:
-            write_table(pieces, path := Path(folder, "rows.csv"))
+            run.write(path := Path(folder, "rows.csv"))
             # As bytes, because Windows gives a pipe an encoding that lacks most characters.
             with path.open(encoding="utf-8-sig") as file:
                 sys.stdout.buffer.writelines(line.encode() for line in file)
@@ -190,12 +240,13 @@ def _preview(rows: "DataFrame") -> None:
     chances = [name for name in names[len(inputs) :] if str(name).startswith("probability_")]
     shown = [name for name in inputs if name in telling[:_SHOWN_COLUMNS]]
     shown += ["prediction", *(chances if len(chances) <= _SHOWN_COLUMNS else ())]
+    shown += ["review_reason"] * bool((top["review_reason"] != "").any())
     show_table(
         [str(name).replace("probability_", "p:") for name in shown],
         [
             [shortened(cell, _SHOWN_CHARACTERS) if isinstance(cell, str) else cell for cell in row]
-            for row in top[shown].to_numpy(dtype=object)
+            for row in top[shown].to_numpy(dtype=object, na_value=None)
         ],
     )
-    if top[shown].shape != rows.shape:
+    if len(top) < len(rows) or set(names) - {*shown, "review_reason"}:
         note("This is a preview. Give --output FILE to write every row and column.")

@@ -17,7 +17,7 @@ from pilah.records import Array, Finding
 Merges = tuple[tuple[str, tuple[str, ...]], ...]
 
 UNLABELLED = -1
-_NO_LABEL = cells.ERRORS | {"", "?", "-", "nan"}
+NO_LABEL = cells.ERRORS | {"", "?", "-", "nan"}
 _YES = frozenset(["1", "yes", "y", "ya", "iya", "true", "t", "benar", "ada", "x", "v", "✓", "✔"])
 _NO = frozenset(["0", "no", "n", "tidak", "tdk", "false", "f", "salah", "tidak ada"])
 _MANY_CLASSES = 20
@@ -62,7 +62,7 @@ def one_label(values: pd.Series, merges: Merges = (), known: Sequence[str] = ())
     limits.CLASSES.check(len(found) // 10, f"The label {values.name!r}")
     spellings = [" ".join(cells.spelled(cell).split()) for cell in found]
     keys = [cells.label_key(spelling) for spelling in spellings]
-    blank = _NO_LABEL - {"-"} if "+" in keys or "-" in known else _NO_LABEL
+    blank = NO_LABEL - {"-"} if "+" in keys or "-" in known else NO_LABEL
     uses: Counter[str] = Counter()
     for spelling, count in zip(spellings, np.bincount(codes[codes >= 0]).tolist(), strict=False):
         uses[spelling] += count
@@ -135,8 +135,8 @@ def is_measurement(classes: Sequence[str]) -> bool:
 
 
 def _nearest(key: str, known: list[str]) -> str:
-    """A spreadsheet saves the class 007 as 7, and 2.5 as 2,5."""
-    if not known or key in known or not key[-1:].isdigit():
+    """A spreadsheet saves the class 007 as 7, and 2.5 as 2,5. A program writes 1 as True."""
+    if not known or key in known or not (key[-1:].isdigit() or key in ("true", "false")):
         return key
     own, *others = cells.categories(pd.Series([key, *known]))
     return known[others.index(own)] if others.count(own) == 1 else key

@@ -55,7 +55,8 @@ def read_chunks(
     """Every row in order, at most `rows` at a time. There is always one chunk, perhaps empty.
 
     Text, JSON Lines and Parquet files are streamed. Workbooks are parsed whole. `wanted` names
-    columns that are expected, which helps to find the header and the sheet.
+    columns that are expected, which helps to find the header and the sheet. A chunk carries its
+    file's dialect, in which `write_table` writes it again.
     """
     request = Request(_reading(sheet), tuple(wanted), rows)
     tables = tables_of(source, request, whole=False)
@@ -66,7 +67,9 @@ def read_chunks(
                 again = tables_of(source, request, whole=False)[i]
                 notations = _notations(_checked(source, again, tables[0]), request.reading)
             for start in range(0, max(len(frame), 1), rows):
-                yield _noted(frame.iloc[start : start + rows].reset_index(drop=True), notations)
+                chunk = _noted(frame.iloc[start : start + rows].reset_index(drop=True), notations)
+                chunk.attrs |= table.dialect
+                yield chunk
 
 
 def read_contents(

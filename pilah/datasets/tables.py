@@ -21,6 +21,9 @@ TOTAL = re.compile(
 )
 """What the first cell of a closing row of totals says."""
 
+SEPARATOR, DECIMAL = "separator", "decimal"
+"""The keys in `DataFrame.attrs` under which a chunk of a text file carries that file's dialect."""
+
 _HEAD = 1000
 
 
@@ -46,6 +49,8 @@ class Table:
     remarks: list[str] = field(default_factory=list)
     labels: tuple[str, ...] = ()
     """The label column, where the source knows it."""
+    dialect: dict[str, str] = field(default_factory=dict)
+    """A text file's SEPARATOR and DECIMAL mark."""
 
 
 def from_frame(name: str, frame: pd.DataFrame, label: str | None = None) -> Table:

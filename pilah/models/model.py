@@ -1,5 +1,6 @@
 """A fitted model: raw rows in, classes and probabilities out."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
+from pilah.models.checks.profile import Profile
+from pilah.models.checks.review import (
+    NEAR_TIE,
+    NO_PROFILE,
+    NOT_CHECKED,
+    Review,
+    near_ties,
+    review_cells,
+)
 from pilah.models.columns import Join, blank_rows
 from pilah.models.head import Head, raw_scores
 from pilah.records import FORMAT_VERSION, Array, Predictions, Schema
@@ -37,6 +47,20 @@ class Member:
 
 
 @dataclass(frozen=True, eq=False)
+class Reviewed:
+    """Typed rows, the model's predictions for them, and what its checks found."""
+
+    rows: pd.DataFrame
+    predictions: Predictions
+    """An unanswered row has the class code -1, and NaN for its probabilities."""
+    review: Review
+
+    @property
+    def unanswered(self) -> Array:
+        return self.predictions.predicted[:, 0] < 0
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """Members under one head for each label. A step that members share is kept, and run, once."""
 
@@ -46,42 +70,79 @@ class Model:
     members: tuple[Member, ...]
     heads: tuple[Head, ...]
     format: int = FORMAT_VERSION
+    profile: Profile | None = None
+    """What it was trained on. Without one, rows are not checked."""
 
     def judge(self, frame: pd.DataFrame) -> Predictions:
-        """Class codes and probabilities for raw rows."""
+        """Class codes and probabilities for every raw row, with no checks."""
+        return self._in_batches(cells.typed(frame, self.schema.columns))
+
+    def judge_typed(self, rows: pd.DataFrame, outputs: dict[str, Any]) -> Predictions:
+        """`judge` for one batch of typed rows.
+
+        `outputs` gains each step's output under its key. A step that is in it already is not run.
+        """
+        self._run(rows, outputs)
+        blank = np.array([blank_rows(rows, member.columns) for member in self.members])
+        labels = [
+            head.judge(np.array([outputs[m.classifiers[label]] for m in self.members]), blank)
+            for label, head in enumerate(self.heads)
+        ]
+        return Predictions(*(np.stack(parts, axis=1) for parts in zip(*labels, strict=True)))
+
+    def review(self, frame: pd.DataFrame, *, answer_all: bool = False) -> Reviewed:
+        """Check raw rows, and predict those that can be judged, or with `answer_all` every one."""
         rows = cells.typed(frame, self.schema.columns)
-        predicted = np.empty((len(rows), len(self.heads)), dtype=np.int64)
-        probabilities = np.empty((*predicted.shape, len(self.schema.classes)))
-        for start in range(0, len(rows), _BATCH_ROWS):
-            batch = slice(start, start + _BATCH_ROWS)
-            outputs = self._run(rows.iloc[batch])
-            blank = np.array([blank_rows(rows.iloc[batch], m.columns) for m in self.members])
-            for label, head in enumerate(self.heads):
-                scores = np.array([outputs[member.classifiers[label]] for member in self.members])
-                predicted[batch, label], probabilities[batch, label] = head.judge(scores, blank)
-        return Predictions(predicted, probabilities)
+        if self.profile is None:
+            review = Review(np.zeros(len(rows), dtype=bool))
+            review.mark(NOT_CHECKED, ~review.declined)
+            return Reviewed(rows, self._in_batches(rows), review)
+        review = review_cells(self.profile, rows, frame)
+        if review.ignorable:
+            review.declined |= self._swayed(rows, review)
+        judged = self._in_batches(rows, None if answer_all else review.declined)
+        review.mark(NEAR_TIE, near_ties(judged, self.heads) & ~review.declined)
+        return Reviewed(rows, judged, review)
 
     def predict(self, frame: pd.DataFrame) -> Array:
-        """Each row's class. With several labels, a column for each."""
-        classes = self._spellings[self.judge(frame).predicted]
+        """Each row's class. With several labels, a column for each.
+
+        It warns if some rows cannot be judged, to which `answers` would give no class.
+        """
+        classes = self._spellings[self._regardless(frame).predicted]
         return classes if self.schema.multilabel else classes[:, 0]
 
     def predict_proba(self, frame: pd.DataFrame) -> Array:
-        """A column for each of `schema.outcomes`."""
-        return self._chances(self.judge(frame))
+        """A column for each of `schema.outcomes`. It warns as `predict` does."""
+        return self._chances(self._regardless(frame))
 
-    def answers(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The columns that `pilah predict` adds, on the frame's own index."""
-        judged = self.judge(frame)
-        classes = self._spellings[judged.predicted]
-        columns: dict[str, Any] = {"prediction": classes[:, 0]}
+    def answers(self, frame: pd.DataFrame, *, answer_all: bool = False) -> pd.DataFrame:
+        """The columns that `pilah predict` adds, on the frame's own index.
+
+        A row that cannot be judged has only its `review_reason`, unless `answer_all` is set.
+        """
+        return self.tabulate(self.review(frame, answer_all=answer_all), frame.index)
+
+    def tabulate(self, reviewed: Reviewed, index: pd.Index) -> pd.DataFrame:
+        """The `answers` for rows that have been reviewed."""
+        predicted, unanswered = reviewed.predictions.predicted, reviewed.unanswered
+        # NumPy's whole numbers and booleans cannot be missing, but pandas' own can.
+        classes = self._spellings
+        words = classes.dtype == object
+        if words or unanswered.any():
+            classes = pd.array(classes, dtype="str" if words else None)
+        chosen = [pd.api.extensions.take(classes, codes, allow_fill=True) for codes in predicted.T]
+        columns: dict[str, Any] = {"prediction": chosen[0]}
         if self.schema.multilabel:
             labels = np.array(self.schema.labels, dtype=object)
-            columns["prediction"] = [", ".join(labels[row == 1]) for row in judged.predicted]
-            columns |= {f"prediction_{name}": classes[:, i] for i, name in enumerate(labels)}
-        for name, chances in zip(self.schema.outcomes, self._chances(judged).T, strict=True):
-            columns[f"probability_{name}"] = chances
-        return pd.DataFrame(columns, index=frame.index)
+            named = [None if row[0] < 0 else ", ".join(labels[row == 1]) for row in predicted]
+            columns["prediction"] = pd.array(named, dtype="str")
+            columns |= {f"prediction_{name}": chosen[i] for i, name in enumerate(labels)}
+        chances = self._chances(reviewed.predictions).T
+        for name, values in zip(self.schema.outcomes, chances, strict=True):
+            columns[f"probability_{name}"] = values
+        columns["review_reason"] = reviewed.review.reasons()
+        return pd.DataFrame(columns, index=index)
 
     def requirements(self) -> list[str]:
         """The distributions that loading and running this model needs."""
@@ -101,14 +162,47 @@ class Model:
             judged.probabilities[..., 1] if self.schema.multilabel else judged.probabilities[:, 0]
         )
 
-    def _run(self, rows: pd.DataFrame) -> dict[str, Any]:
+    def _regardless(self, frame: pd.DataFrame) -> Predictions:
+        reviewed = self.review(frame, answer_all=True)
+        declined, marks = reviewed.review.declined, reviewed.review.marks
+        if self.profile is None:
+            warnings.warn(NO_PROFILE, stacklevel=3)
+        elif declined.any():
+            reasons = [r for r, rows in marks.items() if rows[declined].any()]
+            warnings.warn(
+                f"{declined.sum():,} of {len(declined):,} rows cannot be judged, so their answers "
+                f"are guesses: {'; '.join(reasons[:5])}. Model.answers says which rows.",
+                stacklevel=3,
+            )
+        return reviewed.predictions
+
+    def _swayed(self, rows: pd.DataFrame, review: Review) -> Array:
+        """The rows whose class an implausible value decides, in a column that seldom matters."""
+        odd = np.logical_or.reduce(list(review.ignorable.values())) & ~review.declined
+        erased = {name: rows[name].mask(found) for name, found in review.ignorable.items()}
+        with_it, without = (self._in_batches(r, ~odd) for r in (rows, rows.assign(**erased)))
+        return (with_it.predicted != without.predicted).any(axis=1)
+
+    def _in_batches(self, rows: pd.DataFrame, skipped: Array | None = None) -> Predictions:
+        predicted = np.full((len(rows), len(self.heads)), -1)
+        probabilities = np.full((*predicted.shape, len(self.schema.classes)), np.nan)
+        for start in range(0, len(rows), _BATCH_ROWS):
+            batch: Any = slice(start, start + _BATCH_ROWS)
+            if skipped is not None and skipped[batch].any():
+                batch = start + np.flatnonzero(~skipped[batch])
+            if len(taken := rows.iloc[batch]):
+                judged = self.judge_typed(taken, {})
+                predicted[batch], probabilities[batch] = judged.predicted, judged.probabilities
+        return Predictions(predicted, probabilities)
+
+    def _run(self, rows: pd.DataFrame, outputs: dict[str, Any]) -> None:
         classifiers = {key for member in self.members for key in member.classifiers}
-        outputs: dict[str, Any] = {}
         for step in self.steps:
+            if step.key in outputs:
+                continue
             fed = [outputs[key] for key in step.inputs] or [rows]
             if step.key in classifiers:
                 outputs[step.key] = raw_scores(step.estimator, fed[0], len(self.schema.classes))
             else:
                 joins = isinstance(step.estimator, Join)
                 outputs[step.key] = step.estimator.transform(fed if joins else fed[0])
-        return outputs

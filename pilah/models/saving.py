@@ -17,6 +17,7 @@ TRUSTED = (
     "pilah.models.bayes.GaussianBayes",
     "pilah.models.boosting.BoostedTrees",
     "pilah.models.c45.C45Classifier",
+    "pilah.models.checks.profile.Profile",
     "pilah.models.columns.Columns",
     "pilah.models.columns.Join",
     "pilah.models.concepts.BagOfConcepts",

@@ -1,6 +1,7 @@
 """The final fits of a trial: on the searched rows to be judged, then on all rows to be used."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +27,8 @@ def fit_final(lab: Lab, trial: Trial) -> Final:
     collect = lab.start(tasks, "fitting the winner")
     # These imports take a second, which passes while the workers fit.
     from pilah.models import saving
+    from pilah.models.checks.profile import profile_of
+    from pilah.models.checks.reliance import SAMPLE_ROWS, reliance_of
     from pilah.models.columns import blank_rows
     from pilah.models.model import Member, Model
     from pilah.search.heads import Fit
@@ -39,6 +42,10 @@ def fit_final(lab: Lab, trial: Trial) -> Final:
         Member(c.name, c.columns, r.classifiers) for c, r in zip(candidates, fitted, strict=True)
     ]
     model = Model(lab.study.schema, tuple(steps.values()), tuple(members), fit.heads)
+    costly = any(step.costly for c in candidates for step in c.classifier.walk())
+    reliance = reliance_of(model, lab.dataset, SAMPLE_ROWS // 4 if costly else SAMPLE_ROWS)
+    validated = lab.validation(trial.number).predicted[: len(np.unique(lab.plan.rows))]
+    model = replace(model, profile=profile_of(lab.dataset, validated, reliance))
 
     predictions, held = None, held_out(lab)
     if lab.inputs.test is not None:

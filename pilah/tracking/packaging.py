@@ -10,44 +10,51 @@ from pathlib import Path
 import yaml
 from mlflow.models import Model as Manifest
 from mlflow.models import ModelSignature
-from mlflow.types.schema import AnyType, ColSpec
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec
 from mlflow.types.schema import Schema as Columns
 from pandas import DataFrame
 
 import pilah
+from pilah.models.checks.examples import invented_rows
 from pilah.models.model import Model
 from pilah.models.saving import dumps, foreign_types
 from pilah.records import FORMAT_VERSION, Schema
+from pilah.tracking.card import holders_of_rows, model_card
+from pilah.tracking.pyfunc import PILAH_COPY
 
-_LOADER = "pilah_model"
+_LOADER = "pilah_loader"
 _BUNDLED = ("errors", "records", "options", "cells", "text", "models")
-# MLflow puts the bundle first on sys.path, where it must not hide the rest of an installed pilah.
-_SHARE_PATH = b'__path__ = __import__("pkgutil").extend_path(__path__, __name__)\n'
 _OUTPUTS = {"f": "double", "i": "long", "b": "boolean"}
-_EXAMPLE_ROWS = 3
 
 
-def inputs(schema: Schema) -> Columns:
+def signature(
+    schema: Schema, outputs: Columns | None = None, answer_all: bool = False
+) -> ModelSignature:
     """Every column is required, and typed by the model itself.
 
     MLflow's `double` refuses whole numbers and its `string` a column of gaps or of numeric codes.
     """
-    return Columns([ColSpec(AnyType(), name) for name in schema.inputs])
+    inputs = Columns([ColSpec(AnyType(), name) for name in schema.inputs])
+    return ModelSignature(
+        inputs, outputs, ParamSchema([ParamSpec("answer_all", "boolean", answer_all)])
+    )
 
 
 def model_files(model: Model, example: DataFrame, run_id: str) -> dict[str, bytes]:
-    """An MLflow model folder, by relative path."""
+    """An MLflow model folder, by relative path. Its input example is invented, not `example`."""
     saved = dumps(model)
     own_types = foreign_types(saved)
     own_code, own_requirements = _sources(own_types)
     required = sorted({"mlflow", *model.requirements(), *own_requirements} - {"pilah"})
     # A local suffix such as +cpu names a build that no public index has.
     pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in required]
-    example = example[[column.name for column in model.schema.columns]].head(_EXAMPLE_ROWS)
+    example = invented_rows(model.schema, model.profile)
     rows = json.loads(example.to_json(orient="split", index=False))
     python = platform.python_version()
     texts = {
         "MLmodel": _manifest(model, example, run_id, len(saved)).to_yaml(),
+        "README.md": model_card(model),
+        "data/format.json": json.dumps(FORMAT_VERSION),
         "data/types.json": json.dumps(own_types),
         "input_example.json": json.dumps(rows),
         "serving_input_example.json": json.dumps({"dataframe_split": rows}, indent=2),
@@ -74,13 +81,13 @@ def model_files(model: Model, example: DataFrame, run_id: str) -> dict[str, byte
 
 
 def _manifest(model: Model, example: DataFrame, run_id: str, size: int) -> Manifest:
-    answers = model.answers(example)
+    answers = model.answers(example, answer_all=True)
     outputs = Columns(
         [ColSpec(_OUTPUTS.get(t.kind, "string"), c) for c, t in answers.dtypes.items()]
     )
-    return Manifest(
+    manifest = Manifest(
         run_id=run_id,
-        signature=ModelSignature(inputs(model.schema), outputs),
+        signature=signature(model.schema, outputs),
         saved_input_example_info={
             "artifact_path": "input_example.json",
             "serving_input_path": "serving_input_example.json",
@@ -91,6 +98,7 @@ def _manifest(model: Model, example: DataFrame, run_id: str, size: int) -> Manif
             "pilah_format": FORMAT_VERSION,
             "pilah_version": pilah.__version__,
             "roles": {column.name: column.role for column in model.schema.columns},
+            "holds_training_rows": bool(holders_of_rows(model)),
         },
         model_size_bytes=size,
     ).add_flavor(
@@ -101,14 +109,20 @@ def _manifest(model: Model, example: DataFrame, run_id: str, size: int) -> Manif
         env={"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
         python_version=platform.python_version(),
     )
+    if "lightgbm" in model.requirements():
+        # LightGBM needs libgomp, which MLflow puts in a Docker image only if it sees this flavor.
+        manifest.add_flavor("lightgbm", lgb_version=metadata.version("lightgbm"))
+    return manifest
 
 
 def _pilah_code() -> dict[str, bytes]:
     package = Path(pilah.__file__).parent
     parts = [part for part in package.iterdir() if part.stem in _BUNDLED]
     paths = [path for part in parts for path in _files(part, "*")]
-    files = {f"pilah/{path.relative_to(package).as_posix()}": path.read_bytes() for path in paths}
-    files["pilah/__init__.py"] = _SHARE_PATH + (package / "__init__.py").read_bytes()
+    files = {
+        f"{PILAH_COPY}/pilah/{path.relative_to(package).as_posix()}": path.read_bytes()
+        for path in (package / "__init__.py", *paths)
+    }
     files[f"{_LOADER}.py"] = Path(__file__).with_name("pyfunc.py").read_bytes()
     return files
 

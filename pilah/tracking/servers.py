@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import socket
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,17 +54,41 @@ def ui_app(store: Store) -> Any:
     return app
 
 
-def scoring_app(model: Model) -> Any:
+def scoring_app(model: Model, answer_all: bool = False) -> Any:
     """MLflow's scoring server around a model that pilah's own loader has vetted."""
     from mlflow.models import Model as Manifest
-    from mlflow.models import ModelSignature
     from mlflow.pyfunc import PyFuncModel, scoring_server
 
-    from pilah.tracking.packaging import inputs
+    from pilah.tracking.packaging import signature
     from pilah.tracking.pyfunc import Scorer
 
-    manifest = Manifest(signature=ModelSignature(inputs(model.schema)))
-    return scoring_server.init(PyFuncModel(manifest, Scorer(model)))
+    class Served(PyFuncModel):
+        def predict(self, data: Any, params: dict[str, Any] | None = None) -> Any:
+            # MLflow matches the keys with the signature letter for letter.
+            return super().predict(_respelled(data, model.schema.inputs), params)
+
+    manifest = Manifest(signature=signature(model.schema, answer_all=answer_all))
+    return scoring_server.init(Served(manifest, Scorer(model)))
+
+
+def _respelled(data: Any, names: Sequence[str]) -> Any:
+    """A request's rows, with the model's own spelling for keys that differ in case or spaces."""
+    import pandas as pd
+
+    from pilah import cells
+
+    if isinstance(data, list) and all(isinstance(record, dict) for record in data):
+        data = pd.DataFrame(data)
+    if not isinstance(data, pd.DataFrame | dict) or set(data) == set(names):
+        return data
+    spellings = {cells.key(name): name for name in names}
+    columns: dict[str, Any] = {}
+    for given, values in data.items():
+        if name := spellings.get(cells.key(given)):
+            # Two records of one batch may spell a key differently.
+            twice = name in columns and isinstance(values, pd.Series)
+            columns[name] = columns[name].astype(object).fillna(values) if twice else values
+    return pd.DataFrame(columns, index=data.index) if isinstance(data, pd.DataFrame) else columns
 
 
 def run(app: Any, listener: socket.socket, ready: Callable[[str], None]) -> None:

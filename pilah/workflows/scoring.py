@@ -14,11 +14,12 @@ from pilah.options import Reading
 from pilah.records import Finding, Interval
 from pilah.tracking import versions
 from pilah.tracking.address import opened_store
+from pilah.workflows.checking import Checks, scored_predictions
 from pilah.workflows.pairing import unseen
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Checks):
     """A model's score on every labelled row given, with its 95% interval."""
 
     model: str
@@ -46,8 +47,12 @@ def evaluate(
     metric: str | None = None,
     trust: Sequence[str] = (),
     reading: Reading | None = None,
+    answer_all: bool = False,
 ) -> Evaluation:
-    """Score a model on labelled files or a frame, by default in its study's metric."""
+    """Score a model on labelled files or a frame, by default in its study's metric.
+
+    A row that the model cannot judge counts as a mistake, unless `answer_all` is set.
+    """
     with opened_store() as store:
         stored = versions.find(store, *versions.parsed(model))
         loaded = versions.load(store, stored, trust)
@@ -55,7 +60,8 @@ def evaluate(
     rows = load_like(data, loaded.schema, reading)
     measure = metric_named(metric or versions.goal_of(stored)[0], rows.schema)
     n_classes = len(rows.schema.classes)
-    judged = loaded.judge(rows.features).among(n_classes)
+    judged, checks = scored_predictions(loaded, rows, answer_all=answer_all)
+    judged = judged.among(n_classes)
     truth, units, fresh = rows.targets, units_of(rows), unseen(evidence, rows)
     found = interval(measure, truth, judged, units)
     if not math.isfinite(found.score + found.low + found.high):
@@ -64,6 +70,7 @@ def evaluate(
     if fresh.any() and not fresh.all():
         rest = interval(measure, truth[fresh], judged[fresh], units[fresh])
     return Evaluation(
+        **vars(checks),
         model=stored.name,
         version=stored.version,
         metric=measure.name,

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
 from pilah.tracking import servers, versions, views
 from pilah.tracking.address import opened_store
 
@@ -26,6 +24,9 @@ class Endpoint:
     version: int
     url: str
     columns: tuple[str, ...]
+    checked: bool
+    """False if the model has no profile of its training data, and so checks no row."""
+    thresholds: tuple[str, ...]
 
 
 def ui(study: str | None, port: int | None, ready: Callable[[Leaderboard], None]) -> None:
@@ -44,18 +45,25 @@ def ui(study: str | None, port: int | None, ready: Callable[[Leaderboard], None]
 
 
 def serve(
-    model: str, port: int | None, trust: Sequence[str], ready: Callable[[Endpoint], None]
+    model: str,
+    port: int | None,
+    trust: Sequence[str],
+    ready: Callable[[Endpoint], None],
+    answer_all: bool = False,
 ) -> None:
-    """Answer POST /invocations until interrupted."""
+    """Answer POST /invocations until interrupted. A request's params may overrule `answer_all`."""
+    from pilah.models.checks.examples import invented_rows
+    from pilah.workflows.checking import thresholds_of
+
     with opened_store() as store:
         stored = versions.find(store, *versions.parsed(model))
         loaded = versions.load(store, stored, trust)
-    columns = loaded.schema.inputs
+    about = loaded.schema.inputs, loaded.profile is not None, tuple(thresholds_of(loaded))
 
     def announce(address: str) -> None:
-        ready(Endpoint(stored.name, stored.version, f"{address}/invocations", columns))
+        ready(Endpoint(stored.name, stored.version, f"{address}/invocations", *about))
 
     with servers.listen(port, _SCORING_PORT) as listener:
         # The first answer loads stemmers and word lists, and no caller should wait for that.
-        loaded.judge(pd.DataFrame({name: ["1 contoh"] for name in columns}))
-        servers.run(servers.scoring_app(loaded), listener, announce)
+        loaded.answers(invented_rows(loaded.schema, loaded.profile), answer_all=True)
+        servers.run(servers.scoring_app(loaded, answer_all), listener, announce)

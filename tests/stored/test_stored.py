@@ -20,7 +20,10 @@ def test_a_stored_project_opens_whole(project, version):
     trials = pilah.trials("stored")
     assert {str(trial.number): trial.score for trial in trials} == expected["scores"]
     assert all(trial.run_id for trial in trials)
-    pd.testing.assert_frame_equal(pilah.predict("stored", answers[["text"]]), answers)
+    with pytest.warns(UserWarning, match="not checked" if version == 1 else "no prediction"):
+        predicted = pilah.predict("stored", answers[["text"]])
+    pd.testing.assert_frame_equal(predicted[answers.columns], answers)
+    assert (predicted["review_reason"] == "not checked").all() == (version == 1)
     assert "blend of" in pilah.report("stored").path.read_text(encoding="utf-8")
 
     continued = pilah.search("example", space="space.yaml", name="stored", model="stored")

@@ -15,6 +15,8 @@ from tests.tracking.made import a_store, a_version, patients
 
 ROWS, NEW = patients(200), patients(100, seed=1)
 
+pytestmark = pytest.mark.filterwarnings("ignore:This version has no profile")
+
 
 @pytest.fixture
 def model():
@@ -53,7 +55,7 @@ def test_every_row_and_column_of_the_input_comes_back_as_it_was(model):
     kept = rows.rename(columns={"prediction": "input_input_prediction"})
     pd.testing.assert_frame_equal(written[kept.columns], kept)
     assert written["prediction"].tolist() == model.predict(NEW).tolist()
-    assert written["probability_yes"].tolist() == pytest.approx(model.predict_proba(NEW)[:, 1])
+    assert written["probability_yes"].tolist() == model.predict_proba(NEW)[:, 1].round(4).tolist()
     assert counts["predictions"] == written["prediction"].value_counts().to_dict()
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -11,10 +12,11 @@ from typing import TextIO
 import pandas as pd
 
 from pilah import cells
+from pilah.cells import quantities
 from pilah.datasets import limits
 from pilah.datasets.decoding import open_text
 from pilah.datasets.headers import looks_like_header
-from pilah.datasets.tables import Request, Table, from_grid
+from pilah.datasets.tables import DECIMAL, SEPARATOR, Request, Table, from_grid
 from pilah.errors import InputError
 
 SUFFIXES: tuple[str, ...] = (".csv", ".tsv", ".txt")
@@ -48,16 +50,22 @@ def read(path: Path, request: Request) -> list[Table]:
     else:
         separator = hint[1] if hint else _separator(sample, request)
     table = from_grid(path.name, _rows(chain(sample, lines), separator), request, "str")
-    return [table] if table else []
+    dialect = {SEPARATOR: separator, DECIMAL: _decimal_mark(sample, separator, request)}
+    return [replace(table, dialect=dialect)] if table else []
 
 
 def write(chunks: Iterable[pd.DataFrame], path: Path) -> None:
-    rows = _inert_rows(chunks)
+    first = next(rest := iter(chunks))
+    separator, mark = first.attrs.get(SEPARATOR, ","), first.attrs.get(DECIMAL, ".")
+    if path.suffix.lower() != ".csv":
+        separator = "\t"
+    elif separator not in (";", "|"):
+        separator = ";" if (separator, mark) == ("\t", ",") else ","
+    rows = _inert_rows(chain([first], rest), "." if separator == "," else mark)
     opening = list(islice(rows, _OPENING_ROWS))
     # Without a byte order mark Excel garbles emoji; with one, some scripts misread the header.
     plain = all(map(str.isascii, chain.from_iterable(opening)))
     with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
-        separator = "," if path.suffix.lower() == ".csv" else "\t"
         csv.writer(file, delimiter=separator).writerows(chain(opening, rows))
 
 
@@ -66,16 +74,18 @@ def write_csv(chunks: Iterable[pd.DataFrame], stream: TextIO) -> None:
     csv.writer(stream, lineterminator="\n").writerows(_inert_rows(chunks))
 
 
-def _inert_rows(chunks: Iterable[pd.DataFrame]) -> Iterator[tuple[str, ...]]:
+def _inert_rows(chunks: Iterable[pd.DataFrame], mark: str = ".") -> Iterator[tuple[str, ...]]:
     for i, chunk in enumerate(chunks):
         if i == 0:
             yield tuple(_inert(cells.spelled(name)) for name in chunk.columns)
-        yield from zip(*(_inert_cells(values) for _, values in chunk.items()), strict=True)
+        yield from zip(*(_inert_cells(values, mark) for _, values in chunk.items()), strict=True)
 
 
-def _inert_cells(values: pd.Series) -> list[str]:
+def _inert_cells(values: pd.Series, decimal_mark: str) -> list[str]:
     codes, found = cells.distinct(values)
     spellings = [_inert(cells.spelled(cell)) for cell in found]
+    if values.dtype.kind == "f" and decimal_mark != ".":
+        spellings = [spelling.replace(".", decimal_mark) for spelling in spellings]
     return [spellings[code] for code in codes.tolist()]
 
 
@@ -113,6 +123,15 @@ def _separator(sample: list[str], request: Request) -> str:
         if score > best:
             best, chosen = score, separator
     return chosen
+
+
+def _decimal_mark(sample: list[str], separator: str, request: Request) -> str:
+    """The one that the user names or the cells show. Else a comma if semicolons separate them."""
+    found = {cell for row in _rows(iter(sample), separator) for cell in row}
+    short = [cell for cell in found if len(cell) <= quantities.LONGEST]
+    shown = quantities.clues(short, quantities.QUESTIONS["decimal"])
+    shown = {request.reading.decimal} if request.reading.decimal else shown
+    return "," if shown == {"comma"} or (not shown and separator == ";") else "."
 
 
 def _stands_below_title(rows: list[list[str]], even: float) -> bool:

@@ -1,9 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import date, datetime, time
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -13,13 +15,16 @@ import pandas as pd
 from pilah import cells
 from pilah.datasets.formats.expansion import check_expansion
 from pilah.datasets.headers import Row
-from pilah.datasets.tables import Request, Table, from_grid
+from pilah.datasets.tables import DECIMAL, Request, Table, from_grid
 from pilah.errors import InputError, unknown
 
 SUFFIXES: tuple[str, ...] = (".xlsx",)
 
 _ROWS, _CHARACTERS, _DIGITS = 1_048_576, 32_767, 15  # all that Excel can hold
 _CLEARLY_LARGER = 5
+_DATE_WIDTH, _FIRST_YEAR = 19, 1900
+_CODE = r"0\d+|\+\d+|\d{16,}"
+"""A postcode, a telephone number or an identity number, which would lose digits as a number."""
 
 
 def recognises(path: Path, start: bytes) -> bool:
@@ -63,12 +68,23 @@ def write(chunks: Iterable[pd.DataFrame], path: Path) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
+        styles = {
+            kind: book.add_format({"num_format": style})
+            for kind, style in {
+                date: "yyyy-mm-dd",
+                datetime: "yyyy-mm-dd hh:mm:ss",
+                time: "hh:mm:ss",
+            }.items()
+        }
         for number, row in enumerate(_all_rows(chunks)):
             for column, cell in enumerate(row):
                 if isinstance(cell, bool):
                     refused = sheet.write_boolean(number, column, cell)
                 elif isinstance(cell, int | float) and isfinite(cell) and abs(cell) < 10**_DIGITS:
                     refused = sheet.write_number(number, column, cell)
+                elif not isinstance(cell, str) and (kind := _date_kind(cell)):
+                    refused = sheet.write_datetime(number, column, cell, styles[kind])
+                    sheet.set_column(column, column, _DATE_WIDTH)  # A narrow one shows ####.
                 else:
                     text = cells.spelled(cell)
                     refused = text and sheet.write_string(number, column, text)
@@ -83,7 +99,38 @@ def _all_rows(chunks: Iterable[pd.DataFrame]) -> Iterator[Iterable[Any]]:
     for i, chunk in enumerate(chunks):
         if i == 0:
             yield map(cells.spelled, chunk.columns)
-        yield from zip(*(values.tolist() for _, values in chunk.items()), strict=True)
+        mark = chunk.attrs.get(DECIMAL)
+        yield from zip(*(_typed_cells(values, mark) for _, values in chunk.items()), strict=True)
+
+
+def _typed_cells(values: pd.Series, decimal_mark: str | None) -> list[Any]:
+    """A column's cells. Those of a text file become numbers and dates where they plainly are."""
+    if decimal_mark is None or values.dtype != "str" or values.str.fullmatch(_CODE).any():
+        return values.tolist()
+    plain = re.compile(rf"-?(?:0|[1-9][0-9]*)(?:{re.escape(decimal_mark)}[0-9]+)?")
+
+    def typed(cell: str) -> Any:
+        if plain.fullmatch(cell):
+            return float(cell.replace(",", "."))
+        try:
+            return date.fromisoformat(cell) if len(cell) == 10 and cell[4] == cell[7] else cell
+        except ValueError:
+            return cell
+
+    codes, found = cells.distinct(values)
+    converted = [typed(cell) for cell in found]
+    return [converted[code] for code in codes.tolist()]
+
+
+def _date_kind(cell: Any) -> type | None:
+    """Whether a cell is a date, a date with a time, or a time, that a workbook can hold."""
+    if not isinstance(cell, date | time) or cell is pd.NaT or getattr(cell, "tzinfo", None):
+        return None
+    if isinstance(cell, time):
+        return time
+    if cell.year < _FIRST_YEAR:
+        return None
+    return datetime if isinstance(cell, datetime) and cell.time() != time() else date
 
 
 def _grids(path: Path, sheet: str | None) -> dict[str, list[Row]]:

@@ -1,0 +1,123 @@
+"""The range of values that a number column's training data makes usual, and plausible.
+
+A range grows outwards from the middle of the data for as long as it meets further values. A skewed
+column's tail is continuous, so it is taken in. A typo lies beyond a gap, so it is left out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, floor, inf, log10
+
+import numpy as np
+
+from pilah.records import Array
+
+FEWEST = 5
+"""A profile keeps no value, category or word that fewer training rows than this share."""
+
+_START, _PART_START, _END = 0.05, 0.1, 0.005
+"""The shares left out at each end: at first, at first within one part, and at last."""
+_TAILS = 3
+"""How many times the length of its tail a value may lie beyond the usual range."""
+_LEAST_FACTOR, _MOST_FACTOR_UP, _MOST_FACTOR_DOWN = 1.5, 30.0, 5.0
+
+Range = tuple[float, float]
+ANY: Range = (-inf, inf)
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Three ranges, each within the next. They are rounded, so no end is one row's value."""
+
+    usual: Range = ANY
+    """Holds nearly all the training values."""
+    expected: Range = ANY
+    """A value outside it deserves a look."""
+    plausible: Range = ANY
+    """A value outside it is a mistake, or in another unit."""
+
+
+def ranges_of(values: Array, parts: Sequence[Array]) -> Ranges:
+    """The ranges of sorted values without gaps.
+
+    `parts` are sorted subsets, such as each class's values. What is typical of one of them is
+    never taken for a typo, however small that part is.
+    """
+    if len(values) < 2 * FEWEST:
+        return Ranges()
+    median = float(np.median(values))
+    cores = [_middle(values, _START)]
+    cores += [_middle(part, _PART_START) for part in parts if len(part) >= FEWEST]
+    if 2 * np.count_nonzero(values == median) > len(values):
+        # In a column of mostly zeros, only the other values show the scale.
+        values = values[values != median]
+        if len(values) < 2 * FEWEST:
+            return Ranges()
+        cores.append(_middle(values, _START))
+        median = float(np.median(values))
+    usual, zeros = _union(cores), np.count_nonzero(values == 0) > 1
+    while True:
+        low, high = _fences(usual, median)
+        kept = values[(values >= low) & (values <= high)]
+        grown = _union([usual, _middle(kept, _END)])
+        if grown == usual:
+            break
+        usual = grown
+    width = usual[1] - usual[0]
+    if not 0 < width < inf:
+        return Ranges()
+    extremes = _middle(kept, 0)
+    expected = min(usual[0] - width / 2, extremes[0]), max(usual[1] + width / 2, extremes[1])
+    if kept[0] == 0 and (zeros or usual[0] == 0):
+        low = 0.0  # A count or an amount.
+    elif 0 < low < 1 and (kept % 1 == 0).all():
+        low = 0.0  # A count that happened to have no zero.
+    plausible = _outwards((low, high), min(width, abs(low) or width))
+    expected = _outwards(expected, width)
+    if kept[0] >= 0:
+        expected = max(expected[0], 0.0), expected[1]
+    return Ranges(
+        _outwards(usual, width),
+        (max(expected[0], plausible[0]), min(expected[1], plausible[1])),
+        plausible,
+    )
+
+
+def decimals_for(width: float) -> int:
+    """The decimal places that divide a range of this width into 10 to 100 steps."""
+    return 1 - floor(log10(width))
+
+
+def _middle(values: Array, share: float) -> Range:
+    """Sorted values' range without this share at each end, and without the two outermost."""
+    cut = min(max(2, int(share * len(values))), (len(values) - 1) // 2)
+    return float(values[cut]), float(values[-1 - cut])
+
+
+def _union(ranges: Sequence[Range]) -> Range:
+    return min(low for low, _ in ranges), max(high for _, high in ranges)
+
+
+def _fences(usual: Range, median: float) -> Range:
+    low, high = usual
+    half = (high - low) / 2
+    below = low - _TAILS * max(median - low, half)
+    above = high + _TAILS * max(high - median, half)
+    if low >= 0 and median > 0:
+        # Positive quantities vary by factors: their upper tail is long, and zero is far away.
+        above = max(above, high * _factor(high / median, _MOST_FACTOR_UP))
+        if 3 * low >= median:
+            below = low / _factor(max(median / low, (high / low) ** 0.5) ** 1.5, _MOST_FACTOR_DOWN)
+        else:
+            below = min(low - median, 0.0) / 4
+    return below, above
+
+
+def _factor(ratio: float, most: float) -> float:
+    return min(max(ratio * ratio, _LEAST_FACTOR), most)
+
+
+def _outwards(ends: Range, width: float) -> Range:
+    scale = 10.0 ** (decimals := decimals_for(width))
+    low, high = floor(round(ends[0] * scale, 6)), ceil(round(ends[1] * scale, 6))
+    return round(low / scale, decimals), round(high / scale, decimals)
