@@ -43,6 +43,8 @@ class Column:
     """What training kept its numbers in, as `pilah.cells.units` names it. None if unknown."""
     between: tuple[str, str] | None = None
     """For a span of time, which no file holds: the date columns at which it starts and ends."""
+    without: tuple[str, ...] = ()
+    """For a text: the words that are taken out of it, because they give the label away."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Schema:
     group: str | None = None
     by_row: bool = False
     """The table has so few distinct rows that equal rows do not count as twins."""
+    traces: tuple[tuple[str, str, str | None], ...] = ()
+    """The header, kind and unit of each column by which rows of one origin are recognised."""
 
     @property
     def multilabel(self) -> bool:
@@ -124,6 +128,11 @@ class Dataset:
     roles: Mapping[str, Role] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     fingerprint: str = ""
+    traces: DataFrame | None = None
+    """What `pilah.datasets.origins` recognises the rows by, in this file and in later ones."""
+    origins: Array | None = None
+    """A uint64 hash per row, equal for copies of a row and for the visits of one person. No flag
+    changes it. Without it, only twins share an origin."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -135,6 +144,8 @@ class Dataset:
             targets=self.targets[rows],
             twins=self.twins[rows],
             groups=None if self.groups is None else self.groups[rows],
+            traces=None if self.traces is None else self.traces.iloc[rows].reset_index(drop=True),
+            origins=None if self.origins is None else self.origins[rows],
         )
 
     @property
@@ -286,6 +297,10 @@ class Evidence:
     """The holdout or `--test` rows of which the search saw no twin and no group."""
     predictions: Predictions | None = None
     """Made for those rows before the final fit."""
+    seen_traces: DataFrame | None = None
+    """The `Dataset.traces` of the rows that it was fitted on."""
+    withheld: str | None = None
+    """Why there is no holdout, if the study had one that cannot be trusted."""
 
 
 @dataclass(frozen=True)

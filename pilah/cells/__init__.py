@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,9 @@ _ESCAPE = re.compile(rb"""\\(x[0-9a-fA-F]{2}|[nrt\\'"])""")
 _ESCAPED = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 _DECIMAL = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?")
 _MOST_STRAY_WORDS = 5
+
+TOKEN = re.compile(r"[#@]?\w+|[:;=]-?[()dp](?!\w)|\S", re.IGNORECASE)
+"""A word, a hashtag, an emoticon or a single sign: what `Column.without` can take from a text."""
 
 
 def key(name: object) -> str:
@@ -116,16 +120,24 @@ def unreadable(values: pd.Series, read: pd.Series) -> pd.Series:
 def unreadable_by_column(frame: pd.DataFrame, read: pd.DataFrame) -> dict[str, pd.Series]:
     """The `unreadable` cells of each number column in `read` that has some."""
     positions = _positions(frame)
-    lost = {name: unreadable(frame.iloc[:, positions[key(name)]], read[name]) for name in read}
+    names = [name for name in read if key(name) in positions]
+    lost = {name: unreadable(frame.iloc[:, positions[key(name)]], read[name]) for name in names}
     return {name: found for name, found in lost.items() if len(found)}
 
 
 def typed(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
-    """Just these columns, each typed by its role and unit, under its own name, on a range index."""
+    """Just these columns, each typed by its role and unit, under its own name, on a range index.
+
+    A span of time is worked out from its two dates, unless the frame has it already.
+    """
     headers, positions = list(frame.columns), _positions(frame)
     notations = frame.attrs.get(NOTATION, {})
     result = {}
     for column in columns:
+        if column.between and key(column.name) not in positions:
+            ends = typed(frame, [Column(name, "number") for name in column.between])
+            result[column.name] = (ends.iloc[:, 1] - ends.iloc[:, 0]).array
+            continue
         if key(column.name) not in positions:
             raise unknown("column", column.name, headers)
         position = positions[key(column.name)]
@@ -133,6 +145,8 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
         if column.role == "number":
             notation = notations.get(headers[position])
             read = _measured(values.rename(column.name), notation, column.unit)
+        elif column.without:
+            read = mapped(values, partial(_text_without, frozenset(column.without)))
         else:
             read = texts(values) if column.role == "text" else categories(values)
         result[column.name] = read.array
@@ -193,6 +207,12 @@ def _text(cell: str) -> str:
     if "\r" in cell:
         cell = cell.replace("\r\n", "\n").replace("\r", "\n")
     return "" if len(cell) < 8 and cell.lower() in _MISSING else cell
+
+
+def _text_without(words: frozenset[str], cell: str) -> str:
+    return _text(
+        TOKEN.sub(lambda word: "" if word[0].casefold() in words else word[0], _text(cell))
+    )
 
 
 def _plain(cell: str) -> str:

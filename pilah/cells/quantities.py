@@ -249,7 +249,12 @@ def is_quantity(cell: str) -> bool:
     return not cell.isalpha() and not isnan(_Column((), "", "point").number(cell.strip()))
 
 
-def time_of_day(cell: str) -> str | None:
-    """The hour and minute of a cell that is a date with a time."""
-    clock = re.search(r"\d\d?:\d\d", cell) if ":" in cell else None
-    return clock[0] if clock and _DATE.fullmatch(cell.lower()) else None
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(" ".join(cell.lower().split()))) and is_quantity(cell)
+
+
+def is_month(cell: str) -> bool:
+    """Whether the cell names a month of some year, as "2024-03" and "Maret 2024" do."""
+    if named := re.fullmatch(r"([a-z]{3,9})\.?[- /']+(?:20)?\d\d", cell.lower()):
+        return _DATES.info.month(named[1]) is not None
+    return bool(re.fullmatch(rf"(?:19|20)\d\d[-/]{_SMALL}|{_SMALL}[-/](?:19|20)\d\d", cell))

@@ -1,18 +1,20 @@
 """What the user should know about a dataset's rows and classes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from pilah import cells
+from pilah.datasets import origins
 from pilah.datasets.classes import is_measurement
+from pilah.datasets.origins import graphs
+from pilah.datasets.origins.traces import Trace, name_of
+from pilah.datasets.roles import LEXICON_SCORE
+from pilah.datasets.synthetic import Synthetic
 from pilah.records import Dataset, Finding
-
-_PHRASE = 40
-"""Two people may well write the same text if it has no more characters than this."""
 
 _SMALL_CLASS = 7
 """With fewer rows, a class cannot be in the holdout and in each of five folds."""
@@ -42,23 +44,78 @@ def unreadable(raw: pd.DataFrame, numbers: pd.DataFrame) -> tuple[Finding, ...]:
 
 
 def shared_rows(data: Dataset, test: Dataset) -> tuple[Finding, ...]:
-    """Findings about test rows that have a twin, or a member of their group, in the data."""
-    shared = {}
-    if not data.schema.by_row:
-        shared["a twin"] = np.isin(test.twins, data.twins)
-    if data.groups is not None and test.groups is not None:
-        shared[f"the same {data.schema.group!r} as a row"] = np.isin(test.groups, data.groups)
-    return tuple(
-        Finding(
-            "shared_rows",
-            f"{found.sum():,} of the {rows(len(test), 'test')} ({found.mean():.1%}) "
-            f"{'has' if found.sum() == 1 else 'have'} {what} in the data. "
-            "Scores on such rows flatter.",
-            doubt=bool(found.mean() > 0.01),
-        )
-        for what, found in shared.items()
-        if found.any()
+    """A finding about test rows that have the origin, or the group, of a row in the data."""
+    found = origins.seen(test, data.twins, data.groups, data.traces)
+    group = f", or the same {data.schema.group!r} as a row," if test.groups is not None else ""
+    message = (
+        f"{found.sum():,} of the {rows(len(test), 'test')} ({found.mean():.1%}) "
+        f"{'has' if found.sum() == 1 else 'have'} a twin{group} in the data. "
+        "Scores on such rows flatter."
     )
+    return (Finding("shared_rows", message, bool(found.mean() > 0.01)),) if found.any() else ()
+
+
+def relatives(data: Dataset, links: origins.Links, traces: Sequence[Trace]) -> tuple[Finding, ...]:
+    """Findings about the rows of one origin that are not equal."""
+    findings, kept = [], "stay on one side of every split"
+    if links.visits.size:
+        people = np.bincount(graphs.components(links.visits, len(data)))
+        used = links.identifiers or links.measurements
+        names = ", ".join(repr(trace.name) for trace in traces if name_of(trace) in used)
+        message = (
+            f"{rows(people[people > 1].sum())} are repeated visits of {(people > 1).sum():,} "
+            f"people or things, known by {'' if links.identifiers else 'the same '}{names}. "
+            f"The visits of each {kept}."
+        )
+        findings.append(Finding("visits", message))
+    families = graphs.joined(data.twins, links.copies, len(data))
+    if count := len(pd.unique(data.twins)) - len(pd.unique(families)):
+        what = "text" if any(trace.kind == "text" for trace in traces) else "numbers"
+        message = (
+            f"Near-copies: {count:,} {'more ' * (len(pd.unique(data.twins)) < len(data))}of "
+            f"{rows(len(data))} repeat{'s' * (count == 1)} the {what} of an earlier one, perhaps "
+            f"with small changes. Such rows {kept}."
+        )
+        findings.append(Finding("near_copies", message))
+    return tuple(findings)
+
+
+def synthesised(data: Dataset, made: Synthetic) -> Finding:
+    """The finding about rows that were made from others. It is a doubt if they are still there."""
+    names = " and ".join(repr(data.schema.classes[code][:40]) for code in made.classes[:5])
+    names += f" and {len(made.classes) - 5} more classes" * (len(made.classes) > 5)
+    if len(made.rows):
+        message = (
+            f"Set aside {rows(len(made.rows), 'synthetic')} of {names}: they {made.sign}. "
+            "pilah resamples by itself, inside the folds, where that cannot flatter a score."
+        )
+        return Finding("synthetic", message)
+    message = (
+        f"Many rows of {names} in {data.name} were synthesised, as SMOTE does: they {made.sign}. "
+        "They cannot be told from the real rows, so no score on this file holds on new data. "
+        "Use the file as it was before oversampling, or give real rows with --test FILE to "
+        "search or --on FILE to promote."
+    )
+    return Finding("synthetic", message, doubt=True)
+
+
+def withheld_because(data: Dataset) -> str | None:
+    """Why no score on these rows can be given, if synthetic ones are still among them."""
+    return next((f.message for f in data.findings if f.kind == "synthetic" and f.doubt), None)
+
+
+def lexicon(raw: pd.DataFrame, data: Dataset) -> tuple[Finding, ...]:
+    """A finding if the labels are those that `pilah label` made."""
+    for name in (name for name in raw if cells.key(name) == cells.key(LEXICON_SCORE)):
+        signs = np.sign(cells.numbers(raw[name], "point"))
+        agreeing = pd.crosstab(signs, data.targets[:, 0]).max(axis=1).sum()
+        if agreeing >= 0.95 * len(data):
+            message = (
+                "The labels come from a word list, so the score measures agreement with that "
+                "lexicon, and not with people. Check it with `pilah evaluate` on rows you label."
+            )
+            return (Finding("lexicon", message, doubt=True),)
+    return ()
 
 
 def rows(count: int, kind: str = "") -> str:
@@ -99,16 +156,6 @@ def _texts(data: Dataset) -> list[Finding]:
     if empty := int(np.all([values == "" for values in columns], axis=0).sum()):
         findings.append(Finding("empty_texts", f"There is no text in {rows(empty)}."))
     texts = max(columns, key=lambda values: values.str.len().sum())
-    if len(data.schema.columns) > 1:
-        copies = (texts.str.len() > _PHRASE) & texts.duplicated()
-        copies &= ~pd.Series(data.twins).duplicated()
-        if copies.mean() > 0.01:
-            message = (
-                f"In {rows(copies.sum())}, {texts.name!r} repeats an earlier row's but another "
-                "column differs, so they are not twins and may cross a split. --only "
-                f"{texts.name!r} keeps them together."
-            )
-            findings.append(Finding("repeated_texts", message, doubt=True))
     label = "|".join(re.escape(name) for name in data.schema.classes[:50] if name.isascii())
     broken = texts[texts.str.contains("\n", regex=False)]
     glued = broken[broken.str.contains(rf"\S[,;\t](?:{label})\n|\n(?:{label})[,;\t][^\s\d]")]

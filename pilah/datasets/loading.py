@@ -1,48 +1,39 @@
 """From labelled files to a `Dataset`."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
-import pandas as pd
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from pilah import cells
-from pilah.datasets import audit, classes, features, twins
-from pilah.datasets.headers import looks_like_header
-from pilah.datasets.reading import Contents, read_contents
+from pilah.datasets import audit, classes, features, origins, synthetic, twins
+from pilah.datasets.labelled import Labelled, label_columns, labelled
+from pilah.datasets.origins import traces
+from pilah.datasets.reading import read_contents
 from pilah.datasets.sources import Sources
-from pilah.datasets.tables import TOTAL
 from pilah.errors import InputError
 from pilah.options import Data, Reading
-from pilah.records import Array, Column, Dataset, Finding, Language, Role, Schema
+from pilah.records import Array, Dataset, Finding, Language, Role, Schema
 from pilah.text.language import language_of
 
 _LANGUAGE_SAMPLE = 1000
+
+_Linked = tuple[Dataset, origins.Links]
 
 
 def load(sources: Sources, options: Data, group: str | None = None) -> Dataset:
     """Read labelled rows, decide what each column is, and audit the result."""
     contents = read_contents(sources, options, options.label)
     raw = contents.joined()
-    labels = _labels(raw, options.label or contents.labels, options)
+    labels = label_columns(raw, options.label or contents.labels, options)
     group = features.resolve([group], raw.columns)[0] if group else None
     if group in labels:
         raise InputError(f"{group!r} is the label, so it cannot be the --group. Choose another.")
     if options.merge and labels[1:]:
         raise InputError("--merge joins the classes of one label. Give one --label, or no --merge.")
     merges = classes.parse_merges(options.merge, raw[labels[0]])
-    rows = _labelled(contents, raw, labels, merges)
+    rows = labelled(contents, raw, labels, merges)
     classes.check_learnable(labels, rows.coded)
-
-    reserved = [*labels, group] if group else labels
-    chosen = features.choose(rows.raw, rows.typed, rows.coded.targets, options, reserved)
-    language = options.language or _language(chosen)
-    schema = Schema(chosen.columns, tuple(labels), rows.coded.classes, merges, language, group)
-    data = rows.dataset(schema, chosen.frame)
-    if twins.too_few_distinct(data.features, schema, data.twins):
-        data = rows.dataset(replace(schema, by_row=True), chosen.frame)
-    return replace(data, findings=(*data.findings, *chosen.findings, *audit.examine(data)))
+    question = Schema((), tuple(labels), rows.coded.classes, merges, group=group)
+    return _real_rows(rows, lambda some: _audited(some, question, options))
 
 
 def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = None) -> Dataset:
@@ -52,10 +43,14 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
     """
     contents = read_contents(sources, sheet, schema.labels)
     raw = contents.joined()
-    labels = _labels(raw, schema.labels, sheet if isinstance(sheet, Reading) else Reading())
-    rows = _labelled(contents, raw, labels, schema.merges, schema.classes)
-    data = rows.dataset(replace(schema, classes=rows.coded.classes), rows.typed(schema.columns))
-    new = rows.coded.classes[len(schema.classes) :]
+    labels = label_columns(raw, schema.labels, sheet if isinstance(sheet, Reading) else Reading())
+    rows = labelled(contents, raw, labels, schema.merges, schema.classes)
+
+    def read(some: Labelled) -> _Linked:
+        data = _dataset(some, replace(schema, classes=some.coded.classes))
+        return _linked(some, data, data.twins, traces.of_schema(schema))
+
+    data, new = _real_rows(rows, read), rows.coded.classes[len(schema.classes) :]
     if not new:
         return data
     count = int((data.targets >= len(schema.classes)).sum())
@@ -66,128 +61,102 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
     return replace(data, findings=(*data.findings, Finding("unknown_classes", message, True)))
 
 
-@dataclass(frozen=True, eq=False)
-class _Labelled:
-    """The rows of some sources that have a label."""
-
-    contents: Contents
-    kept: Array
-    raw: pd.DataFrame
-    coded: classes.Coded
-    findings: tuple[Finding, ...]
-
-    def typed(self, columns: Sequence[Column]) -> pd.DataFrame:
-        parts = self.contents.parts
-        masks = np.split(self.kept, np.cumsum([len(part) for part in parts]))
-        frames = [cells.typed(part[m], columns) for part, m in zip(parts, masks, strict=False)]
-        return pd.concat(frames, ignore_index=True)
-
-    def dataset(self, schema: Schema, frame: pd.DataFrame) -> Dataset:
-        hashes = twins.twin_hashes(frame, schema, self.coded.targets)
-        headers = {cells.key(name): name for name in self.raw.columns}
-        group = headers.get(cells.key(schema.group)) if schema.group else None
-        used: dict[str, Role] = {cells.key(column.name): column.role for column in schema.columns}
-        used |= {cells.key(label): "label" for label in schema.labels}
-        data = Dataset(
-            self.contents.name,
-            schema,
-            frame,
-            self.coded.targets,
-            hashes,
-            groups=twins.group_hashes(self.raw[group], hashes) if group else None,
-            roles={name: used.get(key, "ignored") for key, name in headers.items()},
-            findings=(
-                *self.findings,
-                *audit.unreadable(self.raw, frame[list(schema.names("number"))]),
-            ),
-        )
-        return replace(data, fingerprint=twins.fingerprint(data))
-
-
-def _labels(raw: pd.DataFrame, names: Sequence[str], reading: Reading) -> list[str]:
-    headers = list(raw.columns)
-    if not names:
-        raise InputError(f"Name the column to predict with --label: {', '.join(headers[:40])}.")
-    try:
-        return features.resolve(names, headers)
-    except InputError:
-        repeated = any((cells.texts(raw[name].head(1000)) == name).any() for name in headers[:50])
-        if any(cells.key(names[0]) in map(cells.key, re.split("[,;|]", h)) for h in headers):
-            raise InputError(
-                f"The headers are not split into columns: {headers[0][:80]!r}. Split them with "
-                "Text to Columns in a spreadsheet and save again, or give --separator."
-            ) from None
-        if not (headers and reading.header) or (looks_like_header(headers) and not repeated):
-            raise
-    shown = " | ".join(name[:40] for name in headers[:8])
-    raise InputError(
-        f"There is no column {names[0]!r}, and the first row looks like data and not a header: "
-        f"{shown}. Add a header row, or name columns by position: "
-        f"--no-header --label {len(headers)}."
+def _real_rows(rows: Labelled, read: Callable[[Labelled], _Linked]) -> Dataset:
+    """Read the rows, and if some were synthesised from others, read them again without those."""
+    data, links = read(rows)
+    if data.schema.multilabel or data.schema.by_row:
+        return data
+    made, codes = None, data.targets[:, 0]
+    if not data.schema.names("text"):
+        made = synthetic.interpolated(data.features[list(data.schema.names("number"))], codes)
+    made = made or synthetic.copied(
+        origins.graphs.joined(data.twins, links.copies, len(data)), codes
     )
+    if made is None:
+        return data
+    if len(made.rows):
+        data = read(rows.without(made.rows))[0]
+    return replace(data, findings=(audit.synthesised(data, made), *data.findings))
 
 
-def _labelled(
-    contents: Contents,
-    raw: pd.DataFrame,
-    labels: list[str],
-    merges: classes.Merges,
-    known: Sequence[str] = (),
-) -> _Labelled:
-    def code(frame: pd.DataFrame) -> classes.Coded:
-        if labels[1:]:
-            return classes.several_labels(frame[labels], known)
-        return classes.one_label(frame[labels[0]], merges, known)
+def _audited(rows: Labelled, question: Schema, options: Data) -> _Linked:
+    """The dataset under the user's flags. Its origins are those of the file, without the flags."""
+    data = plain = _chosen(rows, question, options)
+    roles = (options.text, options.category, options.ignore, options.keep, options.only)
+    if any(roles) or question.merges:
+        try:
+            coded = rows.coded
+            if question.merges:
+                coded = classes.one_label(rows.raw[question.labels[0]])
+            unmerged = replace(question, classes=coded.classes, merges=())
+            plain = _chosen(rows, unmerged, Data(language="id"), coded)
+        except InputError:
+            pass  # The flags are what makes this file readable.
+    used = traces.of_schema(plain.schema)
+    if not plain.schema.names("text"):
+        used += [trace for trace in traces.of_schema(data.schema) if trace.kind == "text"]
+    data, links = _linked(rows, data, plain.twins, used)
+    findings = (*audit.relatives(data, links, used), *audit.lexicon(rows.raw, data))
+    return replace(data, findings=(*data.findings, *audit.examine(data), *findings)), links
 
-    if raw.empty:
-        raise InputError(
-            f"{contents.name} has a header but no rows. Check that it was saved whole."
-        )
-    coded = code(raw)
-    unlabelled = (coded.targets == classes.UNLABELLED).any(axis=1)
-    empty, notes = np.zeros(len(raw), bool), np.zeros(len(raw), bool)
-    suspects = np.flatnonzero(unlabelled | (coded.targets == 0).all(axis=1) * bool(labels[1:]))
-    empty[suspects] = _filled(raw.iloc[suspects]) == 0
-    notes[_notes(contents, raw, coded.targets[:, 0])] = True
-    kept = ~(unlabelled | empty | notes)
-    if not kept.any():
-        raise InputError(
-            f"No row of {contents.name} has a label in {labels[0]!r}. Label some first."
-        )
-    counts = contents.skipped.copy()
-    counts.update(
-        {
-            "unlabelled": int((unlabelled & ~empty).sum()),
-            "empty": int(empty.sum()),
-            "note or total": int((notes & ~unlabelled & ~empty).sum()),
-        }
+
+def _chosen(
+    rows: Labelled, question: Schema, options: Data, coded: classes.Coded | None = None
+) -> Dataset:
+    """The rows with the columns that flags and rules choose. `coded` replaces their labels."""
+    coded = coded or rows.coded
+    reserved = [*question.labels, *filter(None, [question.group])]
+    target = features.Target(question.labels, coded, question.merges)
+    chosen = features.choose(rows.cells, target, options, reserved)
+    traced = traces.chosen(rows.cells, chosen.columns, reserved)
+    schema = replace(
+        question,
+        columns=chosen.columns,
+        language=options.language or _language(chosen),
+        traces=tuple((t.name, t.kind, t.unit) for t in traced),
     )
-    if not kept.all():
-        raw = raw[kept].reset_index(drop=True)
-        coded = code(raw)
-    remarks = (Finding("sheets", remark) for remark in contents.remarks)
-    findings = (*remarks, *audit.set_aside(counts), *coded.findings)
-    return _Labelled(contents, kept, raw, coded, findings)
+    data = _dataset(rows, schema, coded)
+    if twins.too_few_distinct(data.features, schema, data.twins):
+        data = _dataset(rows, replace(schema, by_row=True), coded)
+    return replace(data, findings=(*data.findings, *chosen.findings))
 
 
-def _filled(frame: pd.DataFrame) -> Array:
-    return np.sum([cells.texts(values) != "" for _, values in frame.items()], axis=0)
+def _dataset(rows: Labelled, schema: Schema, coded: classes.Coded | None = None) -> Dataset:
+    frame, targets = rows.cells.typed(schema.columns), (coded or rows.coded).targets
+    hashes = twins.twin_hashes(frame, schema, targets)
+    headers = {cells.key(name): name for name in rows.raw.columns}
+    headers |= {cells.key(column.name): column.name for column in schema.columns if column.between}
+    group = headers.get(cells.key(schema.group)) if schema.group else None
+    used: dict[str, Role] = {cells.key(column.name): column.role for column in schema.columns}
+    used |= {cells.key(label): "label" for label in schema.labels}
+    data = Dataset(
+        rows.contents.name,
+        schema,
+        frame,
+        targets,
+        hashes,
+        groups=twins.group_hashes(rows.raw[group], hashes) if group else None,
+        roles={name: used.get(key, "ignored") for key, name in headers.items()},
+        findings=(*rows.findings, *audit.unreadable(rows.raw, frame[list(schema.names("number"))])),
+    )
+    return replace(data, fingerprint=twins.fingerprint(data))
 
 
-def _notes(contents: Contents, raw: pd.DataFrame, codes: Array) -> list[int]:
-    """Rows whose label no other row has, and which are a lone remark or a closing total."""
-    once = np.flatnonzero(np.bincount(codes + 1)[codes + 1] == 1)[-100:]
-    if not len(once) or raw.shape[1] < 2:
-        return []
-    ends = np.cumsum([len(part) for part in contents.parts])
-    found = []
-    for i, row in zip(once.tolist(), raw.iloc[once].to_numpy(object).tolist(), strict=True):
-        filled = [cell for cell in map(cells.spelled, row) if cell.strip()]
-        closing = ((ends > i) & (ends <= i + 5)).any()
-        remark = len(filled) == 1 and cells.spelled(row[0]) == filled[0]
-        if remark or (closing and any(TOTAL.fullmatch(cell.strip()) for cell in filled[:1])):
-            found.append(i)
-    return found
+def _linked(rows: Labelled, data: Dataset, hashes: Array, used: Sequence[traces.Trace]) -> _Linked:
+    """The dataset with its origins, which start from equal `hashes` and follow the `used` traces.
+
+    It keeps only its schema's traces, among which is no value of a column that was ignored.
+    """
+    kept = traces.of_schema(data.schema)
+    wanted = tuple(dict.fromkeys([*used, *kept]))
+    every = traces.traces_of(rows.cells, wanted, data.schema, data.targets)
+
+    def only(some: Sequence[traces.Trace]) -> list[str]:
+        return [traces.LABEL, *(name for name in map(traces.name_of, some) if name in every)]
+
+    links = origins.links_among(every[only(used)])
+    found = origins.origin_hashes(hashes, links)
+    return replace(data, traces=every[only(kept)], origins=found), links
 
 
 def _language(chosen: features.Features) -> Language:

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -36,6 +38,18 @@ _PERSON = _words(
     "patient siswa student mahasiswa responden respondent customer pelanggan child mother father "
     "kader peserta karyawan employee passenger reviewer display kandung"
 )
+_SOMEONE = _words(
+    "nik nim nis nisn nip npm mrn rm medis bpjs anak balita bayi pasien patient siswa student "
+    "mahasiswa responden respondent child peserta participant karyawan employee subject subjek"
+)
+_ALWAYS_SOMEONE = _words("nik nim nis nisn nip npm mrn")
+_WHEN = _words("tanggal tgl date day hari time waktu timestamp created scraped dob periode period")
+_CALENDAR_NUMBER = re.compile(
+    # A spreadsheet's day number, 20240817, or the seconds since 1970.
+    r"[345]\d{4}(?:\.\d+)?|(?:19|20)\d\d[01]\d(?:[0-3]\d)?|1\d{9}(?:\d{3})?"
+)
+_DATE = "it is a calendar date, and new rows will have other dates"
+_REPEATS = "it is an identifier that repeats, in a few rows for each value"
 
 
 @dataclass(frozen=True)
@@ -44,13 +58,19 @@ class Guess:
     """How the column is read, if it is used."""
     objection: str | None = None
     """Why it is left out by default, to follow "because"."""
+    holds: Literal["dates", "id", "person"] | None = None
+    """Dates, as days; identifiers of any kind; or identifiers that surely name one person each."""
+
+
+def words_in(header: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
+    return re.findall(r"[^\W_]+|#", spaced.lower()) or [header]
 
 
 def guess(values: pd.Series) -> Guess:
     """Judge a column by its header and a sample of its cells, whatever type they are stored as."""
     name = str(values.name)
-    words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [name]
-    counts = _sampled(values)
+    words, counts = words_in(name), _sampled(values)
     if cells.key(name) == cells.key(LEXICON_SCORE):
         return Guess("number", "it is the score from which the labels were made")
     if not counts:
@@ -60,7 +80,9 @@ def guess(values: pd.Series) -> Guess:
     if numeric.total() >= (0.7 if len(numeric) > _FEW else 0.9) * counts.total():
         found = _number(values, numeric, words)
     else:
-        found = _string(counts, words)
+        found = _string(values, counts, words)
+    if _names_someone(words) and found.holds != "dates" and not _is_count(counts, found):
+        found = replace(found, objection=found.objection or _REPEATS, holds=_kind_of_id(counts))
     if (
         unnamed(name)
         and not found.objection
@@ -90,17 +112,44 @@ def _names_an_id(words: list[str]) -> bool:
     return bool(_ID.intersection(words)) or numbered or _ID_ALONE.issuperset(words)
 
 
+def _names_someone(words: list[str]) -> bool:
+    """Whether the header is like NIK, patient_id or "No RM"."""
+    numbered = _names_an_id(words) or words[0] in ("kode", "code")
+    return bool(_ALWAYS_SOMEONE.intersection(words) or (numbered and _SOMEONE.intersection(words)))
+
+
+def _is_count(counts: Counter[str], found: Guess) -> bool:
+    """Whether the cells are too few or too long to be identifiers, as under "punya NIK"."""
+    wordy = not any(re.search(r"\d", cell) for cell in counts)
+    return not found.objection and (wordy or len(counts) < 5 or found.role == "text")
+
+
+def _kind_of_id(counts: Counter[str]) -> Literal["id", "person"]:
+    """Small serial numbers may start again in each file, and so name different people."""
+    serial = all(re.fullmatch(r"\D*0*\d{1,5}", cell) for cell in counts)
+    return "id" if serial else "person"
+
+
+def _mostly(counts: Counter[str], test: Callable[[str], object]) -> bool:
+    return sum(n for cell, n in counts.most_common(50) if test(cell)) >= 0.7 * sum(
+        n for _, n in counts.most_common(50)
+    )
+
+
 def _number(values: pd.Series, counts: Counter[str], words: list[str]) -> Guess:
-    if len(set(map(quantities.time_of_day, counts))) > min(_FEW, counts.total() // 2 + 1):
-        return Guess("number", "it is a timestamp, which would make every row unlike any other")
+    if _mostly(counts, quantities.is_date):
+        return Guess("number", _DATE, "dates")
+    if _WHEN.intersection(words) and all(map(_CALENDAR_NUMBER.fullmatch, counts)):
+        days = all(len(cell.partition(".")[0]) == 5 for cell in counts)
+        return Guess("number", _DATE, "dates" if days else None)
     identifier = _names_an_id(words) or unnamed(str(values.name))
     whole = all(map(_WHOLE.fullmatch, counts))
     if whole and _counts_rows(values, counts, identifier):
-        return Guess("number", "it numbers the rows")
+        return Guess("number", "it numbers the rows", "id")
     digits = set(map(len, counts))
     long = whole and min(digits) >= 9 and (max(digits) >= 13 or len(digits) == 1)
     if _varied(counts) and (long or _names_an_id(words) or (whole and identifier)):
-        return Guess("category", "it holds ID numbers")
+        return Guess("category", "it holds ID numbers", "id")
     coded = whole and (_CODE.intersection(words) or "id" in words)
     return Guess("category" if coded else "number")
 
@@ -113,21 +162,30 @@ def _counts_rows(values: pd.Series, counts: Counter[str], identifier: bool) -> b
     return bool(len(steps) and (steps == 1).mean() >= 0.8 and (identifier or read.min() <= 1))
 
 
-def _string(counts: Counter[str], words: list[str]) -> Guess:
+def _string(values: pd.Series, counts: Counter[str], words: list[str]) -> Guess:
+    if _mostly(counts, quantities.is_month):
+        return Guess("category", _DATE)
     length = sum(len(cell.split()) * n for cell, n in counts.items()) / counts.total()
     unique = len(counts) / counts.total()
     # "id" is also the code for Indonesian, as in text_id, so sentences are never IDs.
     if _varied(counts) and _names_an_id(words) and (length < 3 or _ID_ALONE.issuperset(words)):
-        return Guess("text", "it holds IDs or addresses")
+        return Guess("text", "it holds IDs or addresses", "id")
     handle = "".join(words).endswith(("username", "screenname"))
     if _varied(counts) and (handle or _PERSON.issuperset(words)) and length <= 6:
-        return Guess("text", "it holds names")
+        return Guess("text", "it holds names", "id")
     if length >= 6 or (_TEXT.intersection(words) and (_varied(counts) or length >= 2)):
         return Guess("text")
     if length >= 1.5 and _varied(counts) and (unique > 0.5 or length >= 3):
         return Guess("text")
-    if len(counts) > _FEW and unique > 0.9:
-        if len(joined := "".join(counts)) > 12 * len(counts) and not re.search("[0-9/@]", joined):
-            return Guess("text")  # a script without spaces, or hashtags
-        return Guess("text", "nearly every row has a value of its own, like an ID")
+    joined = "".join(counts)
+    coded = bool(re.search("[0-9/@]", joined))
+    if len(counts) > _FEW and unique > 0.9 and len(joined) > 12 * len(counts) and not coded:
+        return Guess("text")  # a script without spaces, or hashtags
+    if len(counts) > _FEW and (unique > 0.9 or coded):
+        # A sample holds few repeats of each value, so the whole column is counted.
+        rows = cells.texts(values).value_counts().drop("", errors="ignore")
+        if len(rows) > 0.9 * rows.sum():
+            return Guess("text", "nearly every row has a value of its own, like an ID", "id")
+        if unique > 0.9 or (len(rows) >= 50 and rows.mean() <= 8 and rows.max() <= _FEW):
+            return Guess("category", _REPEATS, "id")
     return Guess("category")

@@ -25,15 +25,15 @@ def twin_hashes(features: pd.DataFrame, schema: Schema, targets: Array) -> Array
 
     A row that can have no twin is told from its equals by its label and by how many came before.
     """
-    hashes, blank = _row_hashes(cells.typed(features, schema.columns), schema, _normalised)
+    hashes, blank = _row_hashes(cells.typed(features, schema.columns), schema, normalised)
     alone = np.ones_like(blank) if schema.by_row else blank
     if alone.any():
-        classes = _hashed([cells.label_key(name) for name in schema.classes])
+        classes = hashed([cells.label_key(name) for name in schema.classes])
         lone = hashes[alone]
         for codes in np.asarray(targets).reshape(len(hashes), -1)[alone].T:
-            lone = _mixed(lone + classes[codes])
+            lone = mixed(lone + classes[codes])
         occurrences = pd.Series(lone).groupby(lone).cumcount().to_numpy(np.uint64)
-        hashes[alone] = _mixed(lone + occurrences)
+        hashes[alone] = mixed(lone + occurrences)
     return hashes
 
 
@@ -50,7 +50,7 @@ def too_few_distinct(features: pd.DataFrame, schema: Schema, twins: Array) -> bo
 def group_hashes(values: pd.Series, twins: Array) -> Array:
     """A hash of each row's group. A row without one is a group with only its twins."""
     groups = cells.categories(values)
-    return np.where(groups == "", twins, _column_hashes(groups, str)[0])
+    return np.where(groups == "", twins, column_hashes(groups, str)[0])
 
 
 def fingerprint(data: Dataset) -> str:
@@ -85,19 +85,19 @@ def _row_hashes(
             bits = np.where(empty, np.inf, values.to_numpy() + 0.0).view(np.uint64)
             hashes = (bits + (np.uint64(1) << _NOISY_BITS - np.uint64(1))) >> _NOISY_BITS
         else:
-            hashes, empty = _column_hashes(values, normalise if column.role == "text" else str)
+            hashes, empty = column_hashes(values, normalise if column.role == "text" else str)
         blank &= empty
-        total += _mixed(hashes + _hashed([cells.key(column.name)]))  # a sum ignores column order
+        total += mixed(hashes + hashed([cells.key(column.name)]))  # a sum ignores column order
     return total, blank
 
 
-def _column_hashes(values: pd.Series, normalise: Callable[[str], str]) -> tuple[Array, Array]:
+def column_hashes(values: pd.Series, normalise: Callable[[str], str]) -> tuple[Array, Array]:
     codes, found = cells.distinct(values)
     strings = [normalise(cell) for cell in found]
-    return _hashed(strings)[codes], np.array([not string for string in strings])[codes]
+    return hashed(strings)[codes], np.array([not string for string in strings])[codes]
 
 
-def _normalised(text: str) -> str:
+def normalised(text: str) -> str:
     text = text.casefold()
     if any(sign in text for sign in _SIGNS_OF_NOISE):
         text = _NOISE.sub(" ", text)
@@ -105,12 +105,12 @@ def _normalised(text: str) -> str:
     return " ".join([word for word in words if word != "rt"] if "rt" in words else words)
 
 
-def _hashed(strings: Sequence[str]) -> Array:
+def hashed(strings: Sequence[str]) -> Array:
     digests = (hashlib.blake2b(string.encode(), digest_size=8).digest() for string in strings)
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def _mixed(x: Array) -> Array:
+def mixed(x: Array) -> Array:
     """SplitMix64's finaliser. Saved models keep these hashes, so no library may change them."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

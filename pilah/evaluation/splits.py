@@ -1,4 +1,4 @@
-"""The holdout and the folds. Rows of one unit, twins or a group, never cross a split."""
+"""The holdout and the folds. Rows of one origin or group never cross a split."""
 
 import hashlib
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pilah.datasets.origins import merged
+from pilah.datasets.origins.graphs import first_of_each
 from pilah.errors import InputError
 from pilah.records import Array, Dataset
 
@@ -34,7 +36,10 @@ class Plan:
     """
 
     parts: Array
-    """For each repeat and row, the part that validates it, or -1 in the holdout."""
+    """For each repeat and row, the part that validates it, or -1 in the holdout.
+
+    It is -2 for a held-out row that cannot judge a model, because it has a twin in the search.
+    """
     blocks: Array
     """Likewise, the block that a head is cross-fitted over, or -1 where no prediction is made."""
     n_folds: int
@@ -43,8 +48,8 @@ class Plan:
 
     @cached_property
     def holdout(self) -> Split:
-        held = self.parts[0] < 0
-        return Split("holdout", np.flatnonzero(~held), np.flatnonzero(held))
+        part = self.parts[0]
+        return Split("holdout", np.flatnonzero(part >= 0), np.flatnonzero(part == -1))
 
     @cached_property
     def everything(self) -> Split:
@@ -107,56 +112,59 @@ class Recipe:
     """Whether heads will be cross-fitted."""
 
 
-def units_of(dataset: Dataset, twins: bool = True) -> Array:
-    """A hash for each row, shared by all rows linked through twins or groups."""
-    hashes = dataset.twins
-    if not twins:
-        repeat = pd.Series(hashes).groupby(hashes).cumcount().to_numpy().astype(np.uint64)
-        hashes = pd.util.hash_array(hashes + repeat)
-    if dataset.groups is None:
-        return hashes
-    from scipy import sparse
-    from scipy.sparse.csgraph import connected_components
-
-    twin, (group, groups) = pd.factorize(hashes)[0], pd.factorize(dataset.groups)
-    size = len(groups) + len(hashes)
-    links = sparse.coo_matrix((np.ones(len(twin)), (group, len(groups) + twin)), shape=(size, size))
-    component = connected_components(links, directed=False)[1][group]
-    return pd.Series(dataset.groups).groupby(component).transform("min").to_numpy()
-
-
-def unseen(rows: Dataset, known: Dataset) -> Array:
-    """The positions of the rows that have no twin and no group among the known ones."""
-    seen = np.isin(rows.twins, known.twins) & (not rows.schema.by_row)
-    if rows.groups is not None and known.groups is not None:
-        seen |= np.isin(rows.groups, known.groups)
-    return np.flatnonzero(~seen)
+def units_of(dataset: Dataset) -> Array:
+    """A hash for each row, shared by the rows of one origin, by twins and by a group."""
+    return _joined(_origins(dataset), dataset.twins, dataset.groups)
 
 
 def plan_splits(dataset: Dataset, recipe: Recipe) -> Plan:
-    """Set the holdout aside and deal the rest into shuffled, stratified folds."""
-    hashes, unit = np.unique(units_of(dataset, recipe.grouped), return_inverse=True)
-    sizes, strata = np.bincount(unit), _strata(dataset.targets, unit)
-    searched = np.flatnonzero(~_held_out(sizes, strata, recipe.holdout))
+    """Set the holdout aside and deal the rest into shuffled, stratified folds.
+
+    The holdout follows the file's own origins, so that other flags give the same one.
+    """
+    origins, whole = _origins(dataset), units_of(dataset)
+    if not recipe.grouped:
+        repeat = pd.Series(origins).groupby(origins).cumcount().to_numpy(np.uint64)
+        origins = np.where(repeat > 0, pd.util.hash_array(origins + repeat), origins)
+    units = whole if recipe.grouped else _joined(origins, origins, dataset.groups)
+    held = _holdout(_joined(origins, origins, dataset.groups), dataset.targets, recipe.holdout)
+    tainted = with_twins_outside(dataset, held) & recipe.grouped
+    if 2 * tainted.sum() > held.sum():
+        # The flags leave so few columns that most rows have twins, so those must decide.
+        held = _holdout(units, dataset.targets, recipe.holdout)
+        tainted = with_twins_outside(dataset, held)
+        # If even that does not part them, they are different people who are equal by chance.
+        tainted &= 2 * tainted.sum() <= held.sum()
+
+    rows = np.flatnonzero(~held)
+    unit = np.unique(units[rows], return_inverse=True)[1]
+    sizes, strata = np.bincount(unit), _strata(dataset.targets, rows, unit)
     n_parts = recipe.folds if recipe.folds > 1 else PARTS
-    if len(searched) < n_parts:
-        what = "groups" if dataset.groups is not None else "distinct rows"
+    if len(sizes) < n_parts:
+        what = "groups" if dataset.groups is not None else "distinct rows or people"
         raise InputError(
-            f"{len(searched)} {what} are too few for {n_parts} folds. "
+            f"{len(sizes)} {what} are too few for {n_parts} folds. "
             "Add rows, or lower --folds or --holdout."
         )
 
-    parts = np.full((recipe.repeats, len(hashes)), -1, dtype=np.int16)
-    blocks = parts.copy()
-    for repeat, (part, block) in enumerate(zip(parts, blocks, strict=True)):
+    parts = np.tile(np.where(tainted, -2, -1).astype(np.int16), (recipe.repeats, 1))
+    blocks = np.full_like(parts, -1)
+    for repeat in range(recipe.repeats):
         random = np.random.default_rng([recipe.seed, repeat])
-        part[searched] = _deal(sizes[searched], strata[searched], n_parts, random)
-        block[part < recipe.folds] = part[part < recipe.folds]
+        part = _deal(sizes, strata, n_parts, random)
+        block = np.where(part < recipe.folds, part, -1)
         if recipe.folds == 1 and recipe.heads:
             ample = sizes[part == 0].sum() >= AMPLE_ROWS
             dealt = part == 0 if ample else part > 0
             block[dealt] = 1 + _deal(sizes[dealt], strata[dealt], PARTS, random)
-    return Plan(parts[:, unit], blocks[:, unit], recipe.folds, units_of(dataset))
+        parts[repeat, rows], blocks[repeat, rows] = part[unit], block[unit]
+    return Plan(parts, blocks, recipe.folds, whole)
+
+
+def with_twins_outside(dataset: Dataset, held: Array) -> Array:
+    """Which of the `held` rows have a twin, or a row of their origin, among the others."""
+    keys = dataset.twins, _origins(dataset)
+    return held & np.any([pd.Series(own).isin(own[~held]) for own in keys], axis=0)
 
 
 def subsample(split: Split, targets: Array, most: int, seed: int) -> Split:
@@ -170,8 +178,24 @@ def subsample(split: Split, targets: Array, most: int, seed: int) -> Split:
     return Split(f"{split.name}/{most}", np.sort(rows[kept.to_numpy()]), split.valid)
 
 
-def _strata(targets: Array, unit: Array) -> Array:
-    """Each unit's rarest class. With several labels, a row's class is its rarest label."""
+def _origins(dataset: Dataset) -> Array:
+    return dataset.twins if dataset.origins is None else dataset.origins
+
+
+def _joined(origins: Array, twins: Array, groups: Array | None) -> Array:
+    """A hash for each row, shared by equal origins, twins or groups as far as `merged` allows."""
+    if not np.array_equal(origins, twins):
+        origins = origins[first_of_each(merged(origins, twins))]
+    if groups is None:
+        return origins
+    return pd.Series(groups).groupby(merged(groups, origins)).transform("min").to_numpy()
+
+
+def _strata(targets: Array, rows: Array, unit: Array) -> Array:
+    """Each unit's rarest class, given the units of some rows.
+
+    With several labels, a row's class is its rarest label.
+    """
     if targets.shape[1] > 1:
         rarity = np.where(targets == 1, targets.sum(axis=0), len(targets))
         classes = np.where(targets.any(axis=1), rarity.argmin(axis=1) + 1, 0)
@@ -179,19 +203,21 @@ def _strata(targets: Array, unit: Array) -> Array:
         classes = targets[:, 0]
     rank = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
     strata = np.full(unit.max() + 1, len(rank))
-    np.minimum.at(strata, unit, rank[classes])
+    np.minimum.at(strata, unit, rank[classes[rows]])
     return strata
 
 
-def _held_out(sizes: Array, strata: Array, share: float) -> Array:
-    """From each class, the units of lowest hash (they come sorted) that fill its share."""
+def _holdout(units: Array, targets: Array, share: float) -> Array:
+    """Which rows are held out: from each class, the units of lowest hash that fill its share."""
+    unit = np.unique(units, return_inverse=True)[1]
+    sizes, strata = np.bincount(unit), _strata(targets, np.arange(len(unit)), unit)
     by_class = pd.Series(sizes).groupby(strata)
     quota = share * by_class.transform("sum")
     # One enormous unit must not swallow the holdout, nor block the units after it.
     small = sizes <= 2 * quota
     before = pd.Series(sizes * small).groupby(strata).cumsum() - sizes
     spare = by_class.transform("size") - by_class.cumcount() > 2
-    return (small & (before + sizes / 2 <= quota) & spare).to_numpy()
+    return (small & (before + sizes / 2 <= quota) & spare).to_numpy()[unit]
 
 
 def _deal(sizes: Array, strata: Array, n_parts: int, random: np.random.Generator) -> Array:

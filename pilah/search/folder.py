@@ -16,10 +16,21 @@ from pydantic import TypeAdapter
 
 from pilah.errors import InputError
 from pilah.evaluation.splits import Plan
-from pilah.records import Array, Dataset, Predictions, Role, Schema, Study, Verdict, WordLists
+from pilah.records import (
+    Array,
+    Dataset,
+    Finding,
+    Predictions,
+    Role,
+    Schema,
+    Study,
+    Verdict,
+    WordLists,
+)
 from pilah.search.tasks import Precomputed
 
 _ABOUT = TypeAdapter(tuple[Schema, dict[str, Role], str])
+_FINDINGS = TypeAdapter(tuple[Finding, ...])
 _LISTS, _VERDICT = TypeAdapter(WordLists), TypeAdapter(Verdict)
 
 
@@ -57,6 +68,9 @@ class Folder:
                     "targets": dataset.targets,
                     "twins": dataset.twins,
                     "groups": dataset.groups,
+                    "origins": dataset.origins,
+                    "traces": None if dataset.traces is None else dataset.traces.to_parquet(),
+                    "findings": _FINDINGS.dump_json(dataset.findings),
                 }
                 self._write(name, features=dataset.features.to_parquet(), about=about, **arrays)
         plan, lists = inputs.plan, _LISTS.dump_json(inputs.lists)
@@ -123,10 +137,23 @@ class Folder:
         if (stored := self._read(name)) is None:
             return None
         schema, roles, fingerprint = _ABOUT.validate_json(stored["about"].tobytes())
-        features = pd.read_parquet(io.BytesIO(stored["features"].tobytes()))
-        arrays = stored["targets"], stored["twins"], stored.get("groups")
-        study = self._study
-        return Dataset(study.data, schema, features, *arrays, roles, study.findings, fingerprint)
+        features, traces = (
+            pd.read_parquet(io.BytesIO(stored[key].tobytes())) if key in stored else None
+            for key in ("features", "traces")
+        )
+        return Dataset(
+            self._study.data,
+            schema,
+            features,
+            stored["targets"],
+            stored["twins"],
+            stored.get("groups"),
+            roles,
+            _FINDINGS.validate_json(bytes(stored.get("findings", b"[]"))),
+            fingerprint,
+            traces,
+            stored.get("origins"),
+        )
 
     def _write(self, name: str, **values: Any) -> None:
         arrays: dict[str, Any] = {

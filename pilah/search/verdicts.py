@@ -1,12 +1,15 @@
 """Judging a final fit on the rows that the search never saw, and keeping those as evidence."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from pilah.datasets.audit import withheld_because
+from pilah.datasets.origins import seen
 from pilah.evaluation.intervals import always, interval, largest_classes
 from pilah.evaluation.metrics import metric_named, summary
-from pilah.evaluation.splits import units_of, unseen
+from pilah.evaluation.splits import units_of, with_twins_outside
 from pilah.records import Dataset, Evidence, Predictions, Trial, Verdict
 from pilah.search.folder import Final
 from pilah.search.lab import Lab
@@ -22,17 +25,29 @@ def held_out(lab: Lab) -> Dataset | None:
 def evidence_of(lab: Lab, final: Final) -> Evidence:
     dataset, held = lab.dataset, held_out(lab)
     groups = np.empty(0, np.uint64) if dataset.groups is None else np.unique(dataset.groups)
-    seen = np.unique(dataset.twins), groups, largest_classes(dataset.targets)
-    if held is None or final.predictions is None:
-        return Evidence(*seen)
-    rows = unseen(held, dataset[lab.plan.holdout.train])
-    return Evidence(*seen, held[rows], final.predictions[rows])
+    evidence = Evidence(
+        np.unique(dataset.twins),
+        groups,
+        largest_classes(dataset.targets),
+        seen_traces=dataset.traces,
+        withheld=final.verdict.withheld,
+    )
+    if held is None or final.predictions is None or evidence.withheld:
+        return evidence
+    # Under --split random the score may count rows whose twins were searched. Promotion may not.
+    if lab.study.split == "grouped":
+        flattering = np.zeros(len(held), bool)
+    elif lab.inputs.test is None:
+        flattering = with_twins_outside(dataset, lab.plan.parts[0] < 0)[lab.plan.holdout.valid]
+    else:
+        flattering = seen(held, dataset.twins, dataset.groups, dataset.traces)
+    return replace(evidence, holdout=held[~flattering], predictions=final.predictions[~flattering])
 
 
 def verdict_of(lab: Lab, trial: Trial, predictions: Predictions | None) -> Verdict:
     largest = largest_classes(lab.dataset.targets[lab.plan.holdout.train])
-    held = held_out(lab)
-    if held is not None and predictions is not None:
+    held, withheld = held_out(lab), withheld_because(lab.inputs.test or lab.dataset)
+    if held is not None and predictions is not None and not withheld:
         # A test file may hold classes that the model never saw.
         n_classes, metric = len(held.schema.classes), metric_named(lab.study.metric, held.schema)
         predictions = predictions.among(n_classes)
@@ -49,4 +64,6 @@ def verdict_of(lab: Lab, trial: Trial, predictions: Predictions | None) -> Verdi
     baseline = lab.aim.metric(
         lab.truth, always(largest, len(lab.truth), len(lab.study.schema.classes))
     )
-    return Verdict(trial.number, None, baseline, len(lab.truth), trial.metrics, "validation")
+    return Verdict(
+        trial.number, None, baseline, len(lab.truth), trial.metrics, "validation", withheld
+    )

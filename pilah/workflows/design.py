@@ -7,19 +7,20 @@ import time
 import uuid
 from dataclasses import dataclass, replace
 
-from pilah.datasets.audit import shared_rows
+import numpy as np
+
+from pilah.datasets.audit import rows, shared_rows
 from pilah.datasets.loading import load, load_like
+from pilah.datasets.origins import seen
 from pilah.datasets.wordlists import read_word_lists
 from pilah.errors import InputError
 from pilah.evaluation.aim import Aim
-from pilah.evaluation.splits import Recipe, plan_splits, unseen
+from pilah.evaluation.splits import Recipe, plan_splits
 from pilah.options import Records
 from pilah.records import Dataset, Finding, Study
 from pilah.search.budget import Budget
 from pilah.search.folder import Inputs
 from pilah.spaces.candidates import Candidates
-from pilah.spaces.custom import is_custom
-from pilah.spaces.importing import source_hash
 from pilah.spaces.parsing import checked, load_space
 from pilah.spaces.space import Defaults, Space
 from pilah.workflows.request import Request, seconds_in
@@ -51,17 +52,20 @@ def design_study(request: Request, started: float) -> Design:
     dataset = load(request.sources, request.data, request.splits.group)
     chosen = _chosen(request, space.defaults, len(dataset))
     dataset, test = _with_test(dataset, request, chosen)
-    aim = Aim.of(chosen.metric, chosen.require, dataset.schema)
+    aim = Aim.of(chosen.metric, chosen.require, dataset.schema, dataset.counts)
     lists, seed = read_word_lists(request.data), request.search.seed
     heads = bool(space.ensembles or aim.floors)
     recipe = Recipe(
         chosen.folds, chosen.repeats, chosen.holdout, chosen.split == "grouped", seed, heads
     )
     plan = plan_splits(dataset, recipe)
+    if tainted := int((plan.parts[0] == -2).sum()):
+        message = f"Left out of the score: {rows(tainted, 'held-out')} with a twin in the search."
+        dataset = replace(dataset, findings=(*dataset.findings, Finding("shared_rows", message)))
 
     require = tuple(floor.text for floor in aim.floors)
     metrics = (aim.metric, *(floor.metric for floor in aim.floors))
-    sources = [source_hash(m.name) for m in metrics if m.function and is_custom(m.name)]
+    sources = [m.source for m in metrics if m.source]
     fingerprints = {
         "data": dataset.fingerprint,
         "folds": _hash(dataset.fingerprint, plan.fingerprint),
@@ -92,6 +96,7 @@ def design_study(request: Request, started: float) -> Design:
         command=request.command,
         created=time.time(),
         table=space.table,
+        sources=request.files,
     )
     return Design(
         study,
@@ -124,10 +129,10 @@ def check_same(stored: Study, asked: Study) -> None:
         )
 
 
-def _chosen(request: Request, defaults: Defaults, rows: int) -> Defaults:
+def _chosen(request: Request, defaults: Defaults, n_rows: int) -> Defaults:
     """The space's defaults, overridden by the flags."""
     values = defaults.model_dump()
-    if defaults.one_split_above is not None and rows > defaults.one_split_above:
+    if defaults.one_split_above is not None and n_rows > defaults.one_split_above:
         values["folds"] = 1
     if request.splits.test is not None:
         values["holdout"] = 0
@@ -143,19 +148,19 @@ def _with_test(
     if request.splits.test is None:
         return dataset, None
     test = load_like(request.splits.test, dataset.schema, replace(request.data, sheet=None))
-    findings = [*dataset.findings, *(f for f in test.findings if f.doubt)]
-    rows = unseen(test, dataset)
-    if not len(rows) or test.fingerprint == dataset.fingerprint:
+    findings = [*dataset.findings, *(f for f in test.findings if f.doubt or f.kind == "synthetic")]
+    new = np.flatnonzero(~seen(test, dataset.twins, dataset.groups, dataset.traces))
+    if not len(new) or test.fingerprint == dataset.fingerprint:
         raise InputError(f"Every row of {test.name} is in the data too. Give --test other rows.")
     if chosen.split == "random":
         findings += shared_rows(dataset, test)
-    elif len(rows) < len(test):
+    elif len(new) < len(test):
         message = (
-            f"{len(test) - len(rows):,} of the {len(test):,} rows of {test.name} are shared with "
+            f"{len(test) - len(new):,} of the {len(test):,} rows of {test.name} are shared with "
             "the data, as twins or by group, and are left out of its score."
         )
         findings.append(Finding("shared_rows", message))
-        test = test[rows]
+        test = test[new]
     return replace(dataset, findings=tuple(findings)), test
 
 

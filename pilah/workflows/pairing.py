@@ -1,6 +1,6 @@
 """The rows on which two versions can fairly be compared, and what each predicts for them.
 
-A row counts only if both predictions were made without having seen it, its twins or its group.
+A row counts only if both predictions were made without having seen its origin or its group.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pilah import cells
+from pilah.datasets.audit import withheld_because
 from pilah.datasets.loading import load_like
+from pilah.datasets.origins import seen
 from pilah.datasets.sources import Sources
 from pilah.datasets.twins import twin_hashes
 from pilah.evaluation.intervals import always
@@ -52,12 +54,7 @@ class _Answers:
 
 def unseen(evidence: Evidence, rows: Dataset) -> Array:
     """Which rows of a file, read by a version's own schema, it was not fitted on."""
-    fresh = ~np.isin(rows.twins, evidence.seen_twins)
-    # In a table of few distinct rows, any new file repeats old rows by chance. They are the old
-    # rows only if all of those are there.
-    if rows.schema.by_row and not np.isin(evidence.seen_twins, rows.twins).all():
-        fresh[:] = True
-    return fresh if rows.groups is None else fresh & ~np.isin(rows.groups, evidence.seen_groups)
+    return ~seen(rows, evidence.seen_twins, evidence.seen_groups, evidence.seen_traces)
 
 
 def on_file(
@@ -75,6 +72,8 @@ def on_file(
                 f"The rows have no column {schema.group!r}, so there is no telling which groups "
                 "were seen in training. Add it to the file."
             )
+        if reason := withheld_because(rows):
+            raise IncomparableError(reason)
         tables.append(rows)
         answers.append(
             _Answers(schema, side.model.judge(rows.features), unseen(side.evidence, rows))
@@ -94,6 +93,8 @@ def on_holdout(challenger: Contender, champion: Contender | None) -> Pairing:
     If that lacks a column which the champion reads, the champion's holdout serves instead.
     """
     sides = list(filter(None, (challenger, champion)))
+    if challenger.evidence.withheld:
+        raise IncomparableError(challenger.evidence.withheld)
     if challenger.evidence.holdout is None:
         raise IncomparableError(
             "Its study kept no holdout. Give --on FILE, with labelled rows that it was not "
@@ -141,10 +142,11 @@ def _answers(side: Contender, rows: Dataset) -> _Answers:
         features = cells.typed(given, schema.columns)
         reading = replace(rows.schema, columns=schema.columns, by_row=schema.by_row)
         twins = twin_hashes(features, reading, rows.targets)
-    predictions, fair = side.model.judge(given), ~np.isin(twins, evidence.seen_twins)
-    if schema.group and schema.group == rows.schema.group and rows.groups is not None:
-        fair &= ~np.isin(rows.groups, evidence.seen_groups)
-    elif schema.group:
+    groups = rows.groups if schema.group == rows.schema.group else None
+    # Equal rows of one file are told apart by their hashes, even in a table of few distinct rows.
+    known = replace(rows, schema=replace(rows.schema, by_row=False), twins=twins, groups=groups)
+    predictions, fair = side.model.judge(given), unseen(evidence, known)
+    if schema.group and groups is None:
         fair[:] = False
     if evidence.holdout is not None and evidence.predictions:
         stored, position = np.unique(evidence.holdout.twins, return_index=True)

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pilah.errors import InputError, quoted, unknown, without_passwords
@@ -73,10 +74,22 @@ class Request:
         return dict(tag.split("=", 1) for tag in self.records.tag)
 
     @property
+    def files(self) -> tuple[str, ...]:
+        """The absolute paths of the files and folders that this search reads."""
+        data = self.data
+        given = [*self._listed, self.splits.test, self.search.space]
+        given += [data.slang, data.stop_words, data.protected_words, data.keywords]
+        paths = (Path(one).expanduser() for one in given if isinstance(one, str | os.PathLike))
+        return tuple(str(path.absolute()) for path in paths if path.exists())
+
+    @property
+    def _listed(self) -> list[Any]:
+        return list(self.sources) if isinstance(self.sources, list | tuple) else [self.sources]
+
+    @property
     def command(self) -> str:
         """The command line that asks for this search, without passwords."""
-        sources = self.sources if isinstance(self.sources, list | tuple) else [self.sources]
-        words = [*map(_word, sources), *self._flags()]
+        words = [*map(_word, self._listed), *self._flags()]
         return command_line("search", *map(without_passwords, words))
 
     def _flags(self) -> Iterator[str]:

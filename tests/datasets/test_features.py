@@ -51,7 +51,7 @@ def loaded(columns, label=None, **options):
         ("umur", np.arange(N) % 60, "number"),
         ("gaji", ints(10**6, 10**8), "number"),
         ("berat", ["tidak ditimbang", *(f"{n},5" for n in ints(5, 50)[1:])], "number"),
-        ("lahir", pd.to_datetime(ints(18000, 19000), unit="D"), "number"),
+        ("lahir", pd.to_datetime(ints(18000, 19000), unit="D"), "ignored"),
         ("x", [pair.lower() for pair in PAIRS], "text"),
         ("Nama Produk", PAIRS, "text"),
         ("text_id", [f"halo {pair} apa kabar" for pair in PAIRS], "text"),

@@ -192,7 +192,7 @@ def test_the_group_is_no_feature_and_is_optional_later():
     assert load_like(texts(["a"]), data.schema).groups is None
     test = load_like(frame[:2].assign(text=["baru", "lain"], ibu=["SRI", "Ani"]), data.schema)
     (finding,) = shared_rows(data, test)
-    assert finding.message.startswith("1 of the 2 test rows (50.0%) has the same 'ibu'")
+    assert finding.message.startswith("1 of the 2 test rows (50.0%) has a twin, or the same 'ibu'")
 
 
 def test_small_classes_and_likely_misspellings_are_named():
@@ -217,11 +217,6 @@ def test_a_csv_pasted_into_one_column_is_explained():
         load("data.csv", LABEL)
 
 
-def test_copied_texts_that_are_not_twins_are_doubted():
-    frame = pd.concat([texts(list("abab"))] * 2).assign(likes=[3, 9, 4, 3, 8, 7, 0, 3])
-    assert "In 3 rows, 'text' repeats" in said(load(frame, LABEL))
-
-
 def test_a_frame_may_hold_any_type_of_column():
     frame = pd.DataFrame(
         {
@@ -234,5 +229,5 @@ def test_a_frame_may_hold_any_type_of_column():
             "label": pd.Categorical([1, 2, 1, 2]),
         }
     )
-    row = load(frame, LABEL).features.iloc[2].to_dict()
+    row = load(frame, Data(label=("label",), keep=("day",))).features.iloc[2].to_dict()
     assert row == {"kind": "b", "count": 3, "flag": "0", "day": 45522, "tokens": "", "7": 2}

@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pilah.datasets.loading import load
 from pilah.errors import InputError
 from pilah.evaluation.splits import Recipe, plan_splits, subsample
+from pilah.options import Data
 from pilah.records import Dataset, Schema
+from tests.collected import clinic, visits
 
 
 def dataset(classes, twins=None, groups=None):
@@ -73,3 +76,51 @@ def test_a_subsample_keeps_the_shares_and_the_rare_class():
     data = dataset(np.repeat([0, 1, 2], [8000, 2000, 4]))
     split = subsample(plan_splits(data, Recipe()).everything, data.targets, 1000, seed=0)
     assert np.bincount(data.targets[split.train, 0]).tolist() == [800, 200, 4]
+
+
+def held_out(frame, grouped=True, **options):
+    data = load(frame, Data(label=("label",), **options))
+    return plan_splits(data, Recipe(grouped=grouped)).holdout.valid.tolist()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"ignore": ("fat",)},
+        {"category": ("age",)},
+        {"keep": ("No",)},
+        {"only": ("age", "sugar", "fat")},
+        {"merge": ("sick=ill",)},
+        {"grouped": False},
+    ],
+)
+def test_one_file_keeps_one_holdout(flags):
+    frame = clinic().assign(No=range(1, 601))
+    usual, found = set(held_out(frame)), set(held_out(frame, **flags))
+    assert found <= usual
+    assert len(usual - found) <= ("only" in flags)  # Three columns make one of them a twin.
+
+
+def test_rows_that_the_flags_make_twins_never_judge_each_other():
+    frame = clinic()
+    for only in (("age", "sugar"), ("sugar", "band")):
+        data = load(frame.assign(band=frame["age"] > 90), Data(label=("label",), only=only))
+        plan = plan_splits(data, Recipe())
+        assert len(plan.holdout.valid) > 60
+        assert not set(data.twins[plan.holdout.train]) & set(data.twins[plan.holdout.valid])
+
+
+def test_no_persons_visits_cross_a_split_and_the_same_people_stay_held_out():
+    frame = visits()
+    plan = plan_splits(load(frame, Data(label=("label",))), Recipe())
+    for split in (plan.holdout, *plan.folds):
+        assert not set(frame["NIK"][split.train]) & set(frame["NIK"][split.valid])
+    assert plan.holdout.valid[plan.holdout.valid < 120].tolist() == held_out(frame[:120])
+
+
+def test_a_few_copies_between_large_groups_do_not_merge_them_but_judge_nothing():
+    twins, sites = np.arange(600), np.arange(600) // 60
+    twins[::60] = 0
+    plan = plan_splits(dataset(np.arange(600) % 3, twins, sites), Recipe())
+    assert len(plan.holdout.valid) == 118
+    assert twins[plan.holdout.valid].all()

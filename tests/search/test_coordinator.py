@@ -234,3 +234,12 @@ def test_a_users_classifier_is_scored_and_used_by_its_own_predict(project):
     assert final.predictions.predicted[:, 0].tolist() == holdout
     assert lab.model(final).predict(lab.dataset.features).tolist() == own(everyone, everyone)
     assert np.mean(folds) > 1.5 * y.mean()
+
+
+def test_average_precision_is_that_of_the_rarer_class():
+    frame = children(600)
+    frame["label"] = np.where(np.random.default_rng(1).random(600) < 0.05, "sakit", "sehat")
+    space = {"classifier": {"softmax": {}}}
+    lab = searched(frame, space=space, trials=1, metric="average_precision")
+    assert lab.study.metric == "average_precision:sakit"
+    assert lab.trial(0).score < 0.3

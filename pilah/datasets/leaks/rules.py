@@ -1,17 +1,18 @@
-"""Columns that alone determine the label, such as the score from which it was computed."""
+"""Whether simple rules tie columns to the label, too well for chance."""
 
 import re
 from math import lgamma, log
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from pilah.records import Array
 
 _SCORE = re.compile(
     r"s[ck]or|polarit|compound|sentimen|label|total|(?<![a-z])(z|zs|[hwb]az|whz|nilai)(?![a-z])"
 )
-_MOST_ROWS = 20_000
+_FEWEST_ROWS = 40
 
 
 def determines(values: pd.Series, codes: Array) -> bool:
@@ -25,10 +26,8 @@ def determines(values: pd.Series, codes: Array) -> bool:
     tolerance, odds = (0.05, 1e-2) if _SCORE.search(str(values.name).lower()) else (0.02, 1e-10)
     numeric = values.dtype.kind == "f"
     rows = np.flatnonzero(values.notna() if numeric else values != "")
-    if 2 * len(rows) < len(values):
+    if not len(rows):
         return False
-    if len(rows) > _MOST_ROWS:
-        rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
     levels = pd.factorize(values.iloc[rows], sort=numeric)[0]
     _, classes, sizes = np.unique(codes[rows], return_inverse=True, return_counts=True)
     allowed = tolerance * (len(rows) - sizes.max())
@@ -40,6 +39,43 @@ def determines(values: pd.Series, codes: Array) -> bool:
         < log(odds)
         for mistakes, rules in fits
     )
+
+
+def follows(levels: Array, codes: Array) -> bool:
+    """Whether the label determines a column, given as codes: all rows of a class share a value."""
+    return levels.max() <= codes.max() and determines(pd.Series(codes.astype(str)), levels)
+
+
+def implies(levels: Array, codes: Array, odds: float) -> bool:
+    """Whether this is a flag whose rarer value, of two, occurs in one class alone."""
+    values, counts = np.unique(levels, return_counts=True)
+    if len(values) != 2:
+        return False
+    flagged = np.bincount(codes[levels == values[counts.argmin()]])
+    share = np.mean(codes == flagged.argmax())
+    pure = flagged.max() >= 0.99 * flagged.sum() and share < 0.9
+    return bool(pure and bdtrc(flagged.max() - 1, flagged.sum(), share) < odds)
+
+
+def determining(levels: Array, codes: Array) -> list[int]:
+    """The columns that a decision tree needs, if it gives the label of rows that it never saw.
+
+    It may make a tenth of the mistakes that guessing the largest class makes.
+    """
+    if len(codes) < _FEWEST_ROWS:
+        return []
+    from sklearn.tree import DecisionTreeClassifier
+
+    tree = DecisionTreeClassifier(min_impurity_decrease=0.002, random_state=0)
+    parts = np.random.default_rng(0).permutation(len(codes)) % 4
+    mistakes = sum(
+        (tree.fit(levels[~own], codes[~own]).predict(levels[own]) != codes[own]).sum()
+        for own in (parts == part for part in range(4))
+    )
+    guessing = len(codes) - np.bincount(codes).max()
+    if guessing < _FEWEST_ROWS / 4 or mistakes > 0.1 * guessing:
+        return []
+    return np.flatnonzero(tree.fit(levels, codes).feature_importances_ > 0.02).tolist()
 
 
 def _by_category(levels: Array, classes: Array) -> list[tuple[int, float]]:

@@ -1,0 +1,81 @@
+"""Scores and promotions on files that hold copies, visits or synthetic rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.over_sampling import SMOTE
+
+from pilah.search.finishing import fit_final
+from pilah.search.verdicts import evidence_of
+from pilah.tracking.evidence import packed, unpacked
+from pilah.workflows import pairing
+from tests.collected import clinic, posts, reworded, visits
+from tests.studies import searched
+
+MEMORISER = {"classifier": {"neighbours": {"n_neighbors": 1}}}
+POSTS = posts(300)
+COPIED = pd.concat([POSTS, POSTS.assign(text=reworded(POSTS["text"]))], ignore_index=True)
+
+
+def studied(frame, **options):
+    """The verdict on a model that can only memorise, and that model as promotion meets it."""
+    lab = searched(frame, space=MEMORISER, trials=1, folds=2, metric="accuracy", **options)
+    final = fit_final(lab, lab.trial(0))
+    evidence = unpacked(packed(evidence_of(lab, final)))
+    return final.verdict, pairing.Contender(lab.model(final), evidence)
+
+
+@pytest.mark.parametrize(
+    ("frame", "chance"),
+    [(COPIED, 1 / 3), (visits(200), 1 / 2), (visits(200).drop(columns="NIK"), 1 / 2)],
+    ids=["copies", "visits", "visits without an ID"],
+)
+def test_memorising_random_labels_scores_no_better_than_chance(frame, chance):
+    honest, flattered = (studied(frame, split=split)[0] for split in ("grouped", "random"))
+    assert honest.holdout.low < chance < honest.holdout.high
+    assert flattered.holdout.low > chance + 0.1
+
+
+def test_rows_whose_copies_were_searched_are_no_evidence_even_under_a_random_split():
+    verdict, challenger = studied(COPIED, split="random")
+    paired = pairing.on_holdout(challenger, None)
+    assert 0 < len(paired.truth) < verdict.rows / 3
+    assert (paired.truth == paired.challenger.predicted).mean() < 0.6
+
+
+def test_copies_of_the_champions_rows_cannot_judge_a_challenger():
+    champion = studied(POSTS)[1]
+    challenger = studied(COPIED[::-1])[1]
+    paired = pairing.on_holdout(challenger, champion)
+    kept = np.isin(challenger.evidence.holdout.twins, champion.evidence.holdout.twins)
+    assert len(paired.truth) == kept.sum() < paired.left_out
+
+
+@pytest.mark.parametrize("columns", [[], ["NIK"]], ids=["ID", "measurements"])
+def test_a_later_month_of_the_same_children_is_no_evidence(columns):
+    months = visits(200, 3).drop(columns=columns)
+    later = pd.concat([months[400:], visits(50, 1, seed=1).drop(columns=columns)])
+    paired = pairing.on_file(studied(months[:400])[1], None, later, None)
+    assert len(paired.truth) == pytest.approx(50, abs=1)
+
+
+def test_copies_of_the_data_in_a_test_file_are_left_out_of_its_score():
+    assert studied(POSTS, test=pd.concat([COPIED[300:350], posts(70, seed=1)]))[0].rows == 70
+
+
+def test_synthetic_rows_that_cannot_be_told_apart_leave_no_headline_until_real_ones_are_given():
+    table = clinic().astype(dict.fromkeys(clinic().columns[:4], int))
+    rows, labels = SMOTE(random_state=0).fit_resample(table.iloc[:, :4], table["label"])
+    saved = rows.assign(label=labels).sample(frac=1, random_state=0)
+
+    verdict, challenger = studied(saved)
+    assert verdict.holdout is None
+    assert "--test FILE" in verdict.withheld
+    with pytest.raises(pairing.IncomparableError, match="--on FILE"):
+        pairing.on_holdout(challenger, None)
+    with pytest.raises(pairing.IncomparableError, match="synthesised"):
+        pairing.on_file(challenger, None, saved, None)
+
+    real = clinic(300, seed=1)
+    assert len(pairing.on_file(challenger, None, real, None).truth) == 300
+    assert studied(saved, test=real)[0].rows == 300
