@@ -8,6 +8,7 @@ import kills
 import papers
 import quality
 import speed
+import traps
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -24,6 +25,8 @@ BENCHMARKS = {
         speed.scale,
         speed.coordinator,
         kills.kills,
+        traps.traps,
+        traps.audit,
         checks.checks,
     )
 }
