@@ -7,6 +7,7 @@ from pathlib import Path
 
 import sqlalchemy
 from filelock import FileLock
+from optuna.exceptions import StorageInternalError
 from optuna.storages import RDBStorage
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
@@ -23,7 +24,9 @@ class Database:
             if self._url.drivername == "postgresql":
                 self._url = self._url.set(drivername="postgresql+psycopg")
             wait = {"connect_timeout": _CONNECT_SECONDS} if self._postgres else {}
-            self._engine = sqlalchemy.create_engine(self._url, connect_args=wait)
+            self._engine = sqlalchemy.create_engine(
+                self._url, connect_args=wait, poolclass=sqlalchemy.NullPool
+            )
         except (ArgumentError, ValueError):
             raise InputError(
                 "--storage is not a database address. "
@@ -36,10 +39,20 @@ class Database:
             ) from None
         try:
             with self._creation_lock():
+                # Optuna would add its tables even to a database whose schema it then refuses.
+                has_schema = sqlalchemy.inspect(self._engine).has_table("alembic_version")
                 self.storage = RDBStorage(
                     self._url.render_as_string(hide_password=False),
                     engine_kwargs={"connect_args": wait, "pool_pre_ping": True},
+                    skip_table_creation=has_schema,
                 )
+        except RuntimeError as error:
+            raise PilahError(f"The storage {url} is another Optuna release's. {error}") from None
+        except StorageInternalError:
+            raise PilahError(
+                f"Could not open the storage {url}: it is not Optuna's. Give --storage a database "
+                "of its own."
+            ) from None
         except SQLAlchemyError as error:
             cause = str(getattr(error, "orig", error)).splitlines()[0]
             raise PilahError(

@@ -82,30 +82,41 @@ def history(
     )
 
 
-def record(store: Store, name: str, decision: Decision, key: str | None = None) -> None:
-    """Note a decision on the version that it is about."""
-    version = str(decision["version"])
-    store.client.set_model_version_tag(name, version, key or _new_key(), json.dumps(decision))
+def settle(store: Store, name: str, decision: Decision | None = None) -> None:
+    """Record any move made in MLflow, before another hides it, and a refusal if one is given."""
+    with store.locked(name):
+        _save(store, name, {"line": _caught_up(store, name, decision).line})
+        if decision is not None:
+            _record(store, name, _new_key(), decision)
 
 
 def crown(store: Store, name: str, decision: Decision) -> bool:
     """Carry out a promotion or a rollback; False if its `champion` is the champion no longer."""
     with store.locked(name):
-        versions = store.versions(name)
-        noticed = datetime.fromisoformat(decision["when"]) - timedelta(milliseconds=1)
-        before = history(store, name, versions, noticed.isoformat(timespec="milliseconds"))
-        if before.champion != decision["champion"]:
+        if store.aliases(name).get(CHAMPION) != decision["champion"]:
             return False
-        written = {key for stored in versions for key in stored.tags}
-        for key in before.decisions.keys() - written:
-            record(store, name, before.decisions[key], key)
-        line, key = _after(before.line, decision), _new_key()
+        before = _caught_up(store, name, decision).line
+        line, key = _after(before, decision), _new_key()
         note = {"line": line, "key": key, "decision": decision}
-        _save(store, name, {"line": before.line, "next": note})
+        _save(store, name, {"line": before, "next": note})
         store.client.set_registered_model_alias(name, CHAMPION, str(decision["version"]))
-        record(store, name, decision, key)
+        _record(store, name, key, decision)
         _save(store, name, {"line": line})
     return True
+
+
+def _caught_up(store: Store, name: str, coming: Decision | None) -> ChampionHistory:
+    """The history before a decision, with any of it that was not yet on a version written there."""
+    moment = datetime.fromisoformat(coming["when"] if coming else now()) - timedelta(milliseconds=1)
+    versions = store.versions(name)
+    found = history(store, name, versions, moment.isoformat(timespec="milliseconds"))
+    for key in found.decisions.keys() - {key for stored in versions for key in stored.tags}:
+        _record(store, name, key, found.decisions[key])
+    return found
+
+
+def _record(store: Store, name: str, key: str, decision: Decision) -> None:
+    store.client.set_model_version_tag(name, str(decision["version"]), key, json.dumps(decision))
 
 
 def _after(line: Sequence[int], decision: Decision) -> list[int]:

@@ -228,6 +228,9 @@ def log_report(study: Study, html: str) -> None:
     """Attach the report to the study's parent run."""
     with opened_store() as store:
         runs = store.runs(study.uid) if store.exists() else []
+        if store.exists() and all(run.trial is not None for run in runs):
+            store.undelete(study.uid, None)
+            runs = store.runs(study.uid)
         parent = next((run for run in runs if run.trial is None), None)
         if parent is None:
             raise PilahError(

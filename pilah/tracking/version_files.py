@@ -50,7 +50,8 @@ def is_whole(store: Store, stored: Stored) -> bool:
 
 def as_registered(store: Store, stored: Stored) -> Stored:
     """The version with pilah's tags as they were at first, whatever has been done to them since."""
-    with suppress(PilahError, ValueError):
+    # The file may be absent, or on storage that this user cannot reach. The tags then stand.
+    with suppress(Exception):
         return replace(stored, tags={**stored.tags, **json.loads(read(store, stored, TAGS))})
     return stored
 

@@ -94,6 +94,8 @@ def promote(
             )
             if force and result.decision != "promoted":
                 result = replace(result, decision="promoted", forced=True)
+            if already and not dry_run:
+                champions.settle(store, name)
             if dry_run or already or _carried_out(store, result):
                 return result
 
@@ -165,5 +167,5 @@ def _carried_out(store: Store, result: Promotion) -> bool:
     decision = dataclasses.asdict(result)
     if result.decision == "promoted":
         return champions.crown(store, result.model, decision)
-    champions.record(store, result.model, decision)
+    champions.settle(store, result.model, decision)
     return True

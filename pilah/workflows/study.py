@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -128,9 +129,11 @@ def storage_faults() -> Iterator[None]:
         if not (isinstance(error, OSError) or from_database):
             raise
         cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
+        denied = getattr(error, "errno", None) in (errno.EACCES, errno.EROFS)
+        cure = "Go to a folder that you may write to" if denied else "Free some space"
         raise PilahError(
             f"Could not store the study: {cause}. No finished trial is lost. "
-            "Free some space or restore the storage, then run the same command to continue."
+            f"{cure} or restore the storage, then run the same command to continue."
         ) from error
 
 

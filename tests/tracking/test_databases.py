@@ -92,6 +92,13 @@ def test_a_database_of_another_program_is_left_alone(monkeypatch):
     assert sql("clinic.db", "SELECT name FROM sqlite_master") == [("patients",)]
 
 
+def test_optunas_tables_are_not_added_to_a_database_with_another_schema(older):
+    path = copied(older, "team/runs.db")
+    with pytest.raises(PilahError, match="Could not open the storage"):
+        pilah.studies("sqlite:///team/runs.db")
+    assert path.read_bytes() == older.read_bytes()
+
+
 def test_someone_elses_current_database_is_used_and_gains_no_table():
     path = a_store().path
     before = sql(path, "DROP TABLE pilah_home", "SELECT name FROM sqlite_master")

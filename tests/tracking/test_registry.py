@@ -21,7 +21,7 @@ from pilah.tracking import store as store_module
 from pilah.tracking.address import configured_store
 from pilah.tracking.local import LocalStore
 from pilah.tracking.registry import check_name, registered
-from pilah.tracking.runs import run_ids
+from pilah.tracking.runs import restore_runs, run_ids
 from pilah.workflows.prediction import load_model
 from pilah.workflows.promotion import promote
 from tests.tracking.made import a_store, a_trial, a_version, patients
@@ -182,3 +182,16 @@ def test_a_version_in_a_newer_format_asks_for_an_upgrade():
     store.client.set_model_version_tag("clinic", "1", "pilah.format", "999")
     with pytest.raises(InputError, match="Upgrade pilah"):
         load_model("clinic/1")
+
+
+def test_a_copy_of_a_version_whose_run_was_deleted_loads_and_lost_files_are_noticed(store, name):
+    made = a_version(name, rows := patients(100))
+    store.client.copy_model_version(f"models:/{name}/1", f"{name} live")
+    for run in store.runs(made.study.uid):
+        store.client.delete_run(run.id)
+    assert (load_model(f"{name} live/1").predict(rows) == made.model.predict(rows)).all()
+
+    restore_runs(made.study, [made.trial], None, made.trial.number)
+    assert run_ids(made.study) == {0: store.version(name, 1).run_id}
+    with pytest.raises(FileNotFoundError):
+        store.read(run.id, "version-00000000/evidence.npz")

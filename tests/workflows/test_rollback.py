@@ -58,6 +58,14 @@ def test_a_champion_that_was_never_promoted_takes_its_place_in_the_line(client):
     assert all_rollbacks() == [4, 1]
 
 
+def test_a_move_that_a_refused_promotion_saw_outlasts_the_next_move(client):
+    promote_in_turn(1)
+    client.set_registered_model_alias("m", "champion", "2")
+    assert promote("m/4").decision != "promoted"
+    client.set_registered_model_alias("m", "champion", "3")
+    assert all_rollbacks() == [2, 1]
+
+
 def test_a_deleted_champion_gives_way_to_the_last_one_that_exists(client):
     promote_in_turn(1, 2, 3, 4)
     rollback("m")
