@@ -26,7 +26,7 @@ Role: TypeAlias = Literal["text", "number", "category", "label", "ignored"]
 Language: TypeAlias = Literal["id", "en", "mixed"]
 State: TypeAlias = Literal["complete", "pruned", "failed"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """The layout of stored studies and models. Raise it only together with a migration."""
 
 STORE = Path("mlruns")

@@ -44,7 +44,7 @@ class Plan:
     """Likewise, the block that a head is cross-fitted over, or -1 where no prediction is made."""
     n_folds: int
     units: Array
-    """Rows with the same value are drawn together in a bootstrap."""
+    """Rows with the same value are left out together when an interval is estimated."""
 
     @cached_property
     def holdout(self) -> Split:

@@ -53,7 +53,8 @@ def verdict_of(lab: Lab, trial: Trial, predictions: Predictions | None) -> Verdi
         predictions = predictions.among(n_classes)
         # A metric such as roc_auc is undefined on rows of one class.
         if np.isfinite(metric(held.targets, predictions)):
-            score = interval(metric, held.targets, predictions, units_of(held))
+            refitted_on = lab.dataset.targets if lab.inputs.test is None else None
+            score = interval(metric, held.targets, predictions, units_of(held), None, refitted_on)
             baseline = metric(held.targets, always(largest, len(held), n_classes))
             metrics = summary(held.targets, predictions, held.schema) | {metric.name: score.score}
             for floor in lab.aim.floors:

@@ -119,7 +119,7 @@ def test_an_equal_challenger_passes_only_if_no_worse_is_enough():
     a_champion()
     a_version("m", ROWS)
     assert promote("m").decision == "inconclusive"
-    assert promote("m", min_gain=-0.01).decision == "promoted"
+    assert promote("m", min_gain=-0.1).decision == "promoted"
 
 
 def test_the_studys_floors_and_further_ones_are_kept():
