@@ -9,9 +9,9 @@ from measure import empty_folder, pilah, show
 from quality import TASKS, described
 
 
-def checks(data, tasks=TASKS, budget=("--time", "30s")):
-    for task in (data / "tasks" / name for name in tasks):
-        flags = ("--label", described(task)["label"], "--model", "m", *budget)
+def checks(data):
+    for task in (data / "tasks" / name for name in TASKS):
+        flags = ("--label", described(task)["label"], "--model", "m", "--time", "30s")
         with empty_folder() as folder:
             winner = pilah(folder, "search", task / "train.csv", *flags).json["best"]["name"]
             found = pilah(folder, "predict", "m/1", task / "test.csv", "-o", "out.csv").json

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pilah.models.checks.ranges import FEWEST
 from pilah.records import Array
@@ -38,7 +39,9 @@ class CategoryProfile:
 
     def faults(self, cells: Any) -> Iterator[tuple[str, Array]]:
         """Each kind of fault that some of these typed cells have, and which cells have it."""
-        found = set(np.asarray(cells if isinstance(cells, np.ndarray) else cells.unique()))
+        found = set(
+            cells if isinstance(cells, np.ndarray) else pa.array(cells).unique().to_pylist()
+        )
         if found.issubset(self.names):
             return
         if "" in found:

@@ -15,7 +15,7 @@ from pilah.records import Array, Dataset
 SAMPLE_ROWS = 160
 
 _GROUPS = 40
-_LEAST_CHANGE, _ENOUGH_CHANGE = 0.04, 0.08
+_LEAST_CHANGE, _ENOUGH_CHANGE = 0.04, 0.1
 """A model leans on a column if erasing it changes enough, or at least half of what erasing the
 weightiest column does. From the least change upwards, a quarter of that will do."""
 

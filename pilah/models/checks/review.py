@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pilah import cells
 from pilah.models.checks.profile import ColumnProfile, Profile, next_to_none
@@ -18,7 +19,8 @@ NO_PROFILE = (
     "Search again under a new --name for a model that checks them."
 )
 
-_FEW_ROWS = 100
+_STR = pd.StringDtype("pyarrow", na_value=np.nan)
+_FEW_ROWS = 200
 _OVERFLOWING = 1e30
 """A larger number may overflow the 32-bit floats that trees and scores are kept in."""
 _TIE_RATIO = 1.25
@@ -44,12 +46,13 @@ class Review:
         """Each row's reasons as one text, which is empty if it has none."""
         texts, codes = [""], np.zeros(len(self.declined), dtype=np.intp)
         for reason, rows in self.marks.items():
-            earlier, positions = np.unique(codes[rows], return_inverse=True)
-            codes[rows] = len(texts) + positions
+            earlier = np.flatnonzero(np.bincount(before := codes[rows]))
+            codes[rows] = len(texts) + np.searchsorted(earlier, before)
             texts += [f"{texts[code]}; {reason}" if code else reason for code in earlier.tolist()]
-        if len(codes) <= _FEW_ROWS:
-            return pd.array([texts[code] for code in codes], dtype="str")
-        return pd.array(texts, dtype="str").take(codes)
+        # By way of pandas this would take longer than all the checks of a small batch.
+        return pd.arrays.ArrowStringArray(
+            pa.array(texts, pa.large_string()).take(codes), dtype=_STR
+        )
 
 
 def review_cells(profile: Profile, rows: pd.DataFrame, raw: pd.DataFrame) -> Review:
@@ -96,7 +99,8 @@ def _review_gaps(
     if len(gaps) == len(profile.columns):
         empty = np.logical_and.reduce([missing for _, missing in gaps])
     lost = np.zeros(len(empty))
-    positions = {cells.key(name): i for i, name in reversed(list(enumerate(raw.columns.tolist())))}
+    headers = np.asarray(raw.columns)
+    positions = {cells.key(name): i for i, name in reversed(list(enumerate(headers)))}
     unread = np.zeros_like(empty)
     for column, missing in gaps:
         position = positions.get(cells.key(column.name)) if column.role == "number" else None

@@ -18,6 +18,8 @@ _OPENING = 100
 """The characters of a text that are checked, which keeps the check cheap beside any model."""
 _MOST_WORDS = 1_000
 _MOST_TEXTS, _MOST_CHARACTERS = 10_000, 600
+_COUNTED_TEXTS = 1_000
+"""For drift, so many texts of a chunk stand for all of it."""
 _MARKED_SHARE = 0.004
 """The share of texts like the training ones that each of the two rules may mark."""
 _FEW_TEXTS, _FEW_SHARE = 15, 0.04
@@ -81,8 +83,11 @@ class TextProfile:
 
     def count(self, cells: Any) -> tuple[int, Array]:
         """How many of these cells are filled, and their counterpart of `counts`."""
-        known, total = _known(filter(None, np.asarray(cells)), self._vocabulary)
-        return len(known), np.array([np.count_nonzero(2 * known < self.known_share * total)])
+        filled = np.flatnonzero(cells != "")
+        sample = cells.take(filled[:: len(filled) // _COUNTED_TEXTS + 1])
+        known, total = _known(np.asarray(sample), self._vocabulary)
+        few = np.count_nonzero(2 * known < self.known_share * total)
+        return len(filled), np.array([round(few * len(filled) / max(len(known), 1))])
 
     def counted(self, index: int) -> str:
         """What the cells in one of the `counts` have in common."""
