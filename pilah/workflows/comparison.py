@@ -14,6 +14,7 @@ from pilah.reports.pivot import Layout, Pivot, names_in, paper_table, pivot
 from pilah.reports.settings import STUDY, Entry
 from pilah.reports.sheet import Sheet
 from pilah.search.lab import Lab
+from pilah.workflows.outputs import check_output
 
 _Names = str | Sequence[str]
 
@@ -39,6 +40,7 @@ class Comparison:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table, or else the differences, as .xlsx, .csv, .tsv, .md or .tex."""
+        check_output(path)
         write_sheet(self.sheets()[0], Path(path).expanduser())
 
 

@@ -19,6 +19,7 @@ from pilah.evaluation.splits import units_of
 from pilah.models.model import Model
 from pilah.options import Reading
 from pilah.records import Array, Dataset, Evidence, Predictions, Schema
+from pilah.workflows.checking import as_mistakes
 
 
 class IncomparableError(Exception):
@@ -49,6 +50,8 @@ class Pairing:
 class _Answers:
     schema: Schema
     predictions: Predictions
+    declined: Array
+    """The rows that the version would leave unanswered, which count as its mistakes."""
     fair: Array
 
 
@@ -75,9 +78,9 @@ def on_file(
         if reason := withheld_because(rows):
             raise IncomparableError(reason)
         tables.append(rows)
-        answers.append(
-            _Answers(schema, side.model.judge(rows.features), unseen(side.evidence, rows))
-        )
+        reviewed = side.model.review(rows.features, answer_all=True)
+        fair = unseen(side.evidence, rows)
+        answers.append(_Answers(schema, reviewed.predictions, reviewed.review.declined, fair))
     if len(tables[0]) != len(tables[-1]):
         raise IncomparableError(
             "The versions read different rows from the file. Take out its notes and totals."
@@ -100,10 +103,9 @@ def on_holdout(challenger: Contender, champion: Contender | None) -> Pairing:
             "Its study kept no holdout. Give --on FILE, with labelled rows that it was not "
             "trained on."
         )
-    needed = {cells.key(column.name) for side in sides for column in side.model.schema.columns}
     for side in sides:
         rows = side.evidence.holdout
-        if rows is not None and needed <= {cells.key(name) for name in rows.features}:
+        if rows is not None and all(_can_read(each.model.schema, rows) for each in sides):
             return _paired(rows, challenger, [_answers(each, rows) for each in sides])
     raise IncomparableError(
         "No holdout has the columns of both versions. Give --on FILE, with labelled rows that "
@@ -132,12 +134,23 @@ def check_same_question(challenger: Schema, champion: Schema) -> None:
         )
 
 
+def _can_read(schema: Schema, rows: Dataset) -> bool:
+    held = {cells.key(name) for name in rows.features}
+    return all(
+        cells.key(column.name) in held
+        or (column.between and held >= {*map(cells.key, column.between)})
+        for column in schema.columns
+    )
+
+
 def _answers(side: Contender, rows: Dataset) -> _Answers:
     """A version's predictions for a holdout: stored ones if it has them, or else fresh ones."""
     schema, evidence = side.model.schema, side.evidence
-    if rows is evidence.holdout and evidence.predictions:
-        return _Answers(schema, evidence.predictions, np.ones(len(rows), dtype=bool))
     twins, given = rows.twins, cells.converted(rows.features, rows.schema.columns, schema.columns)
+    reviewed = side.model.review(given, answer_all=True)
+    predictions, declined = reviewed.predictions, reviewed.review.declined
+    if rows is evidence.holdout and evidence.predictions:
+        return _Answers(schema, evidence.predictions, declined, np.ones(len(rows), dtype=bool))
     if (schema.columns, schema.by_row) != (rows.schema.columns, rows.schema.by_row):
         features = cells.typed(given, schema.columns)
         reading = replace(rows.schema, columns=schema.columns, by_row=schema.by_row)
@@ -145,7 +158,7 @@ def _answers(side: Contender, rows: Dataset) -> _Answers:
     groups = rows.groups if schema.group == rows.schema.group else None
     # Equal rows of one file are told apart by their hashes, even in a table of few distinct rows.
     known = replace(rows, schema=replace(rows.schema, by_row=False), twins=twins, groups=groups)
-    predictions, fair = side.model.judge(given), unseen(evidence, known)
+    fair = unseen(evidence, known)
     if schema.group and groups is None:
         fair[:] = False
     if evidence.holdout is not None and evidence.predictions:
@@ -159,7 +172,7 @@ def _answers(side: Contender, rows: Dataset) -> _Answers:
     if rows.groups is not None and schema.group != rows.schema.group:
         # It kept no record of these groups, but has seen any of which it saw a row.
         fair &= ~np.isin(rows.groups, rows.groups[~fair])
-    return _Answers(schema, predictions, fair)
+    return _Answers(schema, predictions, declined, fair)
 
 
 def _paired(rows: Dataset, challenger: Contender, answers: Sequence[_Answers]) -> Pairing:
@@ -171,9 +184,14 @@ def _paired(rows: Dataset, challenger: Contender, answers: Sequence[_Answers]) -
                 classes.setdefault(cells.label_key(name), name)
         schema = replace(schema, classes=tuple(classes.values()))
     fair = np.logical_and.reduce([side.fair for side in answers])
-    sides = [_recoded(side.predictions[fair], side.schema, schema) for side in answers]
-    sides.append(always(challenger.evidence.largest, int(fair.sum()), len(schema.classes)))
     truth = _recoded(Predictions(rows.targets[fair]), rows.schema, schema).predicted
+    sides = [
+        as_mistakes(
+            _recoded(side.predictions[fair], side.schema, schema), truth, side.declined[fair]
+        )
+        for side in answers
+    ]
+    sides.append(always(challenger.evidence.largest, int(fair.sum()), len(schema.classes)))
     return Pairing(schema, truth, units_of(rows)[fair], sides[0], sides[1], int((~fair).sum()))
 
 

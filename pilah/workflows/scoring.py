@@ -58,7 +58,8 @@ def evaluate(
         loaded = versions.load(store, stored, trust)
         evidence = versions.evidence_of(store, stored)
     rows = load_like(data, loaded.schema, reading)
-    measure = metric_named(metric or versions.goal_of(stored)[0], rows.schema)
+    goal = metric or versions.goal_of(stored)[0]
+    measure = metric_named(goal, rows.schema, rows.counts if metric else None)
     n_classes = len(rows.schema.classes)
     judged, checks = scored_predictions(loaded, rows, answer_all=answer_all)
     judged = judged.among(n_classes)

@@ -106,6 +106,15 @@ def test_words_that_give_the_label_away_are_taken_out_now_and_later(tag):
     assert [(f.kind, f.doubt) for f in kept.findings] == [("leak", True)]
 
 
+def test_a_keyword_amid_the_text_stays_and_is_doubted():
+    words = POSTS["text"].str.split()
+    middle = np.where(LABELS == "senang", " vaksin ", " ")
+    texts = words.str[:7].str.join(" ") + middle + words.str[7:].str.join(" ")
+    data = loaded(POSTS.assign(text=texts, label=LABELS == "senang"))
+    assert data.features["text"].equals(texts)
+    assert [(f.kind, f.doubt) for f in data.findings] == [("leak", True)]
+
+
 def test_a_word_that_is_typical_of_a_class_stays():
     typical = (LABELS == "senang") & (RANDOM.random(300) < 0.7)
     assert not loaded(POSTS.assign(text=POSTS["text"] + np.where(typical, " senang", ""))).findings

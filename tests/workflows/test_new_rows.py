@@ -79,3 +79,10 @@ def test_synthetic_rows_that_cannot_be_told_apart_leave_no_headline_until_real_o
     real = clinic(300, seed=1)
     assert len(pairing.on_file(challenger, None, real, None).truth) == 300
     assert studied(saved, test=real)[0].rows == 300
+
+
+def test_a_row_that_a_version_declines_is_its_mistake():
+    challenger, new = studied(clinic())[1], clinic(100, seed=1)
+    paired = pairing.on_file(challenger, None, new.assign(age=new["age"] * 1000), None)
+    assert len(paired.truth) == 100
+    assert (paired.challenger.predicted != paired.truth).all()

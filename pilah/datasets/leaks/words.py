@@ -11,7 +11,7 @@ from scipy.special import bdtrc
 from pilah import cells
 from pilah.records import Array
 
-_MOST_ROWS, _MOST_CHARACTERS, _RICH_VOCABULARY = 3000, 600, 300
+_MOST_ROWS, _MOST_CHARACTERS, _RICH_VOCABULARY, _MARGIN = 3000, 600, 300, 5
 
 
 def giveaways(texts: pd.Series, codes: Array) -> tuple[tuple[str, ...], bool]:
@@ -27,7 +27,7 @@ def giveaways(texts: pd.Series, codes: Array) -> tuple[tuple[str, ...], bool]:
     ends = (
         t if len(t) <= _MOST_CHARACTERS else f"{t[:edge]} {t[-edge:]}" for t in texts.iloc[rows]
     )
-    tokens = [set(cells.TOKEN.findall(text.casefold())) for text in ends]
+    tokens = [[*dict.fromkeys(cells.TOKEN.findall(text.casefold()))] for text in ends]
     positions, words = pd.factorize(np.array([*chain.from_iterable(tokens)], object), sort=True)
     starts = np.cumsum([0, *map(len, tokens)])
     held = sparse.csr_matrix((np.ones(len(positions)), positions, starts), (len(rows), len(words)))
@@ -54,9 +54,13 @@ def giveaways(texts: pd.Series, codes: Array) -> tuple[tuple[str, ...], bool]:
         found = tags | plain
     else:
         found = tags & (np.mean(held[:, tags].sum(axis=1) > 0) >= 0.3)
+    # A plain word amid the others is what the texts are about. At one end it is a stamp.
+    stamps = {word for word in words[common[found]] if not _is_tag(word)}
+    margins = slice(_MARGIN), slice(-_MARGIN, None)
+    marginal = max(sum(len(stamps.intersection(own[m])) for own in tokens) for m in margins)
+    stamped = marginal >= 0.9 * total[np.isin(words[common], [*stamps])].sum()
     rich = sum(map(str.isalpha, words)) >= _RICH_VOCABULARY
-    hashtags = all(word[0] == "#" for word in words[common[found]])
-    return tuple(words[common[found]]), rich or hashtags
+    return tuple(words[common[found]]), not stamps or bool(stamped and rich)
 
 
 def _is_tag(word: str) -> bool:
