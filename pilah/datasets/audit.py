@@ -60,7 +60,7 @@ def relatives(data: Dataset, links: origins.Links, traces: Sequence[Trace]) -> t
     findings, kept = [], "stay on one side of every split"
     if links.visits.size:
         people = np.bincount(graphs.components(links.visits, len(data)))
-        used = links.identifiers or links.measurements
+        used = links.identifiers + links.measurements
         names = ", ".join(repr(trace.name) for trace in traces if name_of(trace) in used)
         message = (
             f"{rows(people[people > 1].sum())} are repeated visits of {(people > 1).sum():,} "
@@ -144,7 +144,9 @@ def _twins(data: Dataset) -> list[Finding]:
         count = int(np.isin(codes, torn).sum())
         example = ", ".join(map(str, data.features.iloc[last[torn[0]]].tolist()))
         message = f"{rows(count)} have a twin with a conflicting label, such as {example[:60]!r}."
-        findings.append(Finding("conflicts", message, doubt=count > 0.05 * len(data)))
+        # In a table, equal rows may well be different people.
+        doubt = bool(data.schema.names("text")) and count > 0.05 * len(data)
+        findings.append(Finding("conflicts", message, doubt))
     return findings
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from pilah import cells
 from pilah.datasets import dates, roles
 from pilah.datasets.classes import Coded, Merges
-from pilah.datasets.leaks.columns import leaks_in
+from pilah.datasets.leaks.columns import filled_by_label, leaks_in
 from pilah.datasets.leaks.words import giveaways
 from pilah.errors import InputError, unknown
 from pilah.options import Data
@@ -127,14 +127,17 @@ def _column(values: pd.Series, role: Role) -> Column:
 
 
 def _leaks(frame: pd.DataFrame, columns: Sequence[Column], target: Target) -> dict[str, str]:
-    """The numbers and categories that leak any of the labels, each with the reason."""
+    """The columns that leak any of the labels, each with the reason."""
     table = frame[[column.name for column in columns if column.role != "text"]]
-    texts = (frame[column.name] for column in columns if column.role == "text")
+    texts = [frame[column.name] for column in columns if column.role == "text"]
     # A column of short or occasional remarks does not make a table a file of texts.
     prose = any(values.str.len().median() >= _PROSE_CHARACTERS for values in texts)
     found: dict[str, str] = {}
     for label, codes in zip(target.labels, target.coded.targets.T, strict=True):
         found = leaks_in(table, codes, label, target.coded.classes, target.merges, prose) | found
+        for values in texts if columns[1:] else ():
+            if reason := filled_by_label(values, codes):
+                found[str(values.name)] = reason
     return found
 
 

@@ -66,9 +66,8 @@ def _real_rows(rows: Labelled, read: Callable[[Labelled], _Linked]) -> Dataset:
     data, links = read(rows)
     if data.schema.multilabel or data.schema.by_row:
         return data
-    made, codes = None, data.targets[:, 0]
-    if not data.schema.names("text"):
-        made = synthetic.interpolated(data.features[list(data.schema.names("number"))], codes)
+    codes = data.targets[:, 0]
+    made = synthetic.interpolated(data.features[list(data.schema.names("number"))], codes)
     made = made or synthetic.copied(
         origins.graphs.joined(data.twins, links.copies, len(data)), codes
     )

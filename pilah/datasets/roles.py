@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ LEXICON_SCORE = "lexicon_score"
 
 _SAMPLE = 1000
 _FEW = 20
+_SERIAL = re.compile(r"\D*0*\d{1,5}(?:[.,]0)?")
 _WHOLE = re.compile(r"\d+(?:[.,]0)?")
 
 
@@ -43,6 +43,7 @@ _SOMEONE = _words(
     "mahasiswa responden respondent child peserta participant karyawan employee subject subjek"
 )
 _ALWAYS_SOMEONE = _words("nik nim nis nisn nip npm mrn")
+_MEASURE = _words("length panjang usage count jumlah total harga price gaji salary income amount")
 _WHEN = _words("tanggal tgl date day hari time waktu timestamp created scraped dob periode period")
 _CALENDAR_NUMBER = re.compile(
     # A spreadsheet's day number, 20240817, or the seconds since 1970.
@@ -58,8 +59,8 @@ class Guess:
     """How the column is read, if it is used."""
     objection: str | None = None
     """Why it is left out by default, to follow "because"."""
-    holds: Literal["dates", "id", "person"] | None = None
-    """Dates, as days; identifiers of any kind; or identifiers that surely name one person each."""
+    holds: str | None = None
+    """"dates", as days, or one of the `KINDS` of identifier in `origins.identifiers`."""
 
 
 def words_in(header: str) -> list[str]:
@@ -82,7 +83,10 @@ def guess(values: pd.Series) -> Guess:
     else:
         found = _string(values, counts, words)
     if _names_someone(words) and found.holds != "dates" and not _is_count(counts, found):
-        found = replace(found, objection=found.objection or _REPEATS, holds=_kind_of_id(counts))
+        repeats = found.objection is None or len(counts) < 0.9 * counts.total()
+        found = Guess(found.role, _REPEATS if repeats else found.objection, "person")
+    if found.holds in ("id", "person") and all(map(_SERIAL.fullmatch, counts)):
+        found = replace(found, holds=f"serial {found.holds}")
     if (
         unnamed(name)
         and not found.objection
@@ -124,12 +128,6 @@ def _is_count(counts: Counter[str], found: Guess) -> bool:
     return not found.objection and (wordy or len(counts) < 5 or found.role == "text")
 
 
-def _kind_of_id(counts: Counter[str]) -> Literal["id", "person"]:
-    """Small serial numbers may start again in each file, and so name different people."""
-    serial = all(re.fullmatch(r"\D*0*\d{1,5}", cell) for cell in counts)
-    return "id" if serial else "person"
-
-
 def _mostly(counts: Counter[str], test: Callable[[str], object]) -> bool:
     return sum(n for cell, n in counts.most_common(50) if test(cell)) >= 0.7 * sum(
         n for _, n in counts.most_common(50)
@@ -148,7 +146,8 @@ def _number(values: pd.Series, counts: Counter[str], words: list[str]) -> Guess:
         return Guess("number", "it numbers the rows", "id")
     digits = set(map(len, counts))
     long = whole and min(digits) >= 9 and (max(digits) >= 13 or len(digits) == 1)
-    if _varied(counts) and (long or _names_an_id(words) or (whole and identifier)):
+    measured = _MEASURE.intersection(words)
+    if _varied(counts) and not measured and (long or _names_an_id(words) or (whole and identifier)):
         return Guess("category", "it holds ID numbers", "id")
     coded = whole and (_CODE.intersection(words) or "id" in words)
     return Guess("category" if coded else "number")
@@ -181,7 +180,7 @@ def _string(values: pd.Series, counts: Counter[str], words: list[str]) -> Guess:
     coded = bool(re.search("[0-9/@]", joined))
     if len(counts) > _FEW and unique > 0.9 and len(joined) > 12 * len(counts) and not coded:
         return Guess("text")  # a script without spaces, or hashtags
-    if len(counts) > _FEW and (unique > 0.9 or coded):
+    if len(counts) > _FEW and (unique > 0.9 or (coded and re.search("[a-zA-Z-]", joined))):
         # A sample holds few repeats of each value, so the whole column is counted.
         rows = cells.texts(values).value_counts().drop("", errors="ignore")
         if len(rows) > 0.9 * rows.sum():

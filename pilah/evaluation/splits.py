@@ -130,10 +130,11 @@ def plan_splits(dataset: Dataset, recipe: Recipe) -> Plan:
     held = _holdout(_joined(origins, origins, dataset.groups), dataset.targets, recipe.holdout)
     tainted = with_twins_outside(dataset, held) & recipe.grouped
     if 2 * tainted.sum() > held.sum():
-        # The flags leave so few columns that most rows have twins, so those must decide.
-        held = _holdout(units, dataset.targets, recipe.holdout)
+        # The flags leave most rows a twin. If twins share their labels they are copies, which must
+        # decide the holdout. If not, they are different people who are equal by chance.
+        if _twins_agree(dataset):
+            held = _holdout(units, dataset.targets, recipe.holdout)
         tainted = with_twins_outside(dataset, held)
-        # If even that does not part them, they are different people who are equal by chance.
         tainted &= 2 * tainted.sum() <= held.sum()
 
     rows = np.flatnonzero(~held)
@@ -176,6 +177,13 @@ def subsample(split: Split, targets: Array, most: int, seed: int) -> Split:
     quota = np.maximum(classes.map(classes.value_counts()) * most / len(rows), 10)
     kept = classes.groupby(classes).cumcount() < quota
     return Split(f"{split.name}/{most}", np.sort(rows[kept.to_numpy()]), split.valid)
+
+
+def _twins_agree(dataset: Dataset) -> bool:
+    firsts, targets = first_of_each(dataset.twins), dataset.targets
+    later = firsts != np.arange(len(firsts))
+    by_chance = (targets != np.random.default_rng(0).permutation(targets)).mean()
+    return bool((targets[later] != targets[firsts[later]]).sum() <= 0.2 * by_chance * later.sum())
 
 
 def _origins(dataset: Dataset) -> Array:

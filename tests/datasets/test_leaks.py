@@ -28,6 +28,9 @@ def said(data):
     [
         (OPINION, "another opinion"),
         (OPINION.where(RANDOM.random(300) < 0.1), "another opinion"),
+        (OPINION.mask(RANDOM.random(300) < 0.15, "ragu"), "another opinion"),
+        (OPINION.map(CLASSES.index).mask(RANDOM.random(300) < 0.05, 9), "another opinion"),
+        (POSTS["text"].str[::-1].where(LABELS == "marah"), "filled in"),
         (OPINION.map(dict(zip(CLASSES, "zxy", strict=True))), "another opinion"),
         (OPINION.map(dict(zip(CLASSES, (2, 0, 1), strict=True))), "another opinion"),
         (LABELS.map(dict(zip(CLASSES, (1.0, 2.5, 1.0), strict=True))), "follows from the label"),
@@ -58,6 +61,19 @@ def test_counts_of_votes_give_the_label_away_together():
     assert list(loaded(frame.assign(label=counts.argmax(axis=1))).features) == ["text", "shop"]
 
 
+def test_scores_of_which_the_larger_is_the_label_are_left_out():
+    scores = pd.DataFrame(RANDOM.integers(20, size=(300, 2)), columns=["skor_pos", "skor_neg"])
+    frame = POSTS.assign(**scores, label=scores["skor_pos"] > scores["skor_neg"])
+    assert list(loaded(frame).features) == ["text"]
+
+
+def test_a_stamp_is_found_though_its_words_occur_elsewhere_too():
+    words = POSTS["text"].str.split()
+    natural = words.str[:6].str.join(" ") + " " + LABELS.to_numpy()[::-1] + " " + POSTS["text"]
+    texts = loaded(POSTS.assign(text="[" + LABELS + "] " + natural)).features["text"]
+    assert not texts.str.contains("|".join(CLASSES)).any()
+
+
 def test_columns_that_only_predict_well_stay_beside_a_text():
     good = LABELS == "senang"
     stars = (np.where(good, 4.2, 1.8) + RANDOM.normal(0, 0.9, 300)).round().clip(1, 5)
@@ -68,7 +84,7 @@ def test_columns_that_only_predict_well_stay_beside_a_text():
 
 def test_in_a_table_only_clear_cases_go():
     ill = CLINIC["label"] == "ill"
-    agreeing = CLINIC["label"].mask(RANDOM.random(300) < 0.05, "well")
+    agreeing = CLINIC["label"].mask(CLINIC.index % 8 == 0, "well")
     frame = CLINIC.assign(
         dokter2=agreeing, status_bulan_lalu=agreeing, onset=CLINIC["age"].where(ill) - 1
     )
@@ -111,7 +127,7 @@ def test_a_keyword_amid_the_text_stays_and_is_doubted():
     middle = np.where(LABELS == "senang", " vaksin ", " ")
     texts = words.str[:7].str.join(" ") + middle + words.str[7:].str.join(" ")
     data = loaded(POSTS.assign(text=texts, label=LABELS == "senang"))
-    assert data.features["text"].equals(texts)
+    assert data.features["text"].tolist() == texts.tolist()
     assert [(f.kind, f.doubt) for f in data.findings] == [("leak", True)]
 
 

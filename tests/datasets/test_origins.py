@@ -80,12 +80,13 @@ def test_the_copies_of_one_text_stay_together_however_many_they_are():
     [
         lambda rows: rows,
         lambda rows: rows.drop(columns="NIK"),
+        lambda rows: rows.assign(NIK=rows["NIK"].where(np.arange(480) % 7 > 1)),
         lambda rows: rows.drop(columns="NIK").sample(frac=1, random_state=0),
         lambda rows: rows[["age", "weight", "label"]].assign(No=rows.index % 120 + 1),
         lambda rows: rows[["age", "label"]].assign(k=[f"A-{n % 120}" for n in rows.index]),
         lambda rows: rows[["age", "weight", "label"]].assign(Nama="Anak " + rows["NIK"]),
     ],
-    ids=["ID", "measurements", "shuffled", "serial number", "code", "name"],
+    ids=["ID", "measurements", "ID with gaps", "shuffled", "serial number", "code", "name"],
 )
 def test_one_persons_visits_share_an_origin(change):
     frame = change(VISITS)
@@ -157,9 +158,31 @@ def test_a_later_month_is_searched_for_the_known_people(columns):
     assert found.tolist() == [True] * 60 + [False] * 60
 
 
-def test_the_row_numbers_of_a_later_file_are_not_those_of_known_people():
-    known, later = (clinic(200, seed).assign(id=range(1, 201)) for seed in (0, 1))
+@pytest.mark.parametrize("order", ["sugar", "label", "age"])
+def test_the_row_numbers_of_a_later_file_are_not_those_of_known_people(order):
+    known, later = (clinic(200, s).sort_values(order).assign(No=range(1, 201)) for s in (0, 1))
     assert not recognised(known, later).any()
+
+
+def test_serial_numbers_name_the_same_people_in_a_later_file_only_if_those_are_alike():
+    def numbered(seed):
+        rows = visits(seed=seed)[["age", "weight", "label"]]
+        return rows.assign(
+            patient_id=np.arange(480) % 120, weight=rows["weight"] + rows.index / 999
+        )
+
+    assert recognised(numbered(0)[:360], numbered(0)[360:]).all()
+    assert not recognised(numbered(0)[:360], numbered(1)[360:]).any()
+
+
+def test_a_patients_number_joins_any_number_of_visits():
+    frame = visits(20, 40)[["age", "weight", "label"]].assign(patient_id=np.arange(800) % 20 + 1)
+    assert len(set(origins(frame.assign(age=frame["age"] + frame.index / 999)))) == 20
+
+
+def test_copies_are_found_in_a_shorter_text_column_too():
+    frame = pd.concat([POSTS] * 2).assign(bio=(posts(400, seed=1)["text"] + " ").to_numpy() * 3)
+    assert origins(frame) == [*range(200)] * 2
 
 
 def test_no_value_of_an_ignored_column_is_kept():

@@ -1,5 +1,7 @@
 """Files that were oversampled before they were saved."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,6 +51,11 @@ def test_synthetic_rows_are_set_aside_and_counted(original, saved):
     assert not finding.doubt
 
 
+def test_rows_are_found_when_every_class_was_enlarged():
+    sampler = partial(SMOTE, sampling_strategy={"ill": 1000, "well": 1000})
+    assert len(load(shuffled(oversampled(FINE, sampler)), LABEL)) == pytest.approx(600, abs=20)
+
+
 def test_rows_that_cannot_be_told_apart_all_stay_and_are_doubted():
     saved = shuffled(oversampled(INTEGERS))
     data = load(saved, LABEL)
@@ -75,5 +82,16 @@ def test_real_rows_stay():
     cancer = load_breast_cancer(as_frame=True).frame.rename(columns={"target": "label"})
     imputed = WHOLE.copy()
     imputed.iloc[::3, :2] = WHOLE.iloc[:, :2].groupby(WHOLE["label"]).transform("mean")[::3]
-    for frame in (WHOLE, FINE, lattice, cancer, imputed, pd.concat([WHOLE] * 3)):
+    well, random = WHOLE["label"] == "well", np.random.default_rng(0)
+    finer, one_sided = WHOLE.copy(), WHOLE.copy()
+    finer.loc[well & (WHOLE.index % 3 == 0), ["age", "fat"]] += 0.3
+    one_sided.loc[~well & (WHOLE.index % 3 == 0), ["age", "fat"]] = (
+        WHOLE[["age", "fat"]].mean().array
+    )
+    ill = np.arange(1000) % 2
+    symptoms = pd.DataFrame(random.random((1000, 12)) < 0.1 + 0.4 * ill[:, None]).assign(label=ill)
+    praise = posts(200).assign(text=random.choice(["bagus", "mantap", "ok"], 200), label="good")
+    reviews = pd.concat([posts(900).assign(label=["good", "bad", "bad"] * 300), praise])
+    frames = WHOLE, FINE, lattice, cancer, imputed, finer, one_sided, symptoms, reviews
+    for frame in (*frames, pd.concat([WHOLE] * 3)):
         assert not findings(load(frame, LABEL))

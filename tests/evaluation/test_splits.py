@@ -102,9 +102,11 @@ def test_one_file_keeps_one_holdout(flags):
 
 
 def test_rows_that_the_flags_make_twins_never_judge_each_other():
-    frame = clinic()
-    for only in (("age", "sugar"), ("sugar", "band")):
-        data = load(frame.assign(band=frame["age"] > 90), Data(label=("label",), only=only))
+    answers = pd.DataFrame(np.random.default_rng(0).choice(list("pqrs"), (150, 8))).add_prefix("q")
+    copies = pd.concat([answers.assign(label=np.arange(150) % 2)] * 4)
+    copies["sent"] = np.random.default_rng(0).random(600)
+    for frame, flags in ((clinic(), {"only": ("age", "sugar")}), (copies, {"ignore": ("sent",)})):
+        data = load(frame, Data(label=("label",), **flags))
         plan = plan_splits(data, Recipe())
         assert len(plan.holdout.valid) > 60
         assert not set(data.twins[plan.holdout.train]) & set(data.twins[plan.holdout.valid])

@@ -26,8 +26,16 @@ _PART = "it is a part of the label: such columns give it away together"
 _RATER = re.compile(
     r"an+otat|label|rater|coder|penilai|pakar|expert|vote|judge|juri|predi[ck]|pred$"
 )
+_CLINICIAN = re.compile(r"do[ck]t[eo]r|diagnos|opini")
+_SCORES = re.compile(
+    r"s[ck]or|prob|conf|\b(?:p|pos|neg|neu|net)(?:iti[fv]e?|ati[fv]e?|tral|ral)?\b"
+)
 _EARLIER = re.compile(r"lalu|sebelum|awal|lama|prev|prior|last|baseline|initial|before|ibu|ayah")
-_GENERIC = re.compile(r"[-+\d.]+|ya|tidak|yes|no|[ytfn]")
+_GENERIC = re.compile(
+    r"[-+\d.]+|ya|tidak|yes|no|[ytfn]|.*(?:rendah|sedang|tinggi|low|medium|high|setuju|puas|agree)"
+)
+"""Words that any column may hold, so that sharing them with the label says little."""
+
 _MOST_ROWS, _MOST_LEVELS, _UNLIKELY = 20_000, 12, 1e-8
 
 
@@ -49,7 +57,7 @@ def leaks_in(
     spellings = {name: code for code, name in enumerate(classes)}
     spellings |= {old: spellings[new] for new, olds in merges if new in spellings for old in olds}
     named = dict(zip(cells.categories(pd.Series([*spellings])), spellings.values(), strict=True))
-    found, levels = {}, {}
+    found, levels, scores = {}, {}, []
     for name, values in table.items():
         own = levels[name] = _levels(values)
         header = " ".join(words_in(name))
@@ -57,6 +65,8 @@ def leaks_in(
             len(word) > 2 and not _GENERIC.fullmatch(word) and word in header
             for word in [" ".join(words_in(label)), *named]
         )
+        if values.dtype.kind == "f" and (cued or _SCORES.search(header)):
+            scores.append(name)
         if rules.determines(values, codes):
             found[name] = _ALONE
         elif (own < 0).any() and _gaps_leak((own < 0) * 1, codes, text):
@@ -66,9 +76,16 @@ def leaks_in(
         elif _is_vote(values, own, codes, named, text):
             found[name] = _VOTE
     if text:
+        if rules.weighed_together(table[[name for name in scores if name not in found]], codes):
+            found = dict.fromkeys(scores, _PART) | found
         rest = {n: own for n, own in levels.items() if n not in found and own.max() < _MOST_LEVELS}
         found |= dict.fromkeys(_sub_labels(rest, codes), _PART)
     return found
+
+
+def filled_by_label(values: pd.Series, codes: Array) -> str | None:
+    """The reason to leave out a further text that only some classes have, such as a remark."""
+    return _GAPS if _gaps_leak((values == "").to_numpy() * 1, codes, True) else None
 
 
 def _levels(values: pd.Series) -> Array:
@@ -97,25 +114,32 @@ def _is_vote(
     if _EARLIER.search(header) and not rater:
         return False
     votes = cells.categories(values[filled]).map(named).fillna(-1).to_numpy(np.int64)
-    generic = all(map(_GENERIC.fullmatch, named))
-    if (votes >= 0).mean() >= 0.9:
-        least = 0.2 if rater else (0.65 if generic else 0.35) if text else (1 if generic else 0.7)
-        if _agreement(votes, codes) > least:
+    generic, cast = all(map(_GENERIC.fullmatch, named)), votes >= 0
+    # Other words, such as "unsure", are abstentions. Other numbers show another scale.
+    if cast.mean() >= (0.8 if generic else 0.5):
+        least = (0.65 if generic else 0.35) if text else (1 if generic else 0.7)
+        least = 0.2 if rater else min(least, 0.6) if _CLINICIAN.search(header) else least
+        if _agreement(votes[cast], codes[cast]) > least:
             return True
-    if (rater or text) and len(np.unique(levels[filled])) <= n_classes:
+    if (rater or text) and len(np.unique(levels[filled])) <= n_classes + 1:
         from scipy.optimize import linear_sum_assignment
 
         counts = np.zeros((levels.max() + 1, max(n_classes, codes.max() + 1)))
         np.add.at(counts, (levels[filled], codes), 1)
-        meanings = linear_sum_assignment(-counts)[1]
-        return _agreement(meanings[levels[filled]], codes) > (0.4 if rater else 0.7)
+        meanings = np.full(len(counts), -1)
+        matched, classes = linear_sum_assignment(-counts)
+        meanings[matched] = classes
+        votes = meanings[levels[filled]]
+        least = 0.4 if rater else 0.55 if n_classes > 2 else 0.7
+        cast = votes >= 0
+        return bool(cast.mean() >= 0.85) and _agreement(votes[cast], codes[cast]) > least
     return False
 
 
 def _agreement(votes: Array, codes: Array) -> float:
     """Cohen's kappa, or 0 if chance could have made so many agree."""
     size = max(votes.max(), codes.max()) + 1
-    chance = np.bincount(votes[votes >= 0], minlength=size) @ np.bincount(codes, minlength=size)
+    chance = np.bincount(votes, minlength=size) @ np.bincount(codes, minlength=size)
     chance, agreed = chance / len(codes) ** 2, int((votes == codes).sum())
     if chance == 1 or bdtrc(agreed - 1, len(codes), chance) > 1e-3:
         return 0.0

@@ -1,7 +1,9 @@
 """Whether simple rules tie columns to the label, too well for chance."""
 
 import re
+import warnings
 from math import lgamma, log
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,24 +60,37 @@ def implies(levels: Array, codes: Array, odds: float) -> bool:
 
 
 def determining(levels: Array, codes: Array) -> list[int]:
-    """The columns that a decision tree needs, if it gives the label of rows that it never saw.
-
-    It may make a tenth of the mistakes that guessing the largest class makes.
-    """
-    if len(codes) < _FEWEST_ROWS:
-        return []
+    """The columns that a decision tree needs, if with them it nearly always gives the label."""
     from sklearn.tree import DecisionTreeClassifier
 
     tree = DecisionTreeClassifier(min_impurity_decrease=0.002, random_state=0)
-    parts = np.random.default_rng(0).permutation(len(codes)) % 4
-    mistakes = sum(
-        (tree.fit(levels[~own], codes[~own]).predict(levels[own]) != codes[own]).sum()
-        for own in (parts == part for part in range(4))
-    )
-    guessing = len(codes) - np.bincount(codes).max()
-    if guessing < _FEWEST_ROWS / 4 or mistakes > 0.1 * guessing:
+    if not _nearly_perfect(tree, levels, codes):
         return []
     return np.flatnonzero(tree.fit(levels, codes).feature_importances_ > 0.02).tolist()
+
+
+def weighed_together(numbers: pd.DataFrame, codes: Array) -> bool:
+    """Whether sums of these numbers nearly always give the label, as the largest score does."""
+    if numbers.shape[1] < 2:
+        return False
+    from sklearn.linear_model import LogisticRegression
+
+    scaled = ((numbers - numbers.mean()) / numbers.std()).fillna(0).to_numpy()
+    with warnings.catch_warnings(action="ignore"):
+        return _nearly_perfect(LogisticRegression(C=1000), scaled, codes)
+
+
+def _nearly_perfect(classifier: Any, X: Array, codes: Array) -> bool:
+    """Whether it makes a tenth of the mistakes that guessing does, on rows that it never saw."""
+    guessing = len(codes) - np.bincount(codes).max()
+    if len(codes) < _FEWEST_ROWS or guessing < _FEWEST_ROWS / 4:
+        return False
+    parts = np.random.default_rng(0).permutation(len(codes)) % 4
+    mistakes = sum(
+        (classifier.fit(X[~own], codes[~own]).predict(X[own]) != codes[own]).sum()
+        for own in (parts == part for part in range(4))
+    )
+    return bool(mistakes <= 0.1 * guessing)
 
 
 def _by_category(levels: Array, classes: Array) -> list[tuple[int, float]]:

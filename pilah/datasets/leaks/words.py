@@ -1,6 +1,7 @@
 """Words that give the label away, such as the hashtag by which each text was collected."""
 
 import unicodedata
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -11,56 +12,68 @@ from scipy.special import bdtrc
 from pilah import cells
 from pilah.records import Array
 
-_MOST_ROWS, _MOST_CHARACTERS, _RICH_VOCABULARY, _MARGIN = 3000, 600, 300, 5
+_MOST_ROWS, _EDGE_CHARACTERS, _RICH_VOCABULARY = 3000, 300, 300
+_MARGINS = slice(2), slice(-2, None), slice(5), slice(-5, None)
 
 
 def giveaways(texts: pd.Series, codes: Array) -> tuple[tuple[str, ...], bool]:
-    """The words that alone determine the label, and whether the texts can do without them.
+    """The words that give the label away, and whether the texts can do without them.
 
-    A plain word must be in nearly every text of one class and in next to no other, and such
-    words must together give the label. Hashtags and emoji need only be mostly right, if they
-    are in three texts in ten.
+    They can without tags, and without words that are stamped on one end of otherwise varied
+    texts. A word amid the others is what the texts are about.
     """
     rows = np.random.default_rng(0).permutation(len(texts))[:_MOST_ROWS]
-    codes, edge = codes[rows], _MOST_CHARACTERS // 2
-    # A tag stands at one end of a text.
-    ends = (
-        t if len(t) <= _MOST_CHARACTERS else f"{t[:edge]} {t[-edge:]}" for t in texts.iloc[rows]
-    )
-    tokens = [[*dict.fromkeys(cells.TOKEN.findall(text.casefold()))] for text in ends]
-    positions, words = pd.factorize(np.array([*chain.from_iterable(tokens)], object), sort=True)
-    starts = np.cumsum([0, *map(len, tokens)])
-    held = sparse.csr_matrix((np.ones(len(positions)), positions, starts), (len(rows), len(words)))
-    common = np.flatnonzero(np.bincount(positions) >= 3)
-    held, sizes = held[:, common].tocsc(), np.bincount(codes)
-    counts = (
-        held.T @ sparse.csr_matrix((np.ones(len(rows)), (np.arange(len(rows)), codes)))
-    ).toarray()
-    if not len(common) or (sizes > 0).sum() < 2:
-        return (), True
-    meant, right, total = counts.argmax(axis=1), counts.max(axis=1), counts.sum(axis=1)
-    odds = bdtrc(right - 1, total.astype(int), sizes[meant] / len(rows)) * len(common)
+    tokens = [cells.TOKEN.findall(_ends(text).casefold()) for text in texts.iloc[rows]]
+    anywhere = _WordCounts(tokens, codes[rows])
+    tags, words = anywhere.tags(), anywhere.determining(0.98)
+    margins = (_WordCounts([own[margin] for own in tokens], codes[rows]) for margin in _MARGINS)
+    if stamps := [word for counts in margins for word in counts.determining(0.93)]:
+        rich = sum(map(str.isalpha, anywhere.vocabulary)) >= _RICH_VOCABULARY
+        return tuple(dict.fromkeys([*stamps, *tags])), rich or all(map(_is_tag, stamps))
+    return (tags, True) if tags else (words, all(map(_is_tag, words)))
 
-    marked = np.array([*map(_is_tag, words[common])])
-    others = (total - right) / (len(rows) - sizes[meant])
-    tags = marked & (right >= 0.85 * total) & (right >= 0.05 * sizes[meant]) & (odds < 1e-4)
-    tags &= others < 0.25 * right / sizes[meant]
-    plain = (right >= 0.98 * total) & (right >= 0.9 * sizes[meant]) & (odds < 1e-6)
 
-    # Texts without such a word are given the commonest class among them.
-    bare = np.asarray(held[:, tags | plain].sum(axis=1)).ravel() == 0
-    mistakes = bare.sum() - np.bincount(codes[bare], minlength=1).max()
-    if mistakes <= 0.05 * (len(rows) - sizes.max()) and (tags | plain).any():
-        found = tags | plain
-    else:
-        found = tags & (np.mean(held[:, tags].sum(axis=1) > 0) >= 0.3)
-    # A plain word amid the others is what the texts are about. At one end it is a stamp.
-    stamps = {word for word in words[common[found]] if not _is_tag(word)}
-    margins = slice(_MARGIN), slice(-_MARGIN, None)
-    marginal = max(sum(len(stamps.intersection(own[m])) for own in tokens) for m in margins)
-    stamped = marginal >= 0.9 * total[np.isin(words[common], [*stamps])].sum()
-    rich = sum(map(str.isalpha, words)) >= _RICH_VOCABULARY
-    return tuple(words[common[found]]), not stamps or bool(stamped and rich)
+class _WordCounts:
+    """How often each word occurs in each class."""
+
+    def __init__(self, tokens: Sequence[Sequence[str]], codes: Array) -> None:
+        distinct = [set(own) for own in tokens]
+        flat = np.array([*chain.from_iterable(distinct)], dtype=object)
+        positions, self.vocabulary = pd.factorize(flat, sort=True)
+        starts, shape = np.cumsum([0, *map(len, distinct)]), (len(codes), len(self.vocabulary))
+        held = sparse.csr_matrix((np.ones(len(flat)), positions, starts), shape)
+        common = np.flatnonzero(np.bincount(positions) >= 3)
+        self.words, self.held, self.codes = self.vocabulary[common], held[:, common].tocsc(), codes
+        classes = sparse.csr_matrix((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+        counts = (self.held.T @ classes).toarray().astype(int)
+        own, total = counts.max(axis=1), counts.sum(axis=1)
+        sizes = np.bincount(codes)[counts.argmax(axis=1)]
+        # Each word stands for the class in which it occurs most.
+        self.precision, self.recall = own / total, own / sizes
+        self.elsewhere = (total - own) / np.maximum(len(codes) - sizes, 1)
+        self.odds = bdtrc(own - 1, total, sizes / len(codes)) * len(common)
+
+    def tags(self) -> tuple[str, ...]:
+        """Hashtags and emoji that mostly name the class, if three texts in ten have one."""
+        found = np.array([*map(_is_tag, self.words)], dtype=bool) & (self.odds < 1e-4)
+        found &= (self.precision >= 0.85) & (self.recall >= np.maximum(0.05, 4 * self.elsewhere))
+        return tuple(self.words[found]) if self._with_any(found).mean() >= 0.3 else ()
+
+    def determining(self, precision: float) -> tuple[str, ...]:
+        """Words that nearly every text of a class has and few others, if they give the label."""
+        found = (self.precision >= precision) & (self.recall >= 0.9) & (self.odds < 1e-6)
+        # Texts without such a word are given the commonest class among them.
+        bare = np.bincount(self.codes[~self._with_any(found)], minlength=1)
+        guessing = len(self.codes) - np.bincount(self.codes).max()
+        return tuple(self.words[found]) if bare.sum() - bare.max() <= 0.05 * guessing else ()
+
+    def _with_any(self, words: Array) -> Array:
+        return np.asarray(self.held[:, words].sum(axis=1)).ravel() > 0
+
+
+def _ends(text: str) -> str:
+    short = len(text) <= 2 * _EDGE_CHARACTERS
+    return text if short else f"{text[:_EDGE_CHARACTERS]} {text[-_EDGE_CHARACTERS:]}"
 
 
 def _is_tag(word: str) -> bool:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pilah.datasets.origins import graphs, jitter, people, texts
+from pilah.datasets.origins import graphs, identifiers, jitter, texts
+from pilah.datasets.origins.likeness import CodedColumns, alike
+from pilah.datasets.origins.measurements import fixed_between_visits
 from pilah.datasets.origins.traces import LABEL, codes_of, of_kind
 from pilah.records import Array, Dataset
 
@@ -28,29 +30,39 @@ class Links:
 
 def links_among(traces: pd.DataFrame, start: int = 0) -> Links:
     """The links between rows. Those among the rows before `start` may be left out."""
-    numbers, text = of_kind(traces, "number"), of_kind(traces, "text")
-    table = people.Table(
+    numbers, written = of_kind(traces, "number"), of_kind(traces, "text")
+    table = CodedColumns(
         {name: codes_of(traces[name]) for name in numbers},
         {name: codes_of(traces[name]) for name in of_kind(traces, "category", "date")},
         codes_of(traces[LABEL]),
         of_kind(traces, "date"),
     )
     # Beside a text, rows with the same author or product are one origin only if they share labels.
-    judged = people.Table({}, {}, table.labels) if text else table
-    identified = {
-        name: people.by_identifier(codes_of(traces[name]), judged, name.startswith("person:"))
-        for name in of_kind(traces, "person", "id")
-    }
-    identified = {name: links for name, links in identified.items() if links.size}
-    visits, fixed = (
-        (np.hstack([*identified.values()]), ()) if identified else people.by_measurements(table)
-    )
-    copies = graphs.NO_LINKS
-    if text:
-        copies = texts.near_copies(traces[text[0]].to_numpy(), start)
-    elif not visits.size:
-        copies = jitter.near_copies(traces[numbers])
-    return Links(copies, visits, tuple(identified), fixed)
+    judged = CodedColumns({}, {}, table.labels) if written else table
+    visits, named, unnamed = [graphs.NO_LINKS], list[str](), np.ones(len(traces), bool)
+    for name in of_kind(traces, *identifiers.KINDS):
+        keys = codes_of(traces[name])
+        if (links := identifiers.links_by(keys, name.partition(":")[0], judged, start)).size:
+            visits, named, unnamed = [*visits, links], [*named, name], unnamed & (keys < 0)
+    links, fixed = fixed_between_visits(table) if unnamed.any() else (graphs.NO_LINKS, ())
+    # Measurements can coincide, so they speak only for people of whom some row has no identifier.
+    sets = graphs.components(links, len(traces))
+    linked = np.hstack([*visits, links[:, np.isin(sets[links[0]], sets[unnamed])]])
+
+    copies = [graphs.NO_LINKS]
+    for name in written:
+        links = texts.near_copies(traces[name].to_numpy(), start)
+        # A further text that repeats may be only the setting, such as a product's description.
+        if name == written[0] or _share_labels(links, judged):
+            copies.append(links)
+    if not written and not linked.size:
+        copies.append(jitter.near_copies(traces[numbers]))
+    return Links(np.hstack(copies), linked, tuple(named), fixed)
+
+
+def _share_labels(links: Array, table: CodedColumns) -> bool:
+    strangers = np.array([links[0], np.random.default_rng(0).permutation(links[1])])
+    return alike(links, strangers, table, (), 0.3)
 
 
 def origin_hashes(twins: Array, links: Links) -> Array:

@@ -23,8 +23,11 @@ _MOST_WORDS = 400
 _RAREST, _RAREST_PAIRED, _OPENING, _NEIGHBOURS = 8, 6, 4, 2
 _BATCH_WORDS = 5_000_000
 
-_MOST_COST = 4.0
-"""A word that only one text has costs its rarity, but no more than this: typos are rare words."""
+_MOST_COST, _TYPO_COST = 4.0, 2.0
+"""A word that only one of two texts has costs its rarity, up to the first of these.
+
+It costs the second if no other text has it either, because it may be a typo.
+"""
 
 _ADDED_SHARE = 0.25
 """The longer text's extra words cost only this share, because a cut or a quotation explains it."""
@@ -90,7 +93,7 @@ class _Texts:
         # The words of a much-copied text are common for that very reason. Only those that most
         # texts have are the file's own form, and worth next to nothing.
         self.rarity = np.where(2 * self.counts > len(sets), rarity, np.maximum(rarity, 1.5))
-        self.costs = np.minimum(self.rarity, _MOST_COST)
+        self.costs = np.minimum(self.rarity, np.where(self.counts > 1, _MOST_COST, _TYPO_COST))
         self.total_costs = self.words @ self.costs
 
     def candidates(self) -> Array:
@@ -139,7 +142,7 @@ class _Texts:
             members = np.flatnonzero(sets == large)
             while rows[members].sum() > most:
                 words = self.words[members]
-                typical = words @ (words.T @ rows[members]) / np.sqrt(np.diff(words.indptr))
+                typical = words @ (words.T @ rows[members]) / np.sqrt(1 + np.diff(words.indptr))
                 centre = np.full_like(members, members[typical.argmax()])
                 alike = self.evidence(np.array([centre, members])) >= _LENIENT
                 if 2 * rows[members[alike]].sum() < most:

@@ -19,7 +19,7 @@ from pilah.records import Array, Column, Schema
 
 LABEL = "label:"
 
-_SAMPLE, _MOST_COLUMNS = 2000, 24
+_SAMPLE, _MOST_TEXTS, _MOST_COLUMNS = 2000, 3, 24
 
 
 class Trace(NamedTuple):
@@ -27,7 +27,7 @@ class Trace(NamedTuple):
 
     name: str
     kind: str
-    """"text", "number", "category", "date", "id", or "person" for an ID that surely names one."""
+    """A role, "date", or one of `identifiers.KINDS`."""
     unit: str | None = None
 
 
@@ -40,14 +40,14 @@ def name_of(trace: Trace) -> str:
 
 
 def chosen(file: Cells, columns: Sequence[Column], reserved: Sequence[str]) -> list[Trace]:
-    """The traces of a file whose features are `columns`: the main text and the most varied others.
+    """The traces of a file with these feature columns: texts, longest first, and varied others.
 
     Identifiers and dates are among them, though they are no features.
     """
     sample = file.typed(columns).iloc[:: -(-len(file.raw) // _SAMPLE)]
     texts = [column.name for column in columns if column.role == "text"]
     texts.sort(key=lambda name: -sample[name].drop_duplicates().str.len().sum())
-    found = [Trace(name, "text") for name in texts[:1]]
+    found = [Trace(name, "text") for name in texts[:_MOST_TEXTS]]
     table = [column for column in columns if column.role != "text" and not column.between]
     table.sort(key=lambda column: -sample[column.name].nunique())
     for column in table[:_MOST_COLUMNS]:

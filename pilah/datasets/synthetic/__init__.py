@@ -55,11 +55,18 @@ def copied(origins: Array, classes: Array) -> Synthetic | None:
     growth = rows / np.maximum(originals, 1)
     usual = growth[originals.argmax()]
     enlarged = np.flatnonzero((growth >= 1.5 * usual) & (rows - originals >= _FEWEST_ROWS))
-    # Natural repeats, such as spam, leave a class far smaller or larger than the largest.
+    enlarged = np.array([c for c in enlarged if _even(origins[classes == c])], dtype=int)
     shares = rows[enlarged] / rows[originals.argmax()]
-    if usual > 1.25 or not ((shares > 0.45) & (shares < 1.25)).any():
+    if usual > 1.25 or not ((shares > 0.25) & (shares < 1.25)).any():
         return None
     made = np.flatnonzero(repeats & np.isin(classes, enlarged))
     return Synthetic(
         enlarged, made, "copy other rows of their class, as few rows of the largest do"
     )
+
+
+def _even(origins: Array) -> bool:
+    """Whether copies are spread as random draws spread them. What repeats by nature piles up."""
+    counts = pd.Series(origins).value_counts()
+    extra = counts.mean() - 1
+    return bool((counts > 1).mean() >= 0.7 * (1 - np.exp(-extra)) and counts.var() <= 3 * extra)

@@ -27,7 +27,9 @@ def on_lines(X: Array, members: Mapping[int, Array]) -> dict[int, Array | None]:
         own = members[code]
         # Oversampling usually makes a class as large as the largest, so less evidence will do then.
         times = 1.5 if min(len(own), sizes[-2]) > 0.95 * sizes[-1] else 2.5
-        evident = found - times * chance > 2 * usual + 0.04 * times + 3 * error
+        # In three exact columns no real rows line up, so every class may have been enlarged.
+        floor = 0 if X.shape[1] > 2 and chance < 0.02 and _exact(X[own]) else usual
+        evident = found - times * chance > 2 * floor + 0.04 * times + 3 * error
         if evident and 4 * len(own) > sizes[-1]:
             between = _all_between(X[own], units)
             marked = between if _exact(X[own]) else _appended(between)
