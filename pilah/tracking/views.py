@@ -40,8 +40,9 @@ def link(address: str, board: Board | None) -> str:
 
 def board(store: Store, study: str | None) -> Board | None:
     """The leaderboard of the named study, or of the one that ran last, if any has."""
-    # Only a study's parent run has this tag.
-    parents = store.search_runs("tags.`pilah.format` != ''")
+    # Only a study's parent run has this tag. Any of its tags may have been deleted in MLflow.
+    found = store.search_runs("tags.`pilah.format` != ''")
+    parents = [run for run in found if {STUDY, UID} <= run.data.tags.keys()]
     parents.sort(key=lambda run: (run.info.status == "RUNNING", run.info.end_time or 0))
     if not parents and study is None:
         return None

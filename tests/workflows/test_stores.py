@@ -99,8 +99,7 @@ def test_a_study_is_shown_and_registered_after_deletions_in_mlflow(search, delet
         if deleted == "runs":
             store.client.delete_run(run.id)
         elif deleted == "tags":
-            for key in store.client.get_run(run.id).data.tags:
-                store.client.delete_tag(run.id, key)
+            store.client.delete_tag(run.id, "pilah.uid")
     if deleted == "experiment":
         store.client.delete_experiment(run.experiment)
     elif deleted == "store":
