@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -58,6 +58,7 @@ class Tracker:
         self._failed_at = 0.0
         self._answered = threading.Event()
         self._settings = ExitStack()
+        self._importing = threading.Lock()
 
     def __enter__(self) -> Tracker:
         # MLflow imports these too, and two threads that import one package can each be handed
@@ -67,6 +68,7 @@ class Tracker:
         self._began = time.monotonic()
         # Held throughout, so that the thread never changes the environment under the search.
         self._settings.enter_context(mlflow_settings())
+        self._importing.acquire()  # The thread releases it once it has imported MLflow.
         self._thread.start()
         self._calls.put(None)
         return self
@@ -102,6 +104,16 @@ class Tracker:
         if isinstance(self._failure, StoreRefusedError):
             raise self._failure
         return self._mirror is not None
+
+    def finish_importing(self) -> None:
+        """Wait for the imports under way in the background, and preload nothing more.
+
+        Call it before importing a large library: two threads that both do so can deadlock.
+        """
+        self._preload = ()
+        while not self._importing.acquire(timeout=0.1):
+            pass
+        self._importing.release()
 
     def trial_finished(self, trial: Trial) -> None:
         self._trials.append(trial)
@@ -139,7 +151,10 @@ class Tracker:
             )
 
     def _serve(self) -> None:
-        ending = None
+        with mlflow_settings():
+            _import_all(("mlflow",))
+        self._importing.release()
+        ending = preloader = None
         while not ending:
             waiting = self._calls.get()
             ending = self._ending
@@ -155,8 +170,12 @@ class Tracker:
             if waiting:
                 waiting.set()
             if self._preload and self._searching and self._mirror and not ending:
-                threading.Thread(target=_import_all, args=(self._preload,), daemon=True).start()
-                self._preload = ()
+                preloader = preloader or _started(self._import_preload)
+
+    def _import_preload(self) -> None:
+        with self._importing:
+            modules, self._preload = self._preload, ()
+            _import_all(modules)
 
     def _catch_up(self, ending: str | None) -> None:
         if not self._study:
@@ -183,6 +202,12 @@ class Tracker:
                 self._conclusion = None
         if ending:
             self._mirror.close(ending, self._trials)
+
+
+def _started(job: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=job, daemon=True)
+    thread.start()
+    return thread
 
 
 def _import_all(modules: Sequence[str]) -> None:

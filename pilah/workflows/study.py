@@ -157,6 +157,7 @@ def _final(lab: Lab, trial: Trial) -> Final:
 
 def _conclude(lab: Lab, tracker: Tracker, design: Design) -> Outcome:
     ranked = lab.history.ranked()
+    tracker.finish_importing()
     final = _final(lab, ranked[0])
     lab.announce("writing to MLflow")
     tracker.conclude(final.verdict, _plots(lab, final))
