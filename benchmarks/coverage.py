@@ -14,21 +14,17 @@ import pandas as pd
 from measure import empty_folder, show
 from scipy.stats import norm
 
+from pilah.evaluation.gate import GateRules, Pairing, judge
 from pilah.evaluation.intervals import interval
 from pilah.evaluation.metrics import metric_named
-from pilah.evaluation.splits import units_of
+from pilah.evaluation.splitters.groups import group_ids_of
+from pilah.execution.inline import Inline
 from pilah.records import Predictions, Schema
-from pilah.search.coordinator import Coordinator
-from pilah.search.crew import Crew
-from pilah.search.finishing import fit_final
-from pilah.search.history import Archive
-from pilah.search.inline import Inline
-from pilah.search.lab import Lab
-from pilah.search.verdicts import held_out
-from pilah.workflows.design import design_study
-from pilah.workflows.gate import Terms, judge
-from pilah.workflows.pairing import Pairing
-from pilah.workflows.request import Request
+from pilah.search.final_fit import fit_final
+from pilah.search.storage.studies import MemoryStorage
+from pilah.workflows.search.design import design_study
+from pilah.workflows.search.optimizing import open_study, optimize
+from pilah.workflows.search.request import SearchRequest
 
 FEATURES, NEW_ROWS = 6, 10_000
 SPACE = """
@@ -74,7 +70,7 @@ def drawn(shape, centres, rows, groups, random):
 
 
 def simulated(shape, seed):
-    """A study's Lab and final fit, and its registered model's predictions for new rows."""
+    """A study and its final fit, and its registered model's predictions for new rows."""
     random = np.random.default_rng(seed)
     # From one study to the next, the classes range from barely separable to nearly distinct.
     centres = random.normal(0, random.uniform(0.3, 1.3), (len(shape.shares), FEATURES))
@@ -84,27 +80,24 @@ def simulated(shape, seed):
         (folder / "space.yaml").write_text(SPACE)
         options = {"label": "label", "space": "space.yaml", "trials": 4, "jobs": 1}
         options |= {"group": "site"} if shape.groups else {}
-        design = design_study(Request.of(frame, options), time.monotonic())
-        archive = Archive(None)
-        with archive.locked(design.study.name):
-            lab = Lab(archive.create(design.study), design.inputs, Crew(Inline()))
-            Coordinator(lab, design.space, design.candidates, design.budget).run()
-            final = fit_final(lab, lab.history.ranked()[0])
-    truth = pd.Index(lab.study.schema.classes).get_indexer(new["label"])
+        design = design_study(SearchRequest.of(frame, options), time.monotonic())
+        with open_study(design, MemoryStorage()) as study:
+            final = fit_final(optimize(study, design, Inline())[0], study.ranked()[0])
+    truth = pd.Index(study.definition.schema.classes).get_indexer(new["label"])
     known = truth >= 0
-    return lab, final, truth[known, None], lab.model(final).judge(new[known])
+    return study, final, truth[known, None], study.model(final).predict_with_proba(new[known])
 
 
 def coverage(studies, seed, metrics):
     """Whether each study's interval holds the registered model's score on new rows."""
     found = []
     for index, (name, shape) in enumerate(SHAPES.items()):
-        for study in range(studies):
-            lab, final, truth, answers = simulated(shape, [seed, index, study])
-            held = held_out(lab)
+        for number in range(studies):
+            study, final, truth, answers = simulated(shape, [seed, index, number])
+            held = study.held_out
             for metric in (metric_named(one, held.schema) for one in metrics):
-                judged = held.targets, final.predictions, units_of(held)
-                bounds = interval(metric, *judged, refitted_on=lab.dataset.targets)
+                judged = held.targets, final.predictions, group_ids_of(held)
+                bounds = interval(metric, *judged, refitted_on=study.dataset.targets)
                 if np.isfinite(bounds.score):
                     holds = bounds.low <= metric(truth, answers) <= bounds.high
                     found.append((metric.name, name, holds, bounds.high - bounds.low))
@@ -115,16 +108,16 @@ def coverage(studies, seed, metrics):
         show(metric=metric, shape=shape, studies=len(rows), **means)
 
 
-def paired(shares, units, gain, likeness, random):
+def paired(shares, group_ids, gain, likeness, random):
     """True classes, and two models' answers: the champion is right on 75% of rows, of any class.
 
     A model is right where a row's difficulty for it is low enough. The two models' difficulties
     have the correlation `likeness`, and a third of each is shared by the rows of a unit.
     """
-    truth = random.choice(len(shares), len(units), p=shares)
-    mistaken = (truth + random.integers(1, len(shares), len(units))) % len(shares)
-    by_row, by_unit = random.normal(size=(2, 3, len(units)))
-    shared, *own = np.sqrt(2 / 3) * by_row + np.sqrt(1 / 3) * by_unit[:, units]
+    truth = random.choice(len(shares), len(group_ids), p=shares)
+    mistaken = (truth + random.integers(1, len(shares), len(group_ids))) % len(shares)
+    by_row, by_unit = random.normal(size=(2, 3, len(group_ids)))
+    shared, *own = np.sqrt(2 / 3) * by_row + np.sqrt(1 / 3) * by_unit[:, group_ids]
     difficulties = np.sqrt(likeness) * shared + np.sqrt(1 - likeness) * np.array(own)
     right = difficulties < norm.ppf([[0.75 + gain], [0.75]])
     return truth[:, None], *(Predictions(np.where(r, truth, mistaken)[:, None]) for r in right)
@@ -133,16 +126,16 @@ def paired(shares, units, gain, likeness, random):
 def promotions(pairs, seed):
     """How often the gate promotes a challenger that is as good as the champion, or 0.05 better."""
     random = np.random.default_rng(seed)
-    terms = Terms("f1_macro", (), 0.0, first=False)
+    terms = GateRules("f1_macro", (), 0.0, first=False)
     sizes = [(20, 1), (50, 1), (200, 1), (1000, 1), (1000, 40)]
     for (rows, size), likeness in product(sizes, (0.9, 0.7, 0.4, 0.0)):
-        units, figures = np.arange(rows) // size, {}
+        group_ids, figures = np.arange(rows) // size, {}
         for name, gain in (("equal", 0.0), ("better", 0.05)):
             promoted = disagreement = 0
             for shares in islice(cycle([(0.5, 0.5), (0.5, 0.3, 0.2), (0.05,) * 20]), pairs):
                 schema = Schema((), ("label",), tuple(map(str, range(len(shares)))))
-                truth, challenger, champion = paired(shares, units, gain, likeness, random)
-                verdict = judge(Pairing(schema, truth, units, challenger, champion, 0), terms)
+                truth, challenger, champion = paired(shares, group_ids, gain, likeness, random)
+                verdict = judge(Pairing(schema, truth, group_ids, challenger, champion, 0), terms)
                 promoted += verdict.decision == "promoted"
                 disagreement += np.mean(challenger.predicted != champion.predicted)
             figures[f"{name}_promoted"] = round(promoted / pairs, 3)

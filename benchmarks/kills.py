@@ -22,10 +22,10 @@ def command(*words):
 
 
 def finished(folder):
-    from pilah.search.history import Archive
+    from pilah.search.storage.studies import Storage
 
     with chdir(folder):
-        history = Archive(None).find("killed")
+        history = Storage(None).find("killed")
     return {} if history is None else history.trials
 
 

@@ -14,8 +14,8 @@ import pandas as pd
 from Sastrawi.Stemmer.StemmerFactory import StemmerFactory
 
 from pilah.text.preparation import Preparation, prepare
-from pilah.text.sastrawi import sastrawi_stemmer
 from pilah.text.sentiment import CLEANING
+from pilah.text.stems.sastrawi import sastrawi_stemmer
 
 
 def timed(name, work, items, *arguments):

@@ -63,10 +63,10 @@ def commands():
     return "\n".join([NOTICE, COMMANDS, *sections])
 
 
-def tried(domain):
-    if isinstance(domain, Range):
-        return f"{domain.low:g} to {domain.high:g}" + ", log scale" * domain.log
-    return ", ".join(map(spelled, domain or ()))
+def tried(distribution):
+    if isinstance(distribution, Range):
+        return f"{distribution.low:g} to {distribution.high:g}" + ", log scale" * distribution.log
+    return ", ".join(map(spelled, distribution or ()))
 
 
 def components():
@@ -74,12 +74,17 @@ def components():
     for slot, members in {"text": {"text": TEXT}, **SLOTS, "head": HEADS}.items():
         rows = []
         for name, component in members.items():
-            knobs = [
-                [f"`{key}`", spelled(knob.default), tried(knob.tried), knob.allowed]
-                for key, knob in component.knobs.items()
+            hyperparameters = [
+                [
+                    f"`{key}`",
+                    spelled(hyperparameter.default),
+                    tried(hyperparameter.tried),
+                    hyperparameter.allowed,
+                ]
+                for key, hyperparameter in component.hyperparameters.items()
             ]
-            for index, knob in enumerate(knobs or [[""] * 4]):
-                rows.append(["" if index else f"`{name}`", *knob])
+            for index, hyperparameter in enumerate(hyperparameters or [[""] * 4]):
+                rows.append(["" if index else f"`{name}`", *hyperparameter])
         headers = ["Name", "Setting", "Default", "Searched", "Allowed"]
         sections.append(f"## {slot}\n\n{table(headers, rows)}\n")
     return "\n".join([NOTICE, COMPONENTS, *sections])

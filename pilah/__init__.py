@@ -15,30 +15,30 @@ if TYPE_CHECKING:
     from pilah.workflows.comparison import compare as compare
     from pilah.workflows.inspection import inspect as inspect
     from pilah.workflows.labelling import label as label
-    from pilah.workflows.prediction import load_model as load_model
-    from pilah.workflows.prediction import predict as predict
-    from pilah.workflows.promotion import promote as promote
+    from pilah.workflows.registry.promotion import promote as promote
+    from pilah.workflows.registry.versions import rollback as rollback
+    from pilah.workflows.registry.versions import versions as versions
     from pilah.workflows.reporting import report as report
-    from pilah.workflows.scoring import evaluate as evaluate
-    from pilah.workflows.searching import search as search
+    from pilah.workflows.search.entry import search as search
     from pilah.workflows.studies import register as register
     from pilah.workflows.studies import studies as studies
     from pilah.workflows.studies import trials as trials
-    from pilah.workflows.versions import rollback as rollback
-    from pilah.workflows.versions import versions as versions
+    from pilah.workflows.use.prediction import load_model as load_model
+    from pilah.workflows.use.prediction import predict as predict
+    from pilah.workflows.use.scoring import evaluate as evaluate
 
 _NAMES = {
     "errors": ("InputError", "PilahError"),
     "workflows.comparison": ("compare",),
     "workflows.inspection": ("inspect",),
     "workflows.labelling": ("label",),
-    "workflows.prediction": ("load_model", "predict"),
-    "workflows.promotion": ("promote",),
+    "workflows.use.prediction": ("load_model", "predict"),
+    "workflows.registry.promotion": ("promote",),
     "workflows.reporting": ("report",),
-    "workflows.scoring": ("evaluate",),
-    "workflows.searching": ("search",),
+    "workflows.use.scoring": ("evaluate",),
+    "workflows.search.entry": ("search",),
     "workflows.studies": ("register", "studies", "trials"),
-    "workflows.versions": ("rollback", "versions"),
+    "workflows.registry.versions": ("rollback", "versions"),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

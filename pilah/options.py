@@ -60,7 +60,7 @@ class Data(Reading, _Meanings):
 
 
 @dataclass(frozen=True)
-class Goal:
+class GoalOptions:
     """What makes one model better than another."""
 
     metric: str | None = flag(
@@ -74,7 +74,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Splits:
+class SplitsOptions:
     """Which rows score a model."""
 
     folds: int | None = flag(None, "K", "Validation folds; 1 is one 80:20 split. Default: 5.")
@@ -84,13 +84,18 @@ class Splits:
     )
     test: str | None = flag(None, "FILE", "A labelled file to use in place of the holdout.")
     group: str | None = flag(None, "COL", "Rows that share this value stay on one side of a split.")
+    order: str | None = flag(
+        None,
+        "COL",
+        "A date or number. The holdout is the latest rows; folds train on earlier ones.",
+    )
     split: Literal["grouped", "random"] | None = flag(
         None, None, "random lets twins cross a split, as most papers do. Default: grouped."
     )
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchOptions:
     """What is searched, how, and for how long."""
 
     space: str = flag("auto", "NAME|FILE", "A built-in space or a YAML file. Default: auto.")
@@ -112,7 +117,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Records:
+class RecordsOptions:
     """Where the results go."""
 
     name: str | None = flag(None, "STUDY", "The study's name. Default: file stem and fingerprint.")

@@ -59,6 +59,8 @@ class Schema:
     """Each merged class with the classes that it joins."""
     language: Language = "id"
     group: str | None = None
+    order: str | None = None
+    """The column along which validation rows come after training rows."""
     by_row: bool = False
     """The table has so few distinct rows that equal rows do not count as twins."""
     traces: tuple[tuple[str, str, str | None], ...] = ()
@@ -129,10 +131,12 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     fingerprint: str = ""
     traces: DataFrame | None = None
-    """What `pilah.datasets.origins` recognises the rows by, in this file and in later ones."""
+    """What the rows are recognised by, in this file and in later ones."""
     origins: Array | None = None
     """A uint64 hash per row, equal for copies of a row and for the visits of one person. No flag
     changes it. Without it, only twins share an origin."""
+    order: Array | None = None
+    """Each row's value in the schema's `order` column."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -146,6 +150,7 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             traces=None if self.traces is None else self.traces.iloc[rows].reset_index(drop=True),
             origins=None if self.origins is None else self.origins[rows],
+            order=None if self.order is None else self.order[rows],
         )
 
     @property
@@ -235,7 +240,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyDefinition:
     """What a study is, fixed when it is created."""
 
     name: str
@@ -256,7 +261,7 @@ class Study:
     sampler: str
     seed: int
     fingerprints: dict[str, str]
-    """A hash each for "data", "folds", "goal" and "space". Equal "folds" means paired scores."""
+    """A hash for each thing that must stay the same if the study is to continue."""
     model: str
     """The name that its winners are registered under, unless another is given."""
     command: str
@@ -266,11 +271,13 @@ class Study:
     """The settings that the space tabulates by: rows, then columns."""
     sources: tuple[str, ...] = ()
     """The absolute paths of the files and folders that it was read from."""
+    libraries: dict[str, str] = field(default_factory=dict)
+    """The versions of pilah, Python and the libraries that affect scores, when it was created."""
     format: int = FORMAT_VERSION
 
 
 @dataclass(frozen=True)
-class Verdict:
+class HoldoutResult:
     """How a study's winner fared."""
 
     trial: int
@@ -312,9 +319,9 @@ class Version:
 
 
 class Listener(Protocol):
-    """Follows a search. The coordinator calls it, so every method must return promptly."""
+    """Follows a search. The search loop calls it, so every method must return promptly."""
 
-    def study_opened(self, study: Study, trials: tuple[Trial, ...]) -> None:
+    def study_opened(self, study: StudyDefinition, trials: tuple[Trial, ...]) -> None:
         """Called once, with every trial that earlier commands finished."""
 
     def trial_finished(self, trial: Trial) -> None:

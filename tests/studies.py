@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from pilah.search.coordinator import Coordinator
-from pilah.search.crew import Crew
-from pilah.search.history import Archive
-from pilah.search.inline import Inline
-from pilah.search.lab import Lab
-from pilah.workflows.design import design_study
-from pilah.workflows.request import Request
+from pilah.execution.inline import Inline
+from pilah.search.storage.studies import Storage
+from pilah.workflows.search.design import design_study
+from pilah.workflows.search.optimizing import open_study, optimize
+from pilah.workflows.search.request import SearchRequest
 
 FORUM = Path(__file__).parents[1] / "pilah" / "datasets" / "bundled" / "forum.csv"
 
@@ -51,23 +49,18 @@ def space_file(space, name="space.yaml"):
 def designed(frame, **options):
     if isinstance(options.get("space"), dict):
         options["space"] = space_file(options["space"])
-    return design_study(Request.of(frame, {"label": "label", **options}), time.monotonic())
+    return design_study(SearchRequest.of(frame, {"label": "label", **options}), time.monotonic())
 
 
 def searched(frame, executor=None, listeners=(), **options):
-    """The Lab of a study that has been run or continued."""
+    """A study that has been run or continued."""
     design = designed(frame, **options)
-    archive = Archive(options.get("storage"))
-    with archive.locked(design.study.name):
-        history = archive.find(design.study.name) or archive.create(design.study)
-        crew = Crew(executor or Inline(), design.fold_seconds)
-        lab = Lab(history, design.inputs, crew, listeners)
-        lab.folder.save_inputs(design.inputs)
-        Coordinator(lab, design.space, design.candidates, design.budget).run()
-    return lab
+    with open_study(design, Storage(options.get("storage")), listeners) as study:
+        optimize(study, design, executor or Inline())
+    return study
 
 
-def outline(lab):
+def outline(study):
     """All that should be the same when a study is run again."""
-    trials = [lab.history.trials[number] for number in sorted(lab.history.trials)]
+    trials = [study.trials[number] for number in sorted(study.trials)]
     return [(t.number, t.state, t.params, t.fold_scores) for t in trials]

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from docs import generate
 from pilah.cli.app import app
-from pilah.search.inline import Inline
+from pilah.execution.inline import Inline
 from pilah.spaces.parsing import parse_space
-from pilah.workflows import searching
+from pilah.workflows.search import entry as searching
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]

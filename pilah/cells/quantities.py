@@ -253,8 +253,13 @@ def is_date(cell: str) -> bool:
     return bool(_DATE.fullmatch(" ".join(cell.lower().split()))) and is_quantity(cell)
 
 
-def is_month(cell: str) -> bool:
-    """Whether the cell names a month of some year, as "2024-03" and "Maret 2024" do."""
-    if named := re.fullmatch(r"([a-z]{3,9})\.?[- /']+(?:20)?\d\d", cell.lower()):
-        return _DATES.info.month(named[1]) is not None
-    return bool(re.fullmatch(rf"(?:19|20)\d\d[-/]{_SMALL}|{_SMALL}[-/](?:19|20)\d\d", cell))
+def first_of_month(cell: str) -> str:
+    """The first day of the month that a cell such as "2024-03" or "Maret 2024" names, or ""."""
+    parts = re.fullmatch(r"([a-z]{3,9}|\d+)\.?[- /']+(\d+)", cell.strip().lower())
+    if parts and re.fullmatch(r"(?:19|20)\d\d", parts[1]):
+        year, month = parts[1], parts[2]
+    elif parts and re.fullmatch(r"(?:19|20)\d\d" + r"|\d\d" * parts[1].isalpha(), parts[2]):
+        year, month = f"20{parts[2]}"[-4:], str(_DATES.info.month(parts[1]) or parts[1])
+    else:
+        return ""
+    return f"{year}-{int(month):02}-01" if re.fullmatch(_SMALL, month) else ""

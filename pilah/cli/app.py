@@ -14,7 +14,7 @@ import typer
 from pilah.cli.help import Command, Group
 from pilah.cli.output import note
 from pilah.errors import PilahError
-from pilah.tracking.settings import mlflow_settings
+from pilah.tracking.stores.settings import mlflow_settings
 
 app = typer.Typer(
     help="Search for the classifier that suits a labelled file, and track every trial in MLflow.",

@@ -36,7 +36,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         command(**given)
 
     flags = [
-        _parameter(name, record.__name__, field)
+        _parameter(name, record.__name__.removesuffix("Options"), field)
         for name, record in groups.items()
         for field in dataclasses.fields(record)
     ]

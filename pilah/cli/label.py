@@ -12,7 +12,7 @@ from pilah.errors import unknown
 from pilah.options import Data, Reading
 
 if TYPE_CHECKING:
-    from pilah.workflows.labelling import Summary
+    from pilah.workflows.labelling import LabellingSummary
 
 commands = typer.Typer()
 
@@ -116,7 +116,7 @@ def label(
         say(f"\nNext: {shlex.join(search)}")
 
 
-def _show(summary: "Summary", output: str) -> None:
+def _show(summary: "LabellingSummary", output: str) -> None:
     say(f"Labelled {summary.rows:,} rows and wrote {output}.\n", "bold")
     show_table(
         ("label", "rows", "share"),

@@ -10,10 +10,10 @@ from rich.spinner import Spinner
 
 from pilah.cli.data import show_dataset
 from pilah.cli.output import err, note, plain
-from pilah.records import Study, Trial
+from pilah.records import StudyDefinition, Trial
 
 if TYPE_CHECKING:
-    from pilah.workflows.design import Design
+    from pilah.workflows.search.design import Design
 
 _LOG_SECONDS = 15
 
@@ -44,14 +44,14 @@ class Progress:
         show_dataset(design.inputs.dataset)
         self._deadline = design.budget.started + design.budget.seconds
 
-    def study_opened(self, study: Study, trials: tuple[Trial, ...]) -> None:
+    def study_opened(self, study: StudyDefinition, trials: tuple[Trial, ...]) -> None:
         self._count = len(trials)
         self._best = min(
             (t for t in trials if t.score is not None), key=lambda t: t.rank, default=None
         )
         folds = "one 80:20 split" if study.folds == 1 else f"{study.folds} folds"
         folds += f" x {study.repeats}" if study.repeats > 1 else ""
-        verb = f"Continuing after {len(trials)} trials:" if trials else "Study"
+        verb = f"Continuing after {len(trials)} trials:" if trials else "StudyDefinition"
         note(f"\n{verb} {study.name} (space {study.space}, {study.metric} on {folds})", "bold")
         if err.is_terminal:
             self._live.start()

@@ -10,8 +10,8 @@ from pilah.cli.use import Port, Trust, announce, spelled_interval
 from pilah.options import Reading
 
 if TYPE_CHECKING:
-    from pilah.workflows.promotion import Promotion
-    from pilah.workflows.serving import Leaderboard
+    from pilah.workflows.registry.promotion import Promotion
+    from pilah.workflows.use.serving import Leaderboard
 
 commands = typer.Typer()
 
@@ -29,7 +29,8 @@ def ui(
     json: Json = False,
 ) -> None:
     """Start the MLflow UI on this machine, and print the link to a study's leaderboard."""
-    from pilah.workflows import restoring, serving
+    from pilah.workflows.registry import restoring
+    from pilah.workflows.use import serving
 
     def ready(board: "Leaderboard") -> None:
         title = (
@@ -49,7 +50,7 @@ def models(
     json: Json = False,
 ) -> None:
     """List registered versions, their aliases, and every promotion, refusal and rollback."""
-    from pilah.workflows import versions
+    from pilah.workflows.registry import versions
 
     found = versions.versions(model)
     if json:
@@ -108,7 +109,7 @@ def promote(
 
     A refusal exits with status 3.
     """
-    from pilah.workflows import promotion
+    from pilah.workflows.registry import promotion
 
     result = promotion.promote(
         model,
@@ -134,7 +135,7 @@ def promote(
 @commands.command()
 def rollback(model: Name, json: Json = False) -> None:
     """Restore the previous champion. Repeat it to go further back."""
-    from pilah.workflows import versions
+    from pilah.workflows.registry import versions
 
     result = versions.rollback(model)
     if json:

@@ -8,8 +8,8 @@ import typer
 
 from pilah.cli.flags import Json, Storage, StudyName
 from pilah.cli.output import note, say, show_json, show_table
-from pilah.records import Study, Trial
-from pilah.reports.sheet import Sheet
+from pilah.records import StudyDefinition, Trial
+from pilah.reports.tables.sheet import Sheet
 
 commands = typer.Typer()
 
@@ -111,9 +111,9 @@ def report(
         note(warning, "yellow")
 
 
-def show_paper_table(study: Study, trials: Sequence[Trial]) -> None:
+def show_paper_table(study: StudyDefinition, trials: Sequence[Trial]) -> None:
     """Print the table that the study's space defines, or nothing if it defines none."""
-    from pilah.reports.pivot import paper_table
+    from pilah.reports.tables.pivot import paper_table
 
     if table := paper_table(study, trials):
         _show(table.sheet())

@@ -9,11 +9,11 @@ from pilah.cli.flags import Json, Sources, with_groups
 from pilah.cli.output import note, say, show_json
 from pilah.cli.reports import show_paper_table
 from pilah.cli.studies import show_leaderboard
-from pilah.options import Data, Goal, Records, Search, Splits
+from pilah.options import Data, GoalOptions, RecordsOptions, SearchOptions, SplitsOptions
 from pilah.reports.floors import floor_results
 
 if TYPE_CHECKING:
-    from pilah.workflows.study import Outcome
+    from pilah.workflows.search.conduct import SearchResult
 
 commands = typer.Typer()
 
@@ -28,19 +28,19 @@ _LAUNCH_SECONDS = 0.2
 def search(
     sources: Sources,
     data: Data,
-    goal: Goal,
-    splits: Splits,
-    search: Search,
-    records: Records,
+    goal: GoalOptions,
+    splits: SplitsOptions,
+    search: SearchOptions,
+    records: RecordsOptions,
     as_json: Json = False,
 ) -> None:
     """Run or continue a study, then register its winner under the alias challenger."""
     started = time.monotonic() - _LAUNCH_SECONDS
     from pilah.cli.progress import Progress
-    from pilah.workflows import searching
-    from pilah.workflows.request import Request
+    from pilah.workflows.search import entry as searching
+    from pilah.workflows.search.request import SearchRequest
 
-    request = Request(sources, data, goal, splits, search, records)
+    request = SearchRequest(sources, data, goal, splits, search, records)
     try:
         with Progress() as progress:
             outcome = searching.run(request, [progress], progress.study_designed, started)
@@ -56,7 +56,7 @@ def search(
         _show(outcome)
 
 
-def _as_json(outcome: "Outcome") -> dict[str, object]:
+def _as_json(outcome: "SearchResult") -> dict[str, object]:
     return {
         "study": outcome.study.name,
         "metric": outcome.study.metric,
@@ -72,8 +72,8 @@ def _as_json(outcome: "Outcome") -> dict[str, object]:
     }
 
 
-def _show(outcome: "Outcome") -> None:
-    from pilah.workflows.request import command_line
+def _show(outcome: "SearchResult") -> None:
+    from pilah.workflows.search.request import command_line
 
     study, verdict, best = outcome.study, outcome.verdict, outcome.best
     say()
@@ -102,7 +102,7 @@ def _show(outcome: "Outcome") -> None:
     say("\nNext:\n  " + "\n  ".join(steps))
 
 
-def _show_score(outcome: "Outcome") -> None:
+def _show_score(outcome: "SearchResult") -> None:
     metric, verdict = outcome.study.metric, outcome.verdict
     if (score := verdict.holdout) is None:
         say(f"{metric} {outcome.best.score:.4f} in validation", "bold")
@@ -114,7 +114,7 @@ def _show_score(outcome: "Outcome") -> None:
     say(f"Always guessing the largest class scores {verdict.baseline:.4f}.")
 
 
-def _warnings(outcome: "Outcome") -> list[str]:
+def _warnings(outcome: "SearchResult") -> list[str]:
     warnings = [outcome.remark] if outcome.remark else []
     if shortfall := outcome.best.shortfall:
         goal = "could not meet the floor" if outcome.study.require else "found no good model"

@@ -84,7 +84,7 @@ def register(
 ) -> None:
     """Fit another trial on all rows and register it as the challenger."""
     from pilah.workflows import studies
-    from pilah.workflows.request import command_line
+    from pilah.workflows.search.request import command_line
 
     version = studies.register(study, trial, model=model, storage=storage)
     if as_json:

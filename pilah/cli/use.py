@@ -17,9 +17,9 @@ from pilah.records import Interval
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from pilah.workflows.checking import Checks
-    from pilah.workflows.prediction import PredictionRun
-    from pilah.workflows.serving import Endpoint
+    from pilah.workflows.use.checking import Checks
+    from pilah.workflows.use.prediction import PredictionRun
+    from pilah.workflows.use.serving import Endpoint
 
 commands = typer.Typer()
 
@@ -62,7 +62,7 @@ def predict(
     json: Json = False,
 ) -> None:
     """Write a file's rows again, with predictions, probabilities and reasons for review."""
-    from pilah.workflows.prediction import PredictionRun
+    from pilah.workflows.use.prediction import PredictionRun
 
     run = PredictionRun(model, data, trust=trust or (), reading=reading, answer_all=answer_all)
     if output is None:
@@ -102,7 +102,7 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Score a model on labelled rows, with a 95% interval."""
-    from pilah.workflows import scoring
+    from pilah.workflows.use import scoring
 
     found = scoring.evaluate(
         model, data, metric=metric, trust=trust or (), reading=reading, answer_all=answer_all
@@ -140,7 +140,7 @@ def serve(
     json: Json = False,
 ) -> None:
     """Answer predictions over HTTP on this machine, with MLflow's scoring server."""
-    from pilah.workflows import serving
+    from pilah.workflows.use import serving
 
     def ready(endpoint: "Endpoint") -> None:
         lines = [

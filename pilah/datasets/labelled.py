@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
-from pilah.datasets import audit, classes, features
-from pilah.datasets.headers import looks_like_header
-from pilah.datasets.reading import Contents
-from pilah.datasets.tables import TOTAL
+from pilah.datasets.audit import findings as audit
+from pilah.datasets.columns import classes, features
+from pilah.datasets.files.headers import looks_like_header
+from pilah.datasets.files.reading import FileContents
+from pilah.datasets.files.tables import TOTAL
 from pilah.errors import InputError
 from pilah.options import Reading
 from pilah.records import Array, Column, Finding
@@ -21,7 +22,7 @@ from pilah.records import Array, Column, Finding
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    contents: Contents
+    contents: FileContents
     kept: Array
     """Which of the contents' rows these are."""
     raw: pd.DataFrame
@@ -71,7 +72,7 @@ def label_columns(raw: pd.DataFrame, names: Sequence[str], reading: Reading) -> 
 
 
 def labelled(
-    contents: Contents,
+    contents: FileContents,
     raw: pd.DataFrame,
     labels: list[str],
     merges: classes.Merges,
@@ -117,7 +118,7 @@ def _filled(frame: pd.DataFrame) -> Array:
     return np.sum([cells.texts(values) != "" for _, values in frame.items()], axis=0)
 
 
-def _notes(contents: Contents, raw: pd.DataFrame, codes: Array) -> list[int]:
+def _notes(contents: FileContents, raw: pd.DataFrame, codes: Array) -> list[int]:
     """Rows whose label no other row has, and which are a lone remark or a closing total."""
     once = np.flatnonzero(np.bincount(codes + 1)[codes + 1] == 1)[-100:]
     if not len(once) or raw.shape[1] < 2:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from math import isclose, nan
 from pathlib import Path
 
+from pilah.datasets.files.tables import TOTAL
 from pilah.datasets.named import fetch_files
-from pilah.datasets.tables import TOTAL
 from pilah.datasets.wordlists import read_pairs
 from pilah.errors import InputError, unknown
 

@@ -3,12 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from pilah import cells
-from pilah.datasets import audit, classes, features, origins, synthetic, twins
+from pilah.datasets.audit import findings as audit
+from pilah.datasets.audit import origins, synthetic, twins
+from pilah.datasets.audit.origins import traces
+from pilah.datasets.audit.shifts import shifts
+from pilah.datasets.columns import classes, features
+from pilah.datasets.columns.dates import moments
+from pilah.datasets.files.reading import read_contents
+from pilah.datasets.files.sources import Sources
 from pilah.datasets.labelled import Labelled, label_columns, labelled
-from pilah.datasets.origins import traces
-from pilah.datasets.reading import read_contents
-from pilah.datasets.sources import Sources
 from pilah.errors import InputError
 from pilah.options import Data, Reading
 from pilah.records import Array, Dataset, Finding, Language, Role, Schema
@@ -19,20 +25,23 @@ _LANGUAGE_SAMPLE = 1000
 _Linked = tuple[Dataset, origins.Links]
 
 
-def load(sources: Sources, options: Data, group: str | None = None) -> Dataset:
+def load(
+    sources: Sources, options: Data, group: str | None = None, order: str | None = None
+) -> Dataset:
     """Read labelled rows, decide what each column is, and audit the result."""
     contents = read_contents(sources, options, options.label)
     raw = contents.joined()
     labels = label_columns(raw, options.label or contents.labels, options)
-    group = features.resolve([group], raw.columns)[0] if group else None
-    if group in labels:
-        raise InputError(f"{group!r} is the label, so it cannot be the --group. Choose another.")
+    group, order = (features.resolve([n], raw.columns)[0] if n else None for n in (group, order))
+    for name, flag in ((group, "--group"), (order, "--order")):
+        if name in labels:
+            raise InputError(f"{name!r} is the label, so it cannot be the {flag}. Choose another.")
     if options.merge and labels[1:]:
         raise InputError("--merge joins the classes of one label. Give one --label, or no --merge.")
     merges = classes.parse_merges(options.merge, raw[labels[0]])
     rows = labelled(contents, raw, labels, merges)
     classes.check_learnable(labels, rows.coded)
-    question = Schema((), tuple(labels), rows.coded.classes, merges, group=group)
+    question = Schema((), tuple(labels), rows.coded.classes, merges, group=group, order=order)
     return _real_rows(rows, lambda some: _audited(some, question, options))
 
 
@@ -96,7 +105,16 @@ def _audited(rows: Labelled, question: Schema, options: Data) -> _Linked:
         used += [trace for trace in traces.of_schema(data.schema) if trace.kind == "text"]
     data, links = _linked(rows, data, plain.twins, used)
     findings = (*audit.relatives(data, links, used), *audit.lexicon(rows.raw, data))
-    return replace(data, findings=(*data.findings, *audit.examine(data), *findings)), links
+    findings = (*data.findings, *audit.examine(data), *findings)
+    if question.order is None:
+        return replace(data, findings=(*findings, *shifts(rows.cells, data))), links
+    order = moments(rows.cells, question.order)
+    if gaps := int(np.isnan(order).sum()):
+        raise InputError(
+            f"{question.order!r} holds no date or number in {audit.rows(gaps)}, so --order cannot "
+            "place them. Fill those cells in, or take the rows out."
+        )
+    return replace(data, findings=findings, order=order), links
 
 
 def _chosen(
@@ -105,6 +123,9 @@ def _chosen(
     """The rows with the columns that flags and rules choose. `coded` replaces their labels."""
     coded = coded or rows.coded
     reserved = [*question.labels, *filter(None, [question.group])]
+    # A date is no feature anyway, but may still end a span of time.
+    if question.order and rows.cells.guess(question.order).holds != "dates":
+        reserved.append(question.order)
     target = features.Target(question.labels, coded, question.merges)
     chosen = features.choose(rows.cells, target, options, reserved)
     traced = traces.chosen(rows.cells, chosen.columns, reserved)

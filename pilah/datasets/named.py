@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from pilah.errors import InputError, PilahError, unknown
-from pilah.text.stem_file import cache_folder
+from pilah.text.stems.stem_file import cache_folder
 
 HOST = "https://raw.githubusercontent.com"
 _BUNDLED = Path(__file__).parent / "bundled"

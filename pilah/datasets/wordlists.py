@@ -7,8 +7,8 @@ from itertools import dropwhile
 from pathlib import Path
 
 from pilah import cells
-from pilah.datasets.decoding import open_text
-from pilah.datasets.reading import read_table
+from pilah.datasets.files.decoding import open_text
+from pilah.datasets.files.reading import read_table
 from pilah.errors import InputError
 from pilah.options import Data, Reading
 from pilah.records import WordLists

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from pilah.evaluation.splits import Split, subsample
-from pilah.models.columns import Join
+from pilah.models.columns import Join, input_for
 from pilah.models.head import raw_scores
 from pilah.models.model import FittedStep
 from pilah.records import Array, Dataset
@@ -24,7 +24,7 @@ _TREE_NODE_BYTES = 64
 
 
 @dataclass(frozen=True)
-class Cost:
+class StepCost:
     """What one step took when it ran."""
 
     fit_seconds: float
@@ -35,7 +35,7 @@ class Cost:
 
 
 @dataclass(frozen=True, eq=False)
-class Output:
+class StepOutput:
     """What a step gave on a split. For a classifier, `valid` holds raw scores."""
 
     key: str
@@ -45,7 +45,7 @@ class Output:
     """The training classes, if resampling changed them."""
     categorical: Array | None
     steps: dict[str, FittedStep]
-    costs: dict[str, Cost]
+    costs: dict[str, StepCost]
 
 
 class Evaluator:
@@ -57,10 +57,10 @@ class Evaluator:
         """The outputs of costly steps for all rows, and their seconds, by key."""
         size = _CACHE_PER_BYTE * int(dataset.features.memory_usage().sum())
         bound = min(max(size, _LEAST_CACHE), _MOST_CACHE)
-        self._shared: LRUCache[str, Output] = LRUCache(bound, _size)
-        self._fitted: LRUCache[str, Output] = LRUCache(bound, _size)
+        self._shared: LRUCache[str, StepOutput] = LRUCache(bound, _size)
+        self._fitted: LRUCache[str, StepOutput] = LRUCache(bound, _size)
 
-    def classify(self, candidate: Candidate, split: Split, label: int) -> Output:
+    def classify(self, candidate: Candidate, split: Split, label: int) -> StepOutput:
         """Fit the candidate for one label on the split's training rows, and score its others."""
         if candidate.sample is not None:
             split = subsample(split, self.dataset.targets, candidate.sample, self.seed)
@@ -80,13 +80,13 @@ class Evaluator:
         scores, scoring = np.empty((0, n_classes), dtype=np.float32), 0.0
         if len(split.valid):
             scores, scoring = _timed(raw_scores, classifier, fed.valid, n_classes)
-        cost = Cost(seconds, scoring / max(len(scores), 1))
+        cost = StepCost(seconds, scoring / max(len(scores), 1))
         key = _key(step, split, label)
         return _after([fed], key, classifier, cost, train=None, valid=scores, y=fed.y)
 
-    def _output(self, step: Step, split: Split, label: int) -> Output:
+    def _output(self, step: Step, split: Split, label: int) -> StepOutput:
         if not step.per_split:
-            whole = self._whole(step)
+            whole = self.shared_output(step)
             return replace(whole, train=whole.train[split.train], valid=whole.train[split.valid])
         key = _key(step, split, label)
         if (known := self._fitted.get(key)) is not None:
@@ -95,40 +95,44 @@ class Evaluator:
         output = self._fit(step, key, fed, split, label)
         return _kept(self._fitted, key, output) if step.learns else output
 
-    def _whole(self, step: Step) -> Output:
+    def shared_output(self, step: Step) -> StepOutput:
         """The output for all rows of a step that learns nothing."""
         if (known := self._shared.get(step.key)) is not None:
             return known
-        fed = [self._whole(source) for source in step.inputs]
+        fed = [self.shared_output(source) for source in step.inputs]
         estimator = step.build(self.seed)
-        X = _fed(estimator, [output.train for output in fed] or [self.dataset.features])
+        X = input_for(estimator, [output.train for output in fed] or [self.dataset.features])
         rows, seconds = self.given.get(step.key) or _timed(estimator.fit_transform, X)
-        cost = Cost(seconds, seconds / len(self.dataset), shared=True)
+        cost = StepCost(seconds, seconds / len(self.dataset), shared=True)
         output = _after(fed, step.key, estimator, cost, train=rows, valid=None)
         return _kept(self._shared, step.key, output)
 
-    def _fit(self, step: Step, key: str, fed: list[Output], split: Split, label: int) -> Output:
+    def _fit(
+        self, step: Step, key: str, fed: list[StepOutput], split: Split, label: int
+    ) -> StepOutput:
         estimator, source = step.build(self.seed), fed[0]
         y, extras = self.dataset.targets[split.train, label], self._extras(estimator, source, split)
         if hasattr(estimator, "fit_resample"):
             (train, y), seconds = _timed(estimator.fit_resample, source.train, y, **extras)
             # A resampler is no part of the model: new rows go straight past it.
-            costs = source.costs | {key: Cost(seconds, 0.0)}
+            costs = source.costs | {key: StepCost(seconds, 0.0)}
             return replace(source, train=train, y=y, costs=costs)
 
-        X = _fed(estimator, [output.train for output in fed])
+        X = input_for(estimator, [output.train for output in fed])
         train, seconds = _timed(
             estimator.fit_transform, X, y if step.supervised else None, **extras
         )
         valid, applying = train[:0], 0.0
         if len(split.valid):
-            valid, applying = _timed(estimator.transform, _fed(estimator, [o.valid for o in fed]))
-        cost = Cost(seconds, applying / max(len(split.valid), 1))
+            valid, applying = _timed(
+                estimator.transform, input_for(estimator, [o.valid for o in fed])
+            )
+        cost = StepCost(seconds, applying / max(len(split.valid), 1))
         mask = np.ones(train.shape[1], bool) if step.categorical else _categorical(estimator, fed)
         return _after(fed, key, estimator, cost, train=train, valid=valid, categorical=mask)
 
     def _grow(
-        self, step: Step, fed: Output, y: Array, split: Split, label: int
+        self, step: Step, fed: StepOutput, y: Array, split: Split, label: int
     ) -> tuple[Any, float]:
         """A forest, from the trees of one that differs only in size, and any more it needs."""
         assert step.grows_by is not None
@@ -140,13 +144,13 @@ class Evaluator:
         if len(getattr(forest, "estimators_", ())) < wanted:
             forest.set_params(warm_start=True, **{step.grows_by: wanted})
             seconds += _timed(forest.fit, fed.train, y)[1]
-            grown = _after([], key, forest, Cost(seconds, 0.0), train=None, valid=None)
+            grown = _after([], key, forest, StepCost(seconds, 0.0), train=None, valid=None)
             _kept(self._fitted, key, grown)
         cut = copy.copy(forest).set_params(warm_start=False, **{step.grows_by: wanted})
         cut.estimators_ = forest.estimators_[:wanted]
         return cut, seconds * wanted / len(forest.estimators_)
 
-    def _extras(self, estimator: Any, fed: Output, split: Split) -> dict[str, Array | None]:
+    def _extras(self, estimator: Any, fed: StepOutput, split: Split) -> dict[str, Array | None]:
         """What the estimator asks to be told about its rows and columns."""
         offered = {"categorical": fed.categorical, "twins": self.dataset.twins[split.train]}
         return {name: v for name, v in offered.items() if has_fit_parameter(estimator, name)}
@@ -156,24 +160,22 @@ def _key(step: Step, split: Split, label: int) -> str:
     return f"{step.key}/{split.name}/{label if step.per_label else ''}"
 
 
-def _fed(estimator: Any, matrices: list[Any]) -> Any:
-    return matrices if isinstance(estimator, Join) else matrices[0]
-
-
 def _timed(function: Any, *arguments: Any, **keywords: Any) -> tuple[Any, float]:
     started = time.perf_counter()
     return function(*arguments, **keywords), time.perf_counter() - started
 
 
-def _after(fed: list[Output], key: str, estimator: Any, cost: Cost, **fields: Any) -> Output:
+def _after(
+    fed: list[StepOutput], key: str, estimator: Any, cost: StepCost, **fields: Any
+) -> StepOutput:
     """An output that carries the fitted steps and costs of all that led to it."""
     steps = {k: step for output in fed for k, step in output.steps.items()}
     steps[key] = FittedStep(key, estimator, tuple(output.key for output in fed))
     costs = {k: spent for output in fed for k, spent in output.costs.items()} | {key: cost}
-    return Output(key, steps=steps, costs=costs, **{"y": None, "categorical": None} | fields)
+    return StepOutput(key, steps=steps, costs=costs, **{"y": None, "categorical": None} | fields)
 
 
-def _categorical(estimator: Any, fed: list[Output]) -> Array | None:
+def _categorical(estimator: Any, fed: list[StepOutput]) -> Array | None:
     """Which of a join's or a selector's columns are categories."""
     if all(output.categorical is None for output in fed):
         return None
@@ -185,13 +187,13 @@ def _categorical(estimator: Any, fed: list[Output]) -> Array | None:
     return masks[0][estimator.get_support()] if hasattr(estimator, "get_support") else None
 
 
-def _kept(cache: LRUCache[str, Output], key: str, output: Output) -> Output:
+def _kept(cache: LRUCache[str, StepOutput], key: str, output: StepOutput) -> StepOutput:
     if _size(output) <= cache.maxsize:
         cache[key] = output
     return output
 
 
-def _size(output: Output) -> int:
+def _size(output: StepOutput) -> int:
     estimator = output.steps[output.key].estimator
     trees = [tree.tree_ for tree in getattr(estimator, "estimators_", ())]
     size = sum(tree.node_count * _TREE_NODE_BYTES + tree.value.nbytes for tree in trees)

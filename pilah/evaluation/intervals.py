@@ -35,14 +35,14 @@ def interval(
     metric: Metric,
     truth: Array,
     predictions: Predictions,
-    units: Array,
+    group_ids: Array,
     against: Predictions | None = None,
     refitted_on: Array | None = None,
 ) -> Interval:
     """The score, less that of `against` if given, with a 95% interval for its value on new rows.
 
     Args:
-        units: Rows with the same value here are not independent, and are left out together.
+        group_ids: Rows with the same value here are not independent, and are left out together.
         against: A rival's predictions for the same rows.
         refitted_on: The targets of all rows, if the judged ones are a holdout and the model is
             then fitted again on them all. The interval is then for the score of that model.
@@ -51,14 +51,14 @@ def interval(
     score = metric(truth, predictions) - (0 if against is None else metric(truth, against))
     if not np.isfinite(score):
         return Interval(score, np.nan, np.nan)
-    units = pd.factorize(units)[0]
+    group_ids = pd.factorize(group_ids)[0]
     sample, positions = Sample.of(metric, truth, sides)
-    centre, error = _smoothed(sample, positions, units)
+    centre, error = _smoothed(sample, positions, group_ids)
     n_scored = max(metric.n_classes, truth.shape[1]) if metric.outcome is None else 1
     class_error = error * np.sqrt(n_scored)
     low, high = centre - _Z * error, centre + _Z * error
     if against is None:
-        variance, bias = sample.jackknife(positions, units)
+        variance, bias = sample.jackknife(positions, group_ids)
         # Pseudo-rows pull the score towards the middle, but one class may really be at an end,
         # never found or never missed. The other classes' noise then still counts on that side.
         margin = min(_Z * np.sqrt(variance), 1.5 * error)
@@ -83,24 +83,26 @@ def always(largest: Array, rows: int, n_classes: int) -> Predictions:
     return _confident(np.tile(largest, (rows, 1)), n_classes, doubt=1e-6)
 
 
-def _smoothed(sample: Sample, positions: Array, units: Array) -> tuple[float, float]:
-    """The interval's centre, from the score with pseudo-units added, and its standard error.
+def _smoothed(sample: Sample, positions: Array, group_ids: Array) -> tuple[float, float]:
+    """The interval's centre, from the score with pseudo-group_ids added, and its standard error.
 
     A lone score gets two that help and two that harm. A difference gets one that favours each
     side, as in Bonett and Price's interval for paired proportions.
     """
-    each, effect = 2 // len(sample.sides), _design_effect(sample.truth[positions], units)
+    each, effect = 2 // len(sample.sides), _design_effect(sample.truth[positions], group_ids)
     size = round(effect)
     padded = sample.plus(*_pseudo_rows(sample, each, size), size)
     centre = padded.score()
     moves = padded.scores_with_each(np.arange(-2 * each, 0), -size) - centre
 
-    variance, _ = padded.jackknife(positions, units)
+    variance, _ = padded.jackknife(positions, group_ids)
     widening = 1.0
-    if units.max() + 1 < len(units):
+    if group_ids.max() + 1 < len(group_ids):
         # A few groups can agree by chance, and a single one shows nothing of how groups differ.
-        assumed = effect * padded.jackknife(positions, np.arange(len(units)))[0]
-        freedom = len(units) ** 2 / np.sum(np.bincount(units) ** 2.0) - 1  # Kish's count, less one.
+        assumed = effect * padded.jackknife(positions, np.arange(len(group_ids)))[0]
+        freedom = (
+            len(group_ids) ** 2 / np.sum(np.bincount(group_ids) ** 2.0) - 1
+        )  # Kish's count, less one.
         variance += max(assumed - variance, 0) * _PRIOR_UNITS / (_PRIOR_UNITS + freedom)
         widening = stdtrit(freedom + _PRIOR_FREEDOM, 0.975) / _Z
     error = widening * np.sqrt(variance + np.nansum(moves**2))
@@ -110,7 +112,7 @@ def _smoothed(sample: Sample, positions: Array, units: Array) -> tuple[float, fl
 def _skew(padded: Sample, each: int, centre: float, error: float) -> float:
     """How far the metric's curvature moves both ends: F1 falls faster than it rises.
 
-    A parabola is fitted through the scores with only helpful pseudo-units, both kinds, and only
+    A parabola is fitted through the scores with only helpful pseudo-group_ids, both kinds, and only
     harmful ones. It is not followed far beyond those.
     """
     exchanged = np.tile(padded.counts, (2, 1))
@@ -122,14 +124,14 @@ def _skew(padded: Sample, each: int, centre: float, error: float) -> float:
     return curvature * min(_Z * error / slope, 1.5) ** 2
 
 
-def _design_effect(truth: Array, units: Array) -> float:
+def _design_effect(truth: Array, group_ids: Array) -> float:
     """How many rows are assumed to tell as much as one independent row would.
 
     For a unit with one class throughout, which may be copies of one row, that is all its rows.
     For a unit of several classes it is the square root of their number.
     """
-    sizes, first = np.bincount(units), np.unique(units, return_index=True)[1]
-    mixed = np.bincount(units, (truth != truth[first][units]).any(axis=1)) > 0
+    sizes, first = np.bincount(group_ids), np.unique(group_ids, return_index=True)[1]
+    mixed = np.bincount(group_ids, (truth != truth[first][group_ids]).any(axis=1)) > 0
     return float(np.where(mixed, np.sqrt(sizes), sizes).mean())
 
 

@@ -53,15 +53,15 @@ class Sample:
         counts[np.arange(len(rows)), rows] += change
         return self.scores(counts)
 
-    def jackknife(self, positions: Array, units: Array) -> tuple[float, float]:
+    def jackknife(self, positions: Array, group_ids: Array) -> tuple[float, float]:
         """The variance and the bias of the score, found by leaving out one unit at a time.
 
-        `positions` and `units` give, for each judged row, its place in the sample and its unit,
+        `positions` and `group_ids` give, for each judged row, its place in the sample and its unit,
         numbered from zero. Where units are many, random parts of them are left out instead.
         """
         affordable = _BATCH_COUNTS // len(self.truth) if self.metric.formula else 0
         n_parts = np.clip(affordable, _FEWEST_PARTS, _MOST_PARTS)
-        parts = np.random.default_rng(0).permutation(units.max() + 1)[units] % n_parts
+        parts = np.random.default_rng(0).permutation(group_ids.max() + 1)[group_ids] % n_parts
         if not parts.any():
             return 0.0, 0.0
         counts = np.tile(self.counts.astype(np.int32), (parts.max() + 1, 1))

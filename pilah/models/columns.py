@@ -53,6 +53,11 @@ class Join(TransformerMixin, BaseEstimator):
         return np.concatenate(input_features)
 
 
+def input_for(estimator: Any, outputs: list[Any]) -> Any:
+    """What a step is given, in training and in prediction, of the outputs of those that feed it."""
+    return outputs if isinstance(estimator, Join) else outputs[0]
+
+
 def blank_rows(rows: pd.DataFrame, names: Sequence[str]) -> Array:
     """Which typed rows have nothing in any of these columns."""
     blank = np.ones(len(rows), dtype=bool)

@@ -65,7 +65,9 @@ def log_softmax(logits: Array) -> Array:
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
-def opinions(scores: Array, scales: Array, blank: Array, voters: Array | None = None) -> Array:
+def calibrated_log_proba(
+    scores: Array, scales: Array, blank: Array, voters: Array | None = None
+) -> Array:
     """Members' calibrated log-probabilities, as (members, rows, classes).
 
     In an ensemble, a member whose columns are all blank in a row has no opinion on it, unless
@@ -94,12 +96,12 @@ class Head:
 
     def log_probabilities(self, scores: Array, blank: Array) -> Array:
         voters = np.flatnonzero(self.weights.reshape(len(self.scales), -1).any(axis=1))
-        logs = opinions(scores, self.scales, blank, voters)
+        logs = calibrated_log_proba(scores, self.scales, blank, voters)
         if self.weights.ndim == 1:
             return log_softmax(np.tensordot(self.weights, logs, 1) + self.bias)
         return log_softmax((logs @ self.weights).sum(axis=0) + self.bias)
 
-    def judge(self, scores: Array, blank: Array) -> tuple[Array, Array]:
+    def predict_with_proba(self, scores: Array, blank: Array) -> tuple[Array, Array]:
         """Each row's class code and its probabilities."""
         logs = self.log_probabilities(scores, blank)
         return (logs + self.offsets).argmax(axis=1), np.exp(logs)

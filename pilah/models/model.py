@@ -17,7 +17,7 @@ from pilah.models.checks.review import (
     near_ties,
     review_cells,
 )
-from pilah.models.columns import Join, blank_rows
+from pilah.models.columns import blank_rows, input_for
 from pilah.models.head import Head, raw_scores
 from pilah.records import FORMAT_VERSION, Array, Predictions, Schema
 
@@ -73,19 +73,21 @@ class Model:
     profile: Profile | None = None
     """What it was trained on. Without one, rows are not checked."""
 
-    def judge(self, frame: pd.DataFrame) -> Predictions:
+    def predict_with_proba(self, frame: pd.DataFrame) -> Predictions:
         """Class codes and probabilities for every raw row, with no checks."""
         return self._in_batches(cells.typed(frame, self.schema.columns))
 
-    def judge_typed(self, rows: pd.DataFrame, outputs: dict[str, Any]) -> Predictions:
-        """`judge` for one batch of typed rows.
+    def predict_typed(self, rows: pd.DataFrame, outputs: dict[str, Any]) -> Predictions:
+        """`predict_with_proba` for one batch of typed rows.
 
         `outputs` gains each step's output under its key. A step that is in it already is not run.
         """
         self._run(rows, outputs)
         blank = np.array([blank_rows(rows, member.columns) for member in self.members])
         labels = [
-            head.judge(np.array([outputs[m.classifiers[label]] for m in self.members]), blank)
+            head.predict_with_proba(
+                np.array([outputs[m.classifiers[label]] for m in self.members]), blank
+            )
             for label, head in enumerate(self.heads)
         ]
         return Predictions(*(np.stack(parts, axis=1) for parts in zip(*labels, strict=True)))
@@ -191,7 +193,7 @@ class Model:
             if skipped is not None and skipped[batch].any():
                 batch = start + np.flatnonzero(~skipped[batch])
             if len(taken := rows.iloc[batch]):
-                judged = self.judge_typed(taken, {})
+                judged = self.predict_typed(taken, {})
                 predicted[batch], probabilities[batch] = judged.predicted, judged.probabilities
         return Predictions(predicted, probabilities)
 
@@ -200,9 +202,8 @@ class Model:
         for step in self.steps:
             if step.key in outputs:
                 continue
-            fed = [outputs[key] for key in step.inputs] or [rows]
+            X = input_for(step.estimator, [outputs[key] for key in step.inputs] or [rows])
             if step.key in classifiers:
-                outputs[step.key] = raw_scores(step.estimator, fed[0], len(self.schema.classes))
+                outputs[step.key] = raw_scores(step.estimator, X, len(self.schema.classes))
             else:
-                joins = isinstance(step.estimator, Join)
-                outputs[step.key] = step.estimator.transform(fed if joins else fed[0])
+                outputs[step.key] = step.estimator.transform(X)

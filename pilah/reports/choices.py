@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pilah.records import Array, Setting, Trial
-from pilah.reports.settings import in_order, settings_of
+from pilah.reports.tables.settings import in_order, settings_of
 from pilah.reports.wording import setting
 
 _MOST_VALUES, _RANGES = 5, 3

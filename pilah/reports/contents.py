@@ -9,18 +9,28 @@ import numpy as np
 import pandas as pd
 
 from pilah.evaluation.metrics import summary
-from pilah.records import Array, Dataset, Interval, Predictions, Setting, Study, Trial, Verdict
-from pilah.reports import diagnosis
+from pilah.inspection import diagnosis
+from pilah.inspection.diagnosis import Calibration, Confusion, Curves
+from pilah.inspection.importances import FeatureImportance, telling_columns, telling_words
+from pilah.records import (
+    Array,
+    Dataset,
+    HoldoutResult,
+    Interval,
+    Predictions,
+    Setting,
+    StudyDefinition,
+    Trial,
+)
 from pilah.reports.choices import Choice, choices
-from pilah.reports.diagnosis import Calibration, Confusion, Curves
-from pilah.reports.differences import Difference, Scorer
 from pilah.reports.floors import FloorResult, floor_results
-from pilah.reports.pivot import Pivot, paper_table
-from pilah.reports.settings import Entry, settings_of
-from pilah.reports.telling import Telling, telling_columns, telling_words
-from pilah.search.folder import Final
-from pilah.search.lab import Lab
-from pilah.search.verdicts import held_out, verdict_of
+from pilah.reports.tables.differences import Difference, TrialScorer
+from pilah.reports.tables.pivot import Pivot, paper_table
+from pilah.reports.tables.settings import StudyTrial, settings_of
+from pilah.search.holdout import holdout_result
+from pilah.search.objective import Objective
+from pilah.search.storage.artifacts import FinalFit
+from pilah.search.study import Study
 
 _LEADERS, _MISTAKES, _MISTAKE_COLUMNS = 15, 15, 6
 _PROBE_SECONDS, _FEWEST_PROBES, _MOST_PROBES = 2, 400, 12_000
@@ -47,7 +57,7 @@ class Mistake:
 
 
 @dataclass(frozen=True, eq=False)
-class Judgement:
+class WinnerScores:
     """The winner's predictions for rows that it was not fitted on."""
 
     source: Literal["holdout", "test", "validation"]
@@ -61,15 +71,15 @@ class Judgement:
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
-    study: Study
+class ReportContents:
+    study: StudyDefinition
     rows: int
     trials: list[Trial]
     """All of them, in the order of their numbers."""
     winner: Trial
     members: list[tuple[Trial, float]]
     """The single models behind the winner, heaviest first, with their shares of the weight."""
-    verdict: Verdict
+    verdict: HoldoutResult
     floors: list[FloorResult]
     headline: Interval | None
     """The winner's score on the holdout or the test file, or else in validation.
@@ -81,9 +91,9 @@ class Contents:
     leaders: list[Difference]
     table: Pivot | None
     choices: list[Choice]
-    judgement: Judgement
-    words: list[Telling]
-    columns: list[Telling]
+    judgement: WinnerScores
+    words: list[FeatureImportance]
+    columns: list[FeatureImportance]
     resampled: Trial | None
     """The trial whose resampling is shown: the winner's, or else the best that has any."""
     ensemble: Trial | None
@@ -107,41 +117,41 @@ class Contents:
         return _weighed(trial, self.trials)
 
 
-def gather(lab: Lab) -> Contents:
-    """The contents of the report on a study that has a complete trial."""
-    study, final = lab.study, lab.final()
-    trials = sorted(lab.history.trials.values(), key=lambda trial: trial.number)
-    ranked = [trial for trial in lab.history.ranked() if trial.state == "complete"]
+def gather(study: Study) -> ReportContents:
+    """The contents of the report on a study. Raises InputError if no trial is complete."""
+    definition, final = study.definition, study.final()
+    trials = sorted(study.trials.values(), key=lambda trial: trial.number)
+    ranked = study.complete()
     winner = ranked[0]
     members = [(trial, weight) for trial, weight in _weighed(winner, trials) if weight]
-    leaders = [Entry(study.name, trial) for trial in ranked[:_LEADERS]]
+    leaders = [StudyTrial(definition.name, trial) for trial in ranked[:_LEADERS]]
 
-    scorer = Scorer({study.name: lab})
-    verdict = final.verdict if final else verdict_of(lab, winner, None)
+    scorer = TrialScorer({definition.name: study})
+    verdict = final.verdict if final else holdout_result(study, winner, None)
     headline = verdict.holdout
     if headline is None and not verdict.withheld:
-        headline = scorer.interval(leaders[0], study.metric, winner.score or 0.0)
+        headline = scorer.interval(leaders[0], definition.metric, winner.score or 0.0)
 
     words, columns = [], []
     if final is not None:
-        model, affordable = lab.model(final), _PROBE_SECONDS * (winner.rows_per_second or 0)
+        model, affordable = study.model(final), _PROBE_SECONDS * (winner.rows_per_second or 0)
         budget = int(np.clip(affordable, _FEWEST_PROBES, _MOST_PROBES))
-        words = telling_words(model, lab.dataset, budget)
-        columns = telling_columns(model, lab.dataset, budget)
-    return Contents(
-        study=study,
-        rows=len(lab.dataset),
+        words = telling_words(model, study.dataset, budget)
+        columns = telling_columns(model, study.dataset, budget)
+    return ReportContents(
+        study=definition,
+        rows=len(study.dataset),
         trials=trials,
         winner=winner,
         members=members,
         verdict=verdict,
-        floors=floor_results(study, verdict),
+        floors=floor_results(definition, verdict),
         headline=headline,
         finished=final is not None,
-        leaders=scorer.differences(leaders, study.metric),
-        table=paper_table(study, ranked),
+        leaders=scorer.differences(leaders, definition.metric),
+        table=paper_table(definition, ranked),
         choices=choices(ranked),
-        judgement=_judgement(lab, winner, final, columns),
+        judgement=_judgement(study, winner, final, columns),
         words=words,
         columns=columns,
         resampled=next((t for t in [*(t for t, _ in members), *ranked] if t.resampled), None),
@@ -151,7 +161,7 @@ def gather(lab: Lab) -> Contents:
 
 
 def _mistakes(
-    dataset: Dataset, rows: Array, predictions: Predictions, telling: Sequence[Telling]
+    dataset: Dataset, rows: Array, predictions: Predictions, telling: Sequence[FeatureImportance]
 ) -> list[Mistake]:
     """The wrong answers given with most confidence, once for each set of twins.
 
@@ -189,14 +199,18 @@ def _weighed(trial: Trial, trials: Sequence[Trial]) -> list[tuple[Trial, float]]
 
 
 def _judgement(
-    lab: Lab, winner: Trial, final: Final | None, telling: Sequence[Telling]
-) -> Judgement:
+    study: Study, winner: Trial, final: FinalFit | None, telling: Sequence[FeatureImportance]
+) -> WinnerScores:
     source: Literal["holdout", "test", "validation"] = "validation"
     judged = final and final.verdict.holdout
-    if judged and final and final.predictions and (dataset := held_out(lab)) is not None:
+    if judged and final and final.predictions and (dataset := study.held_out) is not None:
         source, rows, predictions = final.verdict.source, np.arange(len(dataset)), final.predictions
     else:
-        dataset, rows, predictions = lab.dataset, lab.plan.rows, lab.validation(winner.number, True)
+        dataset, rows, predictions = (
+            study.dataset,
+            study.splits.rows,
+            Objective(study).predictions(winner.number, True),
+        )
     schema, truth = dataset.schema, dataset.targets[rows]
     scores, curves = (
         summary(truth, predictions, schema),
@@ -216,7 +230,7 @@ def _judgement(
     ]
     # On the folds, the means that the leaderboard shows, not a second set of pooled figures.
     overall = winner.metrics if source == "validation" else scores
-    return Judgement(
+    return WinnerScores(
         source,
         len(rows),
         {k: value for k, value in overall.items() if ":" not in k and not k.startswith("pooled_")},

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pilah.records import Study, Verdict
+from pilah.records import HoldoutResult, StudyDefinition
 
 _ROWS = {
     "holdout": "on the held-out rows",
@@ -22,13 +22,13 @@ class FloorResult:
     message: str
 
 
-def floor_results(study: Study, verdict: Verdict) -> list[FloorResult]:
+def floor_results(study: StudyDefinition, verdict: HoldoutResult) -> list[FloorResult]:
     """Every floor, the missed ones first. There are none if the verdict withholds its scores."""
     results = [] if verdict.withheld else [_result(floor, verdict) for floor in study.require]
     return sorted(results, key=lambda result: (result.met is not False, result.met is True))
 
 
-def _result(floor: str, verdict: Verdict) -> FloorResult:
+def _result(floor: str, verdict: HoldoutResult) -> FloorResult:
     name, _, least = floor.rpartition(">=")
     rows = _ROWS[verdict.source]
     # In validation a floor is judged on all folds together, and not on their mean.

@@ -8,10 +8,11 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from pilah import __version__
-from pilah.reports import charts, plots
-from pilah.reports.canvas import Plot
-from pilah.reports.contents import Contents
-from pilah.reports.differences import differences_sheet
+from pilah.reports.contents import ReportContents
+from pilah.reports.plots import charts
+from pilah.reports.plots import winner as plots
+from pilah.reports.plots.canvas import Plot
+from pilah.reports.tables.differences import differences_sheet
 from pilah.reports.templating import render
 
 _PAGE_DPI = 150
@@ -26,7 +27,7 @@ _MEASURES = {
 }
 
 
-def plots_of(contents: Contents) -> dict[str, Plot]:
+def plots_of(contents: ReportContents) -> dict[str, Plot]:
     """Every plot that the study has the data for, by name. None is drawn yet."""
     study, judgement = contents.study, contents.judgement
     draws: dict[str, Callable[[], Figure]] = {
@@ -55,7 +56,7 @@ def plots_of(contents: Contents) -> dict[str, Plot]:
     return {name: Plot(name, draw) for name, draw in draws.items()}
 
 
-def page(contents: Contents) -> str:
+def page(contents: ReportContents) -> str:
     """The whole report. It holds no script and loads nothing."""
     drawn = plots_of(contents)
     return render(

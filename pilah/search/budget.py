@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Budget:
+    """The `--time` and `--trials` of one search. Either may be infinite."""
+
     seconds: float = math.inf
     trials: float = math.inf
     started: float = 0.0

@@ -79,7 +79,11 @@ class _Assembly:
         component = component_named(slot, name)
         if component.maker is None:
             return fed
-        settings = {key: knob.default for key, knob in component.knobs.items() if not knob.free}
+        settings = {
+            key: hyperparameter.default
+            for key, hyperparameter in component.hyperparameters.items()
+            if not hyperparameter.free
+        }
         settings |= {**settings_of(name, self.params), **component.fixed}
         return Step(component.maker, settings, (fed,), grows_by=component.grows_by, **traits)
 

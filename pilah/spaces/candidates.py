@@ -11,14 +11,14 @@ from pilah.errors import InputError
 from pilah.records import Dataset, Setting, WordLists
 from pilah.spaces.assembly import COUNTED, UnworkableError, assemble, columns_of
 from pilah.spaces.components import SLOTS
-from pilah.spaces.settings import Domain, Range
+from pilah.spaces.settings import Distribution, Range
 from pilah.spaces.space import Pipeline, Settings, Space
 from pilah.spaces.steps import Candidate
 
 MOST_IN_GRID = 20_000
 
-Choose: TypeAlias = Callable[[str, Domain], Setting]
-"""Picks a value from a domain. A name ends in "/" and the setting, and has only one domain."""
+Choose: TypeAlias = Callable[[str, Distribution], Setting]
+"""Picks a value from a distribution, given a name that ends in "/" and the setting."""
 
 
 def every_choice(draw: Callable[[Choose], dict[str, Setting]]) -> Iterator[dict[str, Setting]]:
@@ -27,8 +27,8 @@ def every_choice(draw: Callable[[Choose], dict[str, Setting]]) -> Iterator[dict[
     while True:
         sizes: list[int] = []
 
-        def choose(name: str, domain: Domain, sizes: list[int] = sizes) -> Setting:
-            values = domain.points if isinstance(domain, Range) else domain
+        def choose(name: str, distribution: Distribution, sizes: list[int] = sizes) -> Setting:
+            values = distribution.points if isinstance(distribution, Range) else distribution
             sizes.append(len(values))
             path.extend([0] * (len(sizes) - len(path)))
             return values[path[len(sizes) - 1]]
@@ -42,26 +42,36 @@ def every_choice(draw: Callable[[Choose], dict[str, Setting]]) -> Iterator[dict[
 
 
 def picked(settings: Settings, choose: Choose, prefix: str = "") -> dict[str, Setting]:
-    return {name: _pick(prefix + name, domain, choose) for name, domain in settings.items()}
+    return {
+        name: _pick(prefix + name, distribution, choose) for name, distribution in settings.items()
+    }
 
 
-def _pick(name: str, domain: Domain, choose: Choose) -> Setting:
-    return domain[0] if isinstance(domain, tuple) and len(domain) == 1 else choose(name, domain)
+def _pick(name: str, distribution: Distribution, choose: Choose) -> Setting:
+    return (
+        distribution[0]
+        if isinstance(distribution, tuple) and len(distribution) == 1
+        else choose(name, distribution)
+    )
 
 
 def _replay(
     params: Mapping[str, Setting],
-    made: dict[str, tuple[Domain, Setting]],
+    made: dict[str, tuple[Distribution, Setting]],
     name: str,
-    domain: Domain,
+    distribution: Distribution,
 ) -> Setting:
     value = params.get(name.rpartition("/")[2])
-    if isinstance(domain, Range):
-        value = min(max(value, domain.low), domain.high) if isinstance(value, int | float) else None
-        value = domain.low if value is None else value
-    elif value not in domain:
-        value = domain[0]
-    made[name] = domain, value
+    if isinstance(distribution, Range):
+        value = (
+            min(max(value, distribution.low), distribution.high)
+            if isinstance(value, int | float)
+            else None
+        )
+        value = distribution.low if value is None else value
+    elif value not in distribution:
+        value = distribution[0]
+    made[name] = distribution, value
     return value
 
 
@@ -69,7 +79,7 @@ class Candidates:
     """A space, less what does not suit the dataset."""
 
     def __init__(self, space: Space, dataset: Dataset, lists: WordLists, fold_rows: int) -> None:
-        self._fold_rows = fold_rows
+        self.fold_rows = fold_rows
         self._schema, self._lists, self._rows = dataset.schema, lists, len(dataset)
         texts = dataset.schema.names("text")
         self._characters = sum(int(dataset.features[name].str.len().sum()) for name in texts)
@@ -88,10 +98,10 @@ class Candidates:
         """The settings of one candidate from the space's pipelines, which may not be workable."""
         return self._draw(self._pipelines or self._start, choose)
 
-    def choices(self, params: Mapping[str, Setting]) -> dict[str, tuple[Domain, Setting]]:
+    def choices(self, params: Mapping[str, Setting]) -> dict[str, tuple[Distribution, Setting]]:
         """The choices by which `draw` comes nearest to these settings; none if it cannot."""
         for index in range(len(self._pipelines or self._start)):
-            made: dict[str, tuple[Domain, Setting]] = {}
+            made: dict[str, tuple[Distribution, Setting]] = {}
             drawn = self.draw(partial(_replay, {"sample": None, **params, "pipeline": index}, made))
             if all(drawn.get(key) == params.get(key) for key in ("pipeline", "fields", *SLOTS)):
                 return made
@@ -162,7 +172,7 @@ class Candidates:
         params: dict[str, Setting] = {} if pipeline.name is None else {"pipeline": pipeline.name}
         params |= picked({"fields": pipeline.fields}, choose, prefix)
         sample = _pick(f"{prefix}sample", pipeline.sample, choose)
-        if isinstance(sample, int) and sample < self._fold_rows:
+        if isinstance(sample, int) and sample < self.fold_rows:
             params["sample"] = sample
 
         def fill(slot: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pilah.records import Setting
-from pilah.spaces.settings import Knob, Range, choice, count, positive, share
+from pilah.spaces.settings import Hyperparameter, Range, choice, count, positive, share
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Component:
     """Its part of a trial's name, which may quote its settings."""
     maker: str | None = None
     """The import path of what builds it from its settings."""
-    knobs: Mapping[str, Knob] = field(default_factory=dict)
+    hyperparameters: Mapping[str, Hyperparameter] = field(default_factory=dict)
     fixed: Mapping[str, Setting] = field(default_factory=dict)
     sparse: bool = True
     negative: bool = True
@@ -33,7 +33,7 @@ _VOCABULARY = {"min_df": count(1, (1, 2)), "max_features": count(None)}
 _SHARE_OR_COUNT = Range(1e-6, 1e8)
 _FOREST = {
     "n_estimators": count(100, (100, 200)),
-    "max_features": Knob("sqrt", ("sqrt", 0.3, 0.6), ("sqrt", "log2"), _SHARE_OR_COUNT),
+    "max_features": Hyperparameter("sqrt", ("sqrt", 0.3, 0.6), ("sqrt", "log2"), _SHARE_OR_COUNT),
     "min_samples_leaf": count(1, Range(1, 10, log=True)),
     "max_depth": count(None),
     "class_weight": _BALANCE,
@@ -41,24 +41,24 @@ _FOREST = {
 _ALPHA = {"alpha": positive(1.0, Range(0.03, 3.0, log=True))}
 _THRESHOLDS = {
     "thresholds": choice("none", "prior", "classes"),
-    "margin": Knob(1.5, bounds=Range(0.0, 10.0)),
+    "margin": Hyperparameter(1.5, bounds=Range(0.0, 10.0)),
 }
 
 
-def _switch(default: bool, tried: bool = False) -> Knob:
+def _switch(default: bool, tried: bool = False) -> Hyperparameter:
     return choice(default, not default, tried=tried)
 
 
-def _weighting(scheme: str, **knobs: Knob) -> Component:
+def _weighting(scheme: str, **hyperparameters: Hyperparameter) -> Component:
     maker = "pilah.models.weighting:TermWeighting"
-    return Component(scheme, maker, _VOCABULARY | knobs, {"scheme": scheme})
+    return Component(scheme, maker, _VOCABULARY | hyperparameters, {"scheme": scheme})
 
 
-def _linear(title: str, loss: str, tried: Range, bayes: Knob | None = None) -> Component:
-    knobs = {"C": positive(1.0, tried), "class_weight": _BALANCE}
-    knobs |= {"bayes": bayes} if bayes else {}
+def _linear(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = None) -> Component:
+    hyperparameters = {"C": positive(1.0, tried), "class_weight": _BALANCE}
+    hyperparameters |= {"bayes": bayes} if bayes else {}
     maker = "pilah.models.linear:OneAgainstRest"
-    return Component(title, maker, knobs, {"loss": loss}, negative=bayes is None)
+    return Component(title, maker, hyperparameters, {"loss": loss}, negative=bayes is None)
 
 
 def _forest(title: str, name: str) -> Component:
@@ -67,21 +67,23 @@ def _forest(title: str, name: str) -> Component:
 
 
 def _selector(score: str, title: str) -> Component:
-    knobs = {"k": Knob(1000, Range(0.05, 0.9), bounds=_SHARE_OR_COUNT)}
+    hyperparameters = {"k": Hyperparameter(1000, Range(0.05, 0.9), bounds=_SHARE_OR_COUNT)}
     maker = "pilah.models.selection:TopFeatures"
-    return Component(title, maker, knobs, {"score": score}, negative=score != "chi2", scaled=False)
+    return Component(
+        title, maker, hyperparameters, {"score": score}, negative=score != "chi2", scaled=False
+    )
 
 
-def _resampler(method: str, synthetic: bool = True, **knobs: Knob) -> Component:
-    knobs |= {"neighbours": count(5)} if synthetic else {}
+def _resampler(method: str, synthetic: bool = True, **hyperparameters: Hyperparameter) -> Component:
+    hyperparameters |= {"neighbours": count(5)} if synthetic else {}
     maker = "pilah.models.resampling:Resampler"
-    return Component(method, maker, knobs, {"method": method}, scaled=synthetic)
+    return Component(method, maker, hyperparameters, {"method": method}, scaled=synthetic)
 
 
 NOTHING = Component(missing=True, scaled=False)
 
 TEXT = Component(
-    knobs={
+    hyperparameters={
         "lowercase": _switch(True),
         "links": choice("mark", "keep", "drop"),
         "mentions": choice("mark", "keep", "drop"),
@@ -114,7 +116,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         "chars": Component(
             "char {ngrams}",
             "pilah.models.counting:TermCounter",
-            {"ngrams": Knob("2-5", ("2-4", "2-5"), _NGRAMS)},
+            {"ngrams": Hyperparameter("2-5", ("2-4", "2-5"), _NGRAMS)},
             {"unit": "char"},
         ),
         "concepts": Component(
@@ -132,7 +134,7 @@ SLOTS: dict[str, dict[str, Component]] = {
             "embeddings",
             "pilah.models.embedding:SentenceEmbedder",
             {
-                "model": Knob(
+                "model": Hyperparameter(
                     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", free=True
                 )
             },
@@ -148,7 +150,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         "auto": NOTHING,
         "onehot": Component(
             maker="sklearn.preprocessing:OneHotEncoder",
-            knobs={"max_categories": count(64, least=2)},
+            hyperparameters={"max_categories": count(64, least=2)},
             fixed={"handle_unknown": "ignore", "sparse_output": False, "dtype": "float32"},
         ),
         "target": Component("target-encoded", "pilah.spaces.makers:target_encoder"),
@@ -219,7 +221,7 @@ SLOTS: dict[str, dict[str, Component]] = {
             "pilah.models.c45:C45Classifier",
             {
                 "pruning": choice("error", "reduced-error", "none", tried=True),
-                "confidence": Knob(0.25, bounds=Range(1e-6, 0.5)),
+                "confidence": Hyperparameter(0.25, bounds=Range(1e-6, 0.5)),
                 "min_leaf": count(2),
             },
             missing=True,
@@ -236,8 +238,10 @@ SLOTS: dict[str, dict[str, Component]] = {
                 "num_leaves": count(31, Range(4, 96, log=True), least=2),
                 "max_depth": count(None),
                 "min_child_samples": count(20, Range(2, 60, log=True)),
-                "colsample": Knob(1.0, Range(0.3, 1.0), bounds=Range(0.01, 1.0)),
-                "reg_lambda": Knob(0.0, Range(0.01, 30.0, log=True), bounds=Range(0.0, 1e9)),
+                "colsample": Hyperparameter(1.0, Range(0.3, 1.0), bounds=Range(0.01, 1.0)),
+                "reg_lambda": Hyperparameter(
+                    0.0, Range(0.01, 30.0, log=True), bounds=Range(0.0, 1e9)
+                ),
                 "max_bin": count(255, least=2),
                 "extra_trees": _switch(False, tried=True),
                 "class_weight": _BALANCE,
@@ -268,13 +272,13 @@ SLOTS: dict[str, dict[str, Component]] = {
 }
 
 HEADS: dict[str, Component] = {
-    "temperature": Component("", knobs=_THRESHOLDS),
-    "pool": Component("pool", knobs=_THRESHOLDS),
-    "blend": Component("blend", knobs={"penalty": positive(150.0)} | _THRESHOLDS),
-    "stack": Component("stack", knobs={"C": positive(1.0)} | _THRESHOLDS),
+    "temperature": Component("", hyperparameters=_THRESHOLDS),
+    "pool": Component("pool", hyperparameters=_THRESHOLDS),
+    "blend": Component("blend", hyperparameters={"penalty": positive(150.0)} | _THRESHOLDS),
+    "stack": Component("stack", hyperparameters={"C": positive(1.0)} | _THRESHOLDS),
     "genetic": Component(
         "genetic fusion",
-        knobs={
+        hyperparameters={
             "population": count(10, least=4),
             "generations": count(100),
             "crossover": share(0.75),

@@ -6,7 +6,7 @@ from typing import Any
 from pilah.errors import InputError, unknown
 from pilah.spaces.components import SLOTS, Component
 from pilah.spaces.importing import imported
-from pilah.spaces.settings import Knob
+from pilah.spaces.settings import Hyperparameter
 
 _METHODS = {
     "scaler": "transform",
@@ -48,7 +48,7 @@ def _declared(slot: str, maker: Any, path: str) -> Component:
     return Component(
         type(estimator).__name__,
         path,
-        dict.fromkeys(parameters, Knob(None, free=True)),
+        dict.fromkeys(parameters, Hyperparameter(None, free=True)),
         # Many users' estimators take sparse rows without saying so; one that cannot fails clearly.
         sparse=accepts.sparse or not type(estimator).__module__.startswith("sklearn."),
         negative=not accepts.positive_only,

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from pilah.datasets.decoding import open_text
+from pilah.datasets.files.decoding import open_text
 from pilah.errors import InputError, unknown
 
 MOST_BYTES = 1_000_000

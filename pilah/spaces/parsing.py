@@ -1,7 +1,5 @@
 """From a space's YAML to its records. A mistake is reported with its key and what is allowed."""
 
-import hashlib
-import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,11 +8,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from pilah.errors import InputError, unknown
+from pilah.fingerprints import fingerprint
 from pilah.spaces.components import HEADS, SLOTS, TEXT, Component
 from pilah.spaces.custom import component_named, is_custom
 from pilah.spaces.document import space_text, values_of
 from pilah.spaces.importing import source_hash
-from pilah.spaces.settings import Domain, Knob, Range, count, spelled
+from pilah.spaces.settings import Distribution, Hyperparameter, Range, count, spelled
 from pilah.spaces.space import FIELDS, Defaults, Ensemble, Limits, Pipeline, Settings, Space
 
 _Checked = TypeVar("_Checked", bound=BaseModel)
@@ -42,7 +41,6 @@ def parse_space(name: str, text: str) -> Space:
             table = _mapping(top.get("table", {}), ("rows", "columns"))
     options = [option for p in start + pipelines for slot in p.slots.values() for option in slot]
     sources = [source_hash(option) for option in options if is_custom(option)]
-    content = json.dumps([repr((start, pipelines, ensembles)), sources])
     return Space(
         name=name,
         yaml=text,
@@ -52,7 +50,7 @@ def parse_space(name: str, text: str) -> Space:
         start=start,
         pipelines=pipelines,
         ensembles=ensembles,
-        fingerprint=hashlib.sha256(content.encode()).hexdigest()[:16],
+        fingerprint=fingerprint(start, pipelines, ensembles, sources),
     )
 
 
@@ -129,7 +127,7 @@ def _options(slot: str, value: Any) -> dict[str, Settings]:
                 given = {name: given}
             elif given != {}:
                 given = dict.fromkeys(parts) if given is None else _mapping(given, parts)
-            settings: dict[str, Domain] = {}
+            settings: dict[str, Distribution] = {}
             for part in parts:
                 settings |= _settings(part, component_named(slot, part), given.get(part, {}))
             if name in options:
@@ -142,19 +140,21 @@ def _options(slot: str, value: Any) -> dict[str, Settings]:
 
 def _settings(name: str, component: Component, given: Any) -> Settings:
     """A bare name searches the default ranges. Otherwise, what is not given keeps its default."""
-    knobs = {} if is_custom(name) else component.knobs
-    settings: dict[str, Domain] = {
-        key: (knob.tried if given is None else None) or (knob.default,)
-        for key, knob in knobs.items()
+    hyperparameters = {} if is_custom(name) else component.hyperparameters
+    settings: dict[str, Distribution] = {
+        key: (hyperparameter.tried if given is None else None) or (hyperparameter.default,)
+        for key, hyperparameter in hyperparameters.items()
     }
     with _at(name):
-        for key, value in _mapping({} if given is None else given, component.knobs).items():
+        for key, value in _mapping(
+            {} if given is None else given, component.hyperparameters
+        ).items():
             with _at(key):
-                settings[key] = _domain(component.knobs[key], value)
-    return {f"{name}.{key}": domain for key, domain in settings.items()}
+                settings[key] = _domain(component.hyperparameters[key], value)
+    return {f"{name}.{key}": distribution for key, distribution in settings.items()}
 
 
-def _domain(knob: Knob, value: Any) -> Domain:
+def _domain(hyperparameter: Hyperparameter, value: Any) -> Distribution:
     values = _listed(value)
     if isinstance(value, dict):
         ends = _mapping(value, ("low", "high", "log"))
@@ -166,11 +166,11 @@ def _domain(knob: Knob, value: Any) -> Domain:
     for one in values:
         if not isinstance(one, str | int | float | None):
             raise InputError(f"{one!r} is not a single value. Give a number, a word or a list.")
-        if not knob.allows(one):
-            raise InputError(f"{spelled(one)} is not allowed. Allowed: {knob.allowed}.")
+        if not hyperparameter.allows(one):
+            raise InputError(f"{spelled(one)} is not allowed. Allowed: {hyperparameter.allowed}.")
     if not isinstance(value, dict):
         return tuple({(type(one), one): one for one in values}.values())
-    if isinstance(knob.default, float):
+    if isinstance(hyperparameter.default, float):
         values = [float(end) for end in values]
     return Range(values[0], values[1], bool(value.get("log")))
 
@@ -181,7 +181,7 @@ def _ensembles(entries: Any) -> Iterator[Ensemble]:
             head = entry.get("head") if isinstance(entry, dict) else entry
             if not isinstance(head, str) or head not in HEADS:
                 raise unknown("head", head, HEADS)
-            keys = ("head", "members", *HEADS[head].knobs)
+            keys = ("head", "members", *HEADS[head].hyperparameters)
             given = dict(_mapping(entry, keys)) if isinstance(entry, dict) else {}
             given.pop("head", None)
             members = given.pop("members", "best" if head == "temperature" else "shortlist")

@@ -27,15 +27,15 @@ class Range:
         return tuple(dict.fromkeys(values))
 
 
-Domain: TypeAlias = Range | tuple[Setting, ...]
+Distribution: TypeAlias = Range | tuple[Setting, ...]
 
 
 @dataclass(frozen=True)
-class Knob:
+class Hyperparameter:
     """A component's setting. It allows the `words`, and any number within `bounds`."""
 
     default: Setting
-    tried: Domain | None = None
+    tried: Distribution | None = None
     """What is searched when a space names the component and gives no settings."""
     words: tuple[Setting, ...] = ()
     bounds: Range | None = None
@@ -59,22 +59,22 @@ class Knob:
         return ", ".join(options) or "anything"
 
 
-def choice(*words: Setting, tried: bool | tuple[Setting, ...] = False) -> Knob:
+def choice(*words: Setting, tried: bool | tuple[Setting, ...] = False) -> Hyperparameter:
     """One of `words`; the first is the default."""
-    return Knob(words[0], (words if tried is True else tried) or None, words)
+    return Hyperparameter(words[0], (words if tried is True else tried) or None, words)
 
 
-def positive(default: float, tried: Domain | None = None) -> Knob:
-    return Knob(default, tried, bounds=Range(1e-12, 1e9))
+def positive(default: float, tried: Distribution | None = None) -> Hyperparameter:
+    return Hyperparameter(default, tried, bounds=Range(1e-12, 1e9))
 
 
-def share(default: float, tried: Domain | None = None) -> Knob:
-    return Knob(default, tried, bounds=Range(0.0, 1.0))
+def share(default: float, tried: Distribution | None = None) -> Hyperparameter:
+    return Hyperparameter(default, tried, bounds=Range(0.0, 1.0))
 
 
-def count(default: int | None, tried: Domain | None = None, least: int = 1) -> Knob:
+def count(default: int | None, tried: Distribution | None = None, least: int = 1) -> Hyperparameter:
     """A whole number. A default of None stands for no limit."""
-    return Knob(default, tried, (None,) if default is None else (), Range(least, 10**8))
+    return Hyperparameter(default, tried, (None,) if default is None else (), Range(least, 10**8))
 
 
 def rounded(value: float) -> float:

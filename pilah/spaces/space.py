@@ -6,9 +6,9 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pilah.spaces.settings import Domain
+from pilah.spaces.settings import Distribution
 
-Settings: TypeAlias = Mapping[str, Domain]
+Settings: TypeAlias = Mapping[str, Distribution]
 """What to try for each setting, by its full name: "svm.C"."""
 
 FIELDS = ("all", "text", "joined", "each-text", "table", "numbers", "categories")
@@ -53,7 +53,7 @@ class Pipeline:
     name: str | None
     limits: Limits
     fields: tuple[str, ...]
-    sample: Domain
+    sample: Distribution
     text: Settings
     slots: Mapping[str, Mapping[str, Settings]]
 

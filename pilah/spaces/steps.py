@@ -1,11 +1,11 @@
 """A candidate as a tree of steps: a branch for each column, joined, resampled and classified."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+from pilah.fingerprints import fingerprint
 from pilah.records import Setting
 from pilah.spaces.importing import imported
 
@@ -30,8 +30,7 @@ class Step:
     @cached_property
     def key(self) -> str:
         """A hash of the subtree: equal keys give equal outputs."""
-        content = self.maker, sorted(self.settings.items()), [step.key for step in self.inputs]
-        return hashlib.sha256(repr(content).encode()).hexdigest()[:20]
+        return fingerprint(self.maker, dict(self.settings), [step.key for step in self.inputs])
 
     @cached_property
     def per_split(self) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, NamedTuple, Self
 
-from pilah.text.negation import NEGATED
+from pilah.text.words.negation import NEGATED
 
 
-class Step(NamedTuple):
+class TextStep(NamedTuple):
     """One change to a text.
 
     A step of the stage "text" is given whole texts. Any other is given what stands between two
@@ -26,10 +26,10 @@ class Step(NamedTuple):
 class Chain:
     """Steps in order, and the lower-case words that they leave alone."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[TextStep, ...]
     protected: frozenset[str]
 
-    def then(self, *steps: Step) -> Self:
+    def then(self, *steps: TextStep) -> Self:
         return replace(self, steps=self.steps + steps)
 
     def run(self, texts: Sequence[str]) -> list[str]:
@@ -48,7 +48,7 @@ class Chain:
 class _Answers(dict[str, str]):
     """What one stage makes of each token, worked out when it is first asked for."""
 
-    def __init__(self, steps: tuple[Step, ...], protected: frozenset[str]) -> None:
+    def __init__(self, steps: tuple[TextStep, ...], protected: frozenset[str]) -> None:
         self._all = [step.apply for step in steps]
         self._sparing = [step.apply for step in steps if step.even_protected]
         self._protected = protected

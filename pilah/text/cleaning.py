@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 
-from pilah.text.tokens import ADDRESS, PICTURE
+from pilah.text.words.tokens import ADDRESS, PICTURE
 
 _SLICE = 500
 """Unicode normalisation is quadratic on a run of accents, so it gets no more than this at once."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pilah.text.language import by_language
 from pilah.text.settings import Preparation
-from pilah.text.stemming import STEMMERS
+from pilah.text.stems.stemming import STEMMERS
 from pilah.text.steps import chain_of
 
 __all__ = ["Preparation", "prepare", "trace"]

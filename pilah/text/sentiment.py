@@ -8,9 +8,9 @@ from statistics import fmean
 
 from pilah.records import WordLists
 from pilah.text.language import by_language
-from pilah.text.negation import NEGATED, NEGATIONS
-from pilah.text.phrases import Phrases
 from pilah.text.preparation import Preparation, prepare
+from pilah.text.words.negation import NEGATED, NEGATIONS
+from pilah.text.words.phrases import Phrases
 
 CLEANING = Preparation(
     links="drop",
@@ -29,7 +29,7 @@ _DECIMALS = 6
 
 
 @dataclass(frozen=True)
-class Reading:
+class TextScore:
     """What a lexicon makes of one text."""
 
     score: float
@@ -41,7 +41,7 @@ class Reading:
     """Each match as the text spells it, with the weight that it added."""
 
 
-class Scorer:
+class LexiconScorer:
     """Scores texts by a lexicon whose entries are prepared just as the texts are.
 
     Entries are found before stop words are dropped, or "luar biasa" could never match. They are
@@ -54,8 +54,8 @@ class Scorer:
         self._preparation = preparation
         self._matchers: dict[str, _Matcher] = {}
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
-        readings: dict[str, Reading] = {}
+    def read(self, texts: Sequence[str]) -> list[TextScore]:
+        readings: dict[str, TextScore] = {}
         for language, group in by_language(texts, self._preparation.language).items():
             if language not in self._matchers:
                 preparation = replace(self._preparation, language=language)
@@ -105,7 +105,7 @@ class _Matcher:
         self._stemmed = _merged(self._written, stemmed)
         self._phrases = Phrases(self._stemmed)
 
-    def read(self, texts: Sequence[str]) -> list[Reading]:
+    def read(self, texts: Sequence[str]) -> list[TextScore]:
         spelled = [text.split() for text in prepare(texts, self._spelling)]
         words = list({token.removeprefix(NEGATED) for tokens in spelled for token in tokens})
         stems, kept = self._stems(words), self._kept(words)
@@ -123,7 +123,7 @@ class _Matcher:
         stems = prepare(distinct, self._stemming)
         return {w: s if s and " " not in s else w for w, s in zip(distinct, stems, strict=True)}
 
-    def _reading(self, tokens: list[str], stems: Mapping[str, str], kept: set[str]) -> Reading:
+    def _reading(self, tokens: list[str], stems: Mapping[str, str], kept: set[str]) -> TextScore:
         words = [token.removeprefix(NEGATED) for token in tokens]
         negated = [self._spelling.negation and token.startswith(NEGATED) for token in tokens]
         roots = [stems[word] for word in words]
@@ -142,7 +142,7 @@ class _Matcher:
             if words[start].lower() in NEGATIONS:  # A phrase such as "tidak suka" has used it up.
                 negated[end : end + 1] = [False] * (end < len(words))
         score = round(fsum(weight for _, weight in hits), _DECIMALS) + 0.0
-        return Reading(score, sum(counted), known, tuple(hits))
+        return TextScore(score, sum(counted), known, tuple(hits))
 
 
 def _merged(weights: Mapping[str, float], forms: Sequence[str]) -> dict[str, float]:

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 
-from pilah.text import cleaning, tokens
-from pilah.text.chain import Chain, Step
+from pilah.text import cleaning
+from pilah.text.chain import Chain, TextStep
 from pilah.text.language import Single
-from pilah.text.negation import mark_negated
-from pilah.text.phrases import Replacer
 from pilah.text.settings import Preparation
-from pilah.text.spelling import shorten, slang_of
-from pilah.text.stemming import STEMMERS
-from pilah.text.stop_words import stop_words_of
+from pilah.text.stems.stemming import STEMMERS
+from pilah.text.words import tokens
+from pilah.text.words.negation import mark_negated
+from pilah.text.words.phrases import Replacer
+from pilah.text.words.spelling import shorten, slang_of
+from pilah.text.words.stop_words import stop_words_of
 
 
 @lru_cache(maxsize=32)
@@ -29,62 +30,62 @@ def chain_of(settings: Preparation, language: Single) -> Chain:
 
     own_stops = frozenset(filter(None, _as_met(lists.stop_words, chain)))
     if phrases := {phrase: "" for phrase in own_stops if " " in phrase}:
-        chain = chain.then(Step("your stop phrases", "text", Replacer(phrases)))
+        chain = chain.then(TextStep("your stop phrases", "text", Replacer(phrases)))
     if settings.negation:
-        chain = chain.then(Step("negation", "text", mark_negated))
+        chain = chain.then(TextStep("negation", "text", mark_negated))
     return chain.then(*_symbols(settings), *_words(settings, language, own_stops))
 
 
-def _tokenizing(settings: Preparation, protected: frozenset[str]) -> Iterator[Step]:
+def _tokenizing(settings: Preparation, protected: frozenset[str]) -> Iterator[TextStep]:
     if odd := sorted((word for word in protected if not word.isalpha()), key=len, reverse=True):
         # Such a word as "C++" or "B.1.1.7" must stand alone before the tokeniser meets it.
         words = "|".join(map(re.escape, odd))
         pattern = re.compile(rf"(?<![^\s(\"'])(?:{words})(?![-']?\w)", re.IGNORECASE)
-        yield Step("protected words", "text", partial(pattern.sub, r" \g<0> "))
+        yield TextStep("protected words", "text", partial(pattern.sub, r" \g<0> "))
     if settings.mentions == "drop" and "rt" not in protected:
-        yield Step("retweet mark", "text", cleaning.without_retweet_mark)
-    yield Step("unicode", "pieces", cleaning.normalize)
+        yield TextStep("retweet mark", "text", cleaning.without_retweet_mark)
+    yield TextStep("unicode", "pieces", cleaning.normalize)
     if settings.links != "keep":
         link = tokens.LINK if settings.links == "mark" else ""
-        yield Step("links", "pieces", lambda text: cleaning.replace_links(text, link))
+        yield TextStep("links", "pieces", lambda text: cleaning.replace_links(text, link))
     if settings.mentions != "keep":
         mention = tokens.MENTION if settings.mentions == "mark" else ""
-        yield Step("mentions", "pieces", lambda text: cleaning.replace_mentions(text, mention))
+        yield TextStep("mentions", "pieces", lambda text: cleaning.replace_mentions(text, mention))
     if settings.hashtags != "keep":
         word = settings.hashtags == "word"
-        yield Step("hashtags", "pieces", lambda text: cleaning.replace_hashtags(text, word))
+        yield TextStep("hashtags", "pieces", lambda text: cleaning.replace_hashtags(text, word))
     if settings.lowercase:
-        yield Step("lowercase", "pieces", str.lower, even_protected=True)
-    yield Step("tokens", "pieces", lambda text: tokens.tokenize(text, settings.tokenizer))
+        yield TextStep("lowercase", "pieces", str.lower, even_protected=True)
+    yield TextStep("tokens", "pieces", lambda text: tokens.tokenize(text, settings.tokenizer))
     if settings.elongation:
-        yield Step("elongation", "spelling", shorten)
+        yield TextStep("elongation", "spelling", shorten)
 
 
-def _slang(settings: Preparation, language: Single, own: Mapping[str, str]) -> Iterator[Step]:
+def _slang(settings: Preparation, language: Single, own: Mapping[str, str]) -> Iterator[TextStep]:
     if own:
-        yield Step("your slang", "text", Replacer(own))
+        yield TextStep("your slang", "text", Replacer(own))
     if settings.slang:
         chosen = set(" ".join(own.values()).lower().split())
         slang = {old: new for old, new in slang_of(language).items() if old not in chosen}
-        yield Step("slang", "spelling", lambda word: slang.get(word.lower(), word))
+        yield TextStep("slang", "spelling", lambda word: slang.get(word.lower(), word))
 
 
-def _symbols(settings: Preparation) -> Iterator[Step]:
+def _symbols(settings: Preparation) -> Iterator[TextStep]:
     if settings.numbers == "mark":
-        yield Step("numbers", "symbols", tokens.with_number_marked)
+        yield TextStep("numbers", "symbols", tokens.with_number_marked)
     if settings.numbers == "drop":
-        yield Step("numbers", "symbols", tokens.without_digits)
+        yield TextStep("numbers", "symbols", tokens.without_digits)
     if not settings.emoji:
-        yield Step("emoji", "symbols", tokens.without_emoji)
+        yield TextStep("emoji", "symbols", tokens.without_emoji)
     if settings.punctuation == "drop":
-        yield Step("punctuation", "symbols", tokens.without_punctuation)
+        yield TextStep("punctuation", "symbols", tokens.without_punctuation)
 
 
-def _words(settings: Preparation, language: Single, own: frozenset[str]) -> Iterator[Step]:
+def _words(settings: Preparation, language: Single, own: frozenset[str]) -> Iterator[TextStep]:
     stops = own
     if settings.stop_words != "keep":
         stops |= stop_words_of(language, sparing=settings.stop_words == "drop")
-    stem = Step("stems", "words", STEMMERS[language].stem)
+    stem = TextStep("stems", "words", STEMMERS[language].stem)
     if settings.stem and settings.stem_first:
         if own:  # They are listed as written, so their stems would escape.
             yield _dropping("your stop words", own)
@@ -95,8 +96,8 @@ def _words(settings: Preparation, language: Single, own: frozenset[str]) -> Iter
         yield stem
 
 
-def _dropping(name: str, words: frozenset[str]) -> Step:
-    return Step(name, "words", lambda word: "" if word.lower() in words else word)
+def _dropping(name: str, words: frozenset[str]) -> TextStep:
+    return TextStep(name, "words", lambda word: "" if word.lower() in words else word)
 
 
 def _as_met(entries: Sequence[str], chain: Chain) -> list[str]:

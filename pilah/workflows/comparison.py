@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pilah.datasets.audit.twins import fingerprint
 from pilah.errors import InputError
 from pilah.evaluation.metrics import metric_named
 from pilah.records import Schema
-from pilah.reports.differences import Difference, Scorer, differences_sheet
-from pilah.reports.export import check_sheet_path, write_sheet
-from pilah.reports.pivot import Layout, Pivot, names_in, paper_table, pivot
-from pilah.reports.settings import STUDY, Entry
-from pilah.reports.sheet import Sheet
-from pilah.search.lab import Lab
+from pilah.reports.tables.differences import Difference, TrialScorer, differences_sheet
+from pilah.reports.tables.export import check_sheet_path, write_sheet
+from pilah.reports.tables.pivot import Layout, Pivot, names_in, paper_table, pivot
+from pilah.reports.tables.settings import STUDY, StudyTrial
+from pilah.reports.tables.sheet import Sheet
+from pilah.search.storage.studies import Storage
+from pilah.search.study import Study
 from pilah.workflows.outputs import check_output
 
 _Names = str | Sequence[str]
@@ -69,18 +71,20 @@ def compare(
         raise InputError("--paired gives no table. Leave out either it or --rows and --columns.")
     if output is not None:
         check_sheet_path(Path(output))
-    labs = {name: Lab.open(name, storage) for name in names}
+    opened = {name: Study.open(name, Storage(storage)) for name in names}
     if STUDY not in sides[0] + sides[1]:
-        _check_paired(list(labs.values()))
-    scorer, first = Scorer(labs), labs[names[0]]
-    schema, goal = first.study.schema, first.study.metric
-    typed = (metric_named(m, schema, first.study.counts).name for m in _metrics_in(metrics, schema))
+        _check_paired(list(opened.values()))
+    scorer, first = TrialScorer(opened), opened[names[0]]
+    schema, goal = first.definition.schema, first.definition.metric
+    typed = (
+        metric_named(m, schema, first.definition.counts).name for m in _metrics_in(metrics, schema)
+    )
     asked = tuple(dict.fromkeys(typed)) or (goal,)
     entries = _ranked(scorer, goal)
 
     layout = Layout(*sides, asked, goal) if any(sides) else None
-    if layout is None and not paired and len(labs) == 1:
-        default = paper_table(first.study, [entry.trial for entry in entries])
+    if layout is None and not paired and len(opened) == 1:
+        default = paper_table(first.definition, [entry.trial for entry in entries])
         layout = replace(default.layout, metrics=asked) if default else None
     table = None
     if layout is not None:
@@ -93,16 +97,19 @@ def compare(
     return comparison
 
 
-def _check_paired(labs: Sequence[Lab]) -> None:
-    first = labs[0].study
-    for study in (lab.study for lab in labs[1:]):
-        if study.fingerprints["folds"] != first.fingerprints["folds"]:
-            same_rows = study.fingerprints["data"] == first.fingerprints["data"]
+def _check_paired(studies: Sequence[Study]) -> None:
+    first = studies[0].definition
+    for other in studies[1:]:
+        study, same_rows = (
+            other.definition,
+            fingerprint(other.dataset) == fingerprint(studies[0].dataset),
+        )
+        if not same_rows or other.splits.fingerprint != studies[0].splits.fingerprint:
             raise InputError(
                 f"{first.name} and {study.name} have different {'folds' if same_rows else 'data'}, "
                 "so their scores are not paired. Search the same data with the same --folds, "
-                "--repeats, --holdout, --split and --seed, or set the studies side by side, "
-                "unpaired, with --rows study."
+                "--repeats, --holdout, --split, --order and --seed, or set the studies side by "
+                "side, unpaired, with --rows study."
             )
 
 
@@ -120,19 +127,16 @@ def _metrics_in(given: _Names, schema: Schema) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, found)))
 
 
-def _ranked(scorer: Scorer, metric: str) -> list[Entry]:
+def _ranked(scorer: TrialScorer, metric: str) -> list[StudyTrial]:
     """Every complete trial, ranked as a search ranks them, but all by this one metric."""
-    entries = []
-    for name, lab in scorer.labs.items():
-        complete = [Entry(name, t) for t in lab.history.ranked() if t.state == "complete"]
-        if not complete:
-            raise InputError(f"{name} has no complete trial. Continue it: {lab.study.command}")
-        entries += complete
+    entries = [
+        StudyTrial(n, trial) for n, one in scorer.studies.items() for trial in one.complete()
+    ]
     # A rank ends in the trial's number. Without it, tied trials keep their studies' order.
     return sorted(entries, key=lambda e: replace(e.trial, score=scorer.mean(e, metric)).rank[:-1])
 
 
-def _leading(entries: Sequence[Entry], top: int) -> list[Entry]:
+def _leading(entries: Sequence[StudyTrial], top: int) -> list[StudyTrial]:
     """The first entries, and the best of any study that has none among them."""
     leaders = {entry.study: entry for entry in reversed(entries)}
     return [e for place, e in enumerate(entries) if place < top or leaders[e.study] is e]

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from pilah.datasets.audit import shared_rows
+from pilah.datasets.audit.findings import shared_rows
+from pilah.datasets.files.sources import Sources
 from pilah.datasets.loading import load, load_like
-from pilah.datasets.sources import Sources
 from pilah.errors import InputError
 from pilah.options import Data
 from pilah.records import Dataset

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
+from pilah.datasets.columns.roles import LEXICON_SCORE
+from pilah.datasets.files.reading import read_contents
+from pilah.datasets.files.sources import Sources, listed
+from pilah.datasets.files.writing import write_table
 from pilah.datasets.lexicon import lexicon_files, read_lexicon
-from pilah.datasets.reading import read_contents
-from pilah.datasets.roles import LEXICON_SCORE
-from pilah.datasets.sources import Sources, listed
 from pilah.datasets.wordlists import read_word_lists
-from pilah.datasets.writing import write_table
 from pilah.errors import InputError, unknown
 from pilah.options import Data
 from pilah.records import Language
 from pilah.text.language import language_of
-from pilah.text.sentiment import CLEANING, Reading, Scorer
+from pilah.text.sentiment import CLEANING, LexiconScorer, TextScore
 from pilah.text.settings import Preparation
-from pilah.text.stop_words import QUESTION_WORDS
+from pilah.text.words.stop_words import QUESTION_WORDS
 from pilah.workflows.outputs import check_output
 
 CAUTION = (
@@ -34,7 +34,7 @@ _INFERRED = Data()
 
 
 @dataclass(frozen=True)
-class Summary:
+class LabellingSummary:
     """What a lexicon made of a file."""
 
     rows: int
@@ -55,10 +55,10 @@ class Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class LabellingResult:
     table: pd.DataFrame
     """Every row and column of the input, then the label and the score."""
-    summary: Summary
+    summary: LabellingSummary
 
 
 def label(
@@ -70,7 +70,7 @@ def label(
     column: str = "label",
     preparation: Preparation = CLEANING,
     options: Data = _INFERRED,
-) -> Labelled:
+) -> LabellingResult:
     """Label each row by the sign of its text's summed lexicon weights, and write it to `output`.
 
     `lexicon` is "inset" or files of words and weights. `options` says how to read the data. Its
@@ -86,7 +86,7 @@ def label(
     _check_columns(table, column)
     weights = read_lexicon(files)
     preparation = _for_texts(preparation, texts, options)
-    scorer = Scorer(weights, preparation)
+    scorer = LexiconScorer(weights, preparation)
     readings = scorer.read(texts)
 
     scores = np.array([reading.score for reading in readings])
@@ -95,7 +95,7 @@ def label(
     table = table.assign(**{column: labels, LEXICON_SCORE: scores.astype(int) if whole else scores})
     if output is not None:
         write_table([table], output)
-    summary = Summary(
+    summary = LabellingSummary(
         rows=len(table),
         classes={name: labels.count(name) for name in _CLASSES.values()},
         empty=sum(not reading.words for reading in readings),
@@ -107,7 +107,7 @@ def label(
         language=preparation.language,
         drivers=_drivers(readings),
     )
-    return Labelled(table, summary)
+    return LabellingResult(table, summary)
 
 
 def _check_columns(table: pd.DataFrame, column: str) -> None:
@@ -140,7 +140,7 @@ def _for_texts(preparation: Preparation, texts: Sequence[str], options: Data) ->
     return replace(preparation, language=options.language or language_of(texts), lists=lists)
 
 
-def _drivers(readings: Sequence[Reading]) -> dict[str, float]:
+def _drivers(readings: Sequence[TextScore]) -> dict[str, float]:
     counts = Counter(hit for reading in readings for hit in reading.hits)
     totals = {word: round(weight * times, 6) for (word, weight), times in counts.items() if weight}
     return dict(sorted(totals.items(), key=lambda total: -abs(total[1]))[:_DRIVERS])

@@ -13,7 +13,7 @@ from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from pilah.errors import InputError
-from pilah.records import STORE, Study
+from pilah.records import STORE, StudyDefinition
 
 _STUDIES = STORE / "studies"
 _SOURCES = "sources.jsonl"
@@ -41,7 +41,7 @@ def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None
             )
 
 
-def protect_sources(study: Study) -> None:
+def protect_sources(study: StudyDefinition) -> None:
     """Note the files that this search reads, wherever the study itself is stored.
 
     A file in the project is noted by its relative path too, which holds after the project moves.

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pilah.datasets.writing import write_file
+from pilah.datasets.files.writing import write_file
 from pilah.errors import InputError, PilahError, unknown
 from pilah.reports.contents import gather
 from pilah.reports.page import page, plots_of
-from pilah.search.lab import Lab
-from pilah.tracking.runs import log_report
+from pilah.search.storage.studies import Storage
+from pilah.search.study import Study
+from pilah.tracking.runs.tracker import log_report
 from pilah.workflows.outputs import check_output
 
 _PLOT_FORMATS = ("png", "pdf", "svg")
@@ -45,10 +46,8 @@ def report(
     if plot_format not in _PLOT_FORMATS:
         raise unknown("plot format", plot_format, _PLOT_FORMATS)
     check_output(path)
-    lab = Lab.open(study, storage)
-    if not any(trial.state == "complete" for trial in lab.history.trials.values()):
-        raise InputError(f"{study} has no complete trial. Continue it: {lab.study.command}")
-    contents = gather(lab)
+    opened = Study.open(study, Storage(storage))
+    contents = gather(opened)
     html = page(contents)
     write_file(html.encode(), path)
 
@@ -62,11 +61,11 @@ def report(
     if not contents.finished:
         warnings.append(
             "The search has not fitted its winner, so the report has validation scores only. "
-            f"To finish it: {lab.study.command}"
+            f"To finish it: {opened.definition.command}"
         )
     logged = True
     try:
-        log_report(lab.study, html)
+        log_report(opened.definition, html)
     except PilahError as error:
         logged = False
         warnings.append(f"The report is written, but MLflow does not have it. {error}")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pilah.errors import InputError, unknown
-from pilah.records import Study, Trial, Version
-from pilah.search.history import Archive
+from pilah.records import StudyDefinition, Trial, Version
+from pilah.search.storage.studies import Storage
 from pilah.spaces.settings import spelled
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
@@ -32,22 +32,22 @@ _ASCENDING = ("number", "std", "time")
 
 
 @dataclass(frozen=True)
-class Standing:
+class StudySummary:
     """A study and how far it has come."""
 
-    study: Study
+    study: StudyDefinition
     trials: int
     """How many completed."""
     best: Trial | None
 
 
-def studies(storage: str | None = None) -> list[Standing]:
+def studies(storage: str | None = None) -> list[StudySummary]:
     """Every study, oldest first."""
-    archive, standings = Archive(storage), []
-    for history in filter(None, map(archive.find, archive.names())):
-        complete = [trial for trial in history.ranked() if trial.state == "complete"]
-        standings.append(Standing(history.study, len(complete), next(iter(complete), None)))
-    return sorted(standings, key=lambda standing: standing.study.created)
+    kept, summaries = Storage(storage), []
+    for store in filter(None, map(kept.find, kept.names())):
+        complete = [trial for trial in store.ranked() if trial.state == "complete"]
+        summaries.append(StudySummary(store.definition, len(complete), next(iter(complete), None)))
+    return sorted(summaries, key=lambda summary: summary.study.created)
 
 
 def trials(
@@ -62,16 +62,16 @@ def trials(
 
     Without `runs`, MLflow is not asked for the trials' run ids.
     """
-    history = Archive(storage).open(study)
-    found = everything = history.ranked()
+    store = Storage(storage).open(study)
+    found = everything = store.ranked()
     for condition in [where] if isinstance(where, str) else where:
         found = list(filter(_condition(condition, everything), found))
     if sort is not None:
         found = _sorted(found, _key(sort, everything))
     if runs:
-        from pilah.tracking.runs import run_ids
+        from pilah.tracking.runs.tracker import run_ids
 
-        ids = run_ids(history.study)
+        ids = run_ids(store.definition)
         found = [replace(trial, run_id=ids.get(trial.number)) for trial in found]
     return found
 
@@ -80,17 +80,17 @@ def register(
     study: str, trial: int | None = None, *, model: str | None = None, storage: str | None = None
 ) -> Version:
     """Fit one of a study's trials, by default its best, and register it as the challenger."""
-    from pilah.search.lab import Lab
-    from pilah.tracking.registry import check_name
-    from pilah.workflows.study import register_trial, storage_faults
+    from pilah.search.objective import Objective
+    from pilah.search.study import Study
+    from pilah.tracking.registry.registration import check_name
+    from pilah.workflows.search.conduct import register_trial, storage_faults
 
-    lab = Lab.open(study, storage)
-    check_name(name := model or lab.study.model)
-    best = next((trial.number for trial in lab.history.ranked()), 0)
-    named = bool(model) or " --model " in lab.study.command
+    opened = Study.open(study, Storage(storage), writable=True)
+    check_name(name := model or opened.definition.model)
+    wanted = opened.complete()[0] if trial is None else opened.trial(trial)
+    named = bool(model) or " --model " in opened.definition.command
     with storage_faults():
-        wanted = lab.trial(best if trial is None else trial)
-        return register_trial(lab, name, wanted, chosen=True, named=named)[0]
+        return register_trial(Objective(opened), name, wanted, chosen=True, named=named)[0]
 
 
 def _value(trial: Trial, key: str) -> Any:

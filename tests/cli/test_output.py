@@ -51,7 +51,11 @@ def test_help_shows_every_flag_and_its_whole_meaning_at_80_columns(name):
 def test_a_preview_of_wide_predictions_keeps_the_text_and_the_answers(capsys):
     flags = {f"flag{i}": [0, 1] for i in range(12)}
     answers = {"prediction": ["a", "b"], "probability_a": [0.9, 0.2], "probability_b": [0.1, 0.8]}
-    _preview(pd.DataFrame(flags | {"text": ["anak demam", "batuk pilek"]} | answers))
+    _preview(
+        pd.DataFrame(flags | {"text": ["anak demam", "batuk pilek"]} | answers).assign(
+            review_reason=""
+        )
+    )
     shown = capsys.readouterr()
     assert shown.out.splitlines()[-1].split()[2:] == ["batuk", "pilek", "b", "0.2000", "0.8000"]
     assert "--output" in shown.err

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pilah.datasets.audit import shared_rows
+from pilah.datasets.audit.findings import shared_rows
 from pilah.datasets.loading import load, load_like
 from pilah.errors import InputError
 from pilah.options import Data

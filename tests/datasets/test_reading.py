@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pilah import cells
-from pilah.datasets import limits
-from pilah.datasets.reading import read_chunks, read_contents, read_table
+from pilah.datasets.files import limits
+from pilah.datasets.files.reading import read_chunks, read_contents, read_table
 from pilah.errors import InputError
 from pilah.options import Reading
 from pilah.records import Column

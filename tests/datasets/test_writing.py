@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from pilah import cells
-from pilah.datasets.reading import read_table
-from pilah.datasets.writing import write_table
+from pilah.datasets.files.reading import read_table
+from pilah.datasets.files.writing import write_table
 from pilah.errors import InputError
 
 FRAME = pd.DataFrame(

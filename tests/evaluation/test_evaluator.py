@@ -17,9 +17,9 @@ from pilah.text.preparation import Preparation, prepare
 from tests.studies import children, forum, mixed, outline, searched
 
 
-def by_scikit_learn(lab, pipeline, X):
-    folds = [(fold.train, fold.valid) for fold in lab.plan.folds]
-    scores = cross_validate(pipeline, X, lab.dataset.targets[:, 0], cv=folds, scoring="f1_macro")
+def by_scikit_learn(study, pipeline, X):
+    folds = [(fold.train, fold.valid) for fold in study.splits.folds]
+    scores = cross_validate(pipeline, X, study.dataset.targets[:, 0], cv=folds, scoring="f1_macro")
     return pytest.approx(scores["test_score"].tolist())
 
 
@@ -29,33 +29,35 @@ def test_a_text_trials_fold_scores_equal_cross_validate():
         "weighting": {"tfidf": {"min_df": 2}},
         "classifier": {"complement-bayes": {"alpha": 0.3}},
     }
-    lab = searched(forum(), space=space, trials=1)
+    study = searched(forum(), space=space, trials=1)
     terms = TfidfVectorizer(ngram_range=(1, 2), min_df=2, token_pattern=r"\S+", lowercase=False)
-    texts = prepare(lab.dataset.features["text"], Preparation())
+    texts = prepare(study.dataset.features["text"], Preparation())
     pipeline = make_pipeline(terms, ComplementNB(alpha=0.3))
-    assert list(lab.trial(0).fold_scores) == by_scikit_learn(lab, pipeline, texts)
+    assert list(study.trial(0).fold_scores) == by_scikit_learn(study, pipeline, texts)
 
 
 def test_a_table_trials_fold_scores_equal_cross_validate():
-    lab = searched(children(), space={"classifier": {"softmax": {}}}, trials=1)
+    study = searched(children(), space={"classifier": {"softmax": {}}}, trials=1)
     numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
     columns = make_column_transformer(
         (numbers, ["height", "weight"]), (OneHotEncoder(), ["village"])
     )
     pipeline = make_pipeline(columns, LogisticRegression())
-    assert list(lab.trial(0).fold_scores) == by_scikit_learn(lab, pipeline, lab.dataset.features)
+    assert list(study.trial(0).fold_scores) == by_scikit_learn(
+        study, pipeline, study.dataset.features
+    )
 
 
 def test_forests_that_share_trees_score_as_if_grown_apart():
     frame = children().drop(columns="village")
-    lab = searched(
+    study = searched(
         frame, space={"classifier": {"forest": {"n_estimators": [8, 3, 12]}}}, sampler="grid"
     )
     for number, size in enumerate([8, 3, 12]):
         expected = by_scikit_learn(
-            lab, RandomForestClassifier(size, random_state=0), lab.dataset.features
+            study, RandomForestClassifier(size, random_state=0), study.dataset.features
         )
-        assert list(lab.trial(number).fold_scores) == expected
+        assert list(study.trial(number).fold_scores) == expected
 
 
 @pytest.mark.parametrize(
@@ -73,8 +75,8 @@ def test_shuffled_labels_score_at_chance(pipeline):
     frame = forum().assign(code=[f"k{i // 2}" for i in range(480)])
     frame["label"] = np.random.default_rng(0).permutation(np.arange(480) % 2)
     space = {**pipeline, "classifier": {"logistic": {"C": 100}}}
-    lab = searched(frame, space=space, trials=1, metric="accuracy", category="code", keep="code")
-    assert lab.trial(0).score == pytest.approx(0.5, abs=0.08)
+    study = searched(frame, space=space, trials=1, metric="accuracy", category="code", keep="code")
+    assert study.trial(0).score == pytest.approx(0.5, abs=0.08)
 
 
 def test_copies_of_rows_cannot_be_memorised_unless_the_split_is_random():

@@ -146,11 +146,11 @@ def test_twins_count_once():
 
 @pytest.mark.parametrize("groups", [1, 2, 5])
 def test_few_groups_hold_the_score_of_all_groups(groups):
-    random, units = np.random.default_rng(0), np.arange(groups).repeat(80)
-    truth, held = TRUTH[: len(units)], 0
+    random, group_ids = np.random.default_rng(0), np.arange(groups).repeat(80)
+    truth, held = TRUTH[: len(group_ids)], 0
     for _ in range(60):
-        accuracy = random.beta(9, 3, groups)[units, None]
-        found = interval(ACCURACY, truth, noisy(truth, accuracy, 2, random), units)
+        accuracy = random.beta(9, 3, groups)[group_ids, None]
+        found = interval(ACCURACY, truth, noisy(truth, accuracy, 2, random), group_ids)
         held += found.low <= 9 / (9 + 3) <= found.high
         assert 0.15 < width(found) < 0.8
     assert held >= 56

@@ -4,10 +4,10 @@ from sklearn import metrics as reference
 from sklearn.linear_model import LogisticRegression
 
 from pilah.errors import InputError
-from pilah.evaluation.aim import Aim
-from pilah.evaluation.denominators import denominator
+from pilah.evaluation.goal import Goal
 from pilah.evaluation.metrics import floor_named, metric_named
-from pilah.evaluation.tally import OVERALL, Tally
+from pilah.evaluation.metrics.counts import OVERALL, ConfusionCounts
+from pilah.evaluation.metrics.denominators import denominator
 from pilah.records import Predictions, Schema
 from pilah.spaces.importing import imported
 
@@ -79,7 +79,7 @@ def test_a_wrong_metric_is_explained(name, words):
 def test_flagging_nearly_everyone_is_no_good_answer_to_a_recall_goal(others_right):
     predicted = np.ones_like(TRUTH)
     predicted[np.flatnonzero(TRUTH == 0)[:others_right]] = 0
-    scores = Aim.of("recall:Sangat Pendek", (), THREE).score(
+    scores = Goal.of("recall:Sangat Pendek", (), THREE).score(
         TRUTH, Predictions(predicted), [slice(60)]
     )
     assert scores.folds == (1.0,)
@@ -131,12 +131,12 @@ def test_without_a_class_it_is_of_yes_or_the_rarer_but_a_stored_name_keeps_its_m
 ):
     schema, truth, predictions = binary(*classes)
     counts = dict(zip(classes, (40, 360), strict=True)) if typed else None
-    aim = Aim.of("average_precision", ["average_precision>=0.1"], schema, counts)
+    goal = Goal.of("average_precision", ["average_precision>=0.1"], schema, counts)
     expected = reference.average_precision_score(
         truth == code, predictions.probabilities[..., code]
     )
-    assert (aim.metric.name, aim.floors[0].text) == (name, f"{name}>=0.1")
-    assert aim.metric(truth, predictions) == pytest.approx(expected)
+    assert (goal.metric.name, goal.floors[0].text) == (name, f"{name}>=0.1")
+    assert goal.metric(truth, predictions) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["average_precision", "roc_auc_ovr"])
@@ -200,7 +200,7 @@ def test_a_floors_standard_error_is_the_spread_of_its_metric_over_new_samples(na
     truths = (random.random((400, 2000, 1)) > 0.05).astype(int)
     answers = truths ^ (random.random(truths.shape) < 0.2)
     scores = np.array([metric(t, Predictions(a)) for t, a in zip(truths, answers, strict=True)])
-    rows = denominator(metric, Tally.of(truths[0], answers[0], 2))[0]
+    rows = denominator(metric, ConfusionCounts.of(truths[0], answers[0], 2))[0]
     error = np.sqrt(scores.mean() * (1 - scores.mean()) / rows)
     assert error == pytest.approx(scores.std(), rel=0.15)
 
@@ -210,8 +210,8 @@ def test_a_specificity_floor_is_cleared_by_the_error_of_the_other_rows(repeats, 
     """The error of 0.9 is 0.01 on 900 rows, and 0.03 on the 100 that nine repeats would hold."""
     truth = (np.arange(910) >= 10).astype(int)[:, None]
     predicted = (np.arange(910) >= 82).astype(int)[:, None]
-    aim = Aim.of("recall:a", ["specificity:a>=0.9"], binary("a", "b")[0])
-    scores = aim.score(truth, Predictions(predicted), [slice(0, 910)], repeats)
+    goal = Goal.of("recall:a", ["specificity:a>=0.9"], binary("a", "b")[0])
+    scores = goal.score(truth, Predictions(predicted), [slice(0, 910)], repeats)
     assert (scores.metrics["pooled_specificity:a"], scores.narrow) == (0.92, narrow)
 
 
@@ -224,14 +224,14 @@ PATCHY = np.isin(np.arange(20), [5, 12, 13, 14, 15]).astype(int)[:, None]
     "name", ["recall:b", "precision:b", "f1:b", "specificity:b", "jaccard", "roc_auc", "f1_macro"]
 )
 def test_a_perfect_model_scores_one_though_folds_lack_a_class(name):
-    aim = Aim.of(name, (), binary("a", "b")[0])
-    assert aim.score(PATCHY, Predictions(PATCHY, np.eye(2)[PATCHY]), FOLDS).folds == (1, 1)
+    goal = Goal.of(name, (), binary("a", "b")[0])
+    assert goal.score(PATCHY, Predictions(PATCHY, np.eye(2)[PATCHY]), FOLDS).folds == (1, 1)
 
 
 def test_false_alarms_in_a_fold_without_the_class_still_count():
     predicted = PATCHY.copy()
     predicted[[0, 19]] = 1
-    scores = Aim.of("precision:b", (), binary("a", "b")[0]).score(
+    scores = Goal.of("precision:b", (), binary("a", "b")[0]).score(
         PATCHY, Predictions(predicted), FOLDS
     )
     assert (scores.folds, scores.metrics["recall_macro"]) == (
@@ -242,11 +242,13 @@ def test_false_alarms_in_a_fold_without_the_class_still_count():
 
 def test_a_fold_without_one_of_several_labels_does_not_lower_their_average():
     truth = np.c_[PATCHY, np.arange(20) % 2, np.arange(20) % 3 == 0]
-    assert set(Aim.of("f1_macro", (), ASPECTS).score(truth, Predictions(truth), FOLDS).folds) == {1}
+    assert set(Goal.of("f1_macro", (), ASPECTS).score(truth, Predictions(truth), FOLDS).folds) == {
+        1
+    }
 
 
 def test_rows_without_the_class_give_no_score_at_all():
-    aim, truth = Aim.of("recall:b", (), binary("a", "b")[0]), PATCHY[:4]
-    assert np.isnan(aim.metric(truth, Predictions(truth)))
+    goal, truth = Goal.of("recall:b", (), binary("a", "b")[0]), PATCHY[:4]
+    assert np.isnan(goal.metric(truth, Predictions(truth)))
     with pytest.raises(ValueError, match="recall:b is undefined"):
-        aim.score(truth, Predictions(truth), FOLDS[:1])
+        goal.score(truth, Predictions(truth), FOLDS[:1])

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from pilah.datasets.loading import load
 from pilah.errors import InputError
-from pilah.evaluation.splits import Recipe, plan_splits, subsample
+from pilah.evaluation.splits import subsample
+from pilah.evaluation.splitters import SplitSettings
+from pilah.evaluation.splitters.shuffled import shuffled_splits
 from pilah.options import Data
 from pilah.records import Dataset, Schema
 from tests.collected import clinic, visits
@@ -27,7 +29,7 @@ def test_no_twin_or_group_ever_crosses_a_split(seed, folds, grouped, holdout):
     random = np.random.default_rng(seed)
     twins, groups = random.integers(400, size=200), random.integers(250, size=200)
     data = dataset(random.integers(3, size=200), twins, groups if grouped else None)
-    plan = plan_splits(data, Recipe(folds, 2, holdout, seed=seed, heads=True))
+    plan = shuffled_splits(data, SplitSettings(folds, 2, holdout, seed=seed, heads=True))
 
     for split in (plan.holdout, *plan.folds, *plan.inner):
         assert not set(twins[split.train]) & set(twins[split.valid])
@@ -41,7 +43,7 @@ def test_no_twin_or_group_ever_crosses_a_split(seed, folds, grouped, holdout):
 
 def test_folds_are_stratified_and_cover_each_searched_row_once():
     classes = np.repeat([0, 1, 2], [500, 100, 25])
-    plan = plan_splits(dataset(classes), Recipe())
+    plan = shuffled_splits(dataset(classes), SplitSettings())
     assert np.bincount(classes[plan.holdout.valid]).tolist() == [100, 20, 5]
     assert [np.bincount(classes[f.valid]).tolist() for f in plan.folds] == [[80, 16, 4]] * 5
     assert sorted(plan.rows) == plan.holdout.train.tolist()
@@ -50,37 +52,37 @@ def test_folds_are_stratified_and_cover_each_searched_row_once():
 def test_the_holdout_stays_much_the_same_as_the_data_grows():
     classes = np.arange(1200) % 3
     before, after = (
-        plan_splits(dataset(classes[:n]), Recipe()).holdout.valid for n in (1000, 1200)
+        shuffled_splits(dataset(classes[:n]), SplitSettings()).holdout.valid for n in (1000, 1200)
     )
     assert np.isin(before, after).mean() > 0.93
 
 
 def test_a_random_split_lets_twins_cross():
     twins = np.arange(300) // 3
-    fold = plan_splits(dataset(twins % 3, twins), Recipe(grouped=False)).folds[0]
+    fold = shuffled_splits(dataset(twins % 3, twins), SplitSettings(grouped=False)).folds[0]
     assert np.isin(twins[fold.valid], twins[fold.train]).mean() > 0.5
 
 
 def test_a_class_of_two_rows_stays_in_the_search():
     classes = np.repeat([0, 1, 2], [50, 50, 2])
-    plan = plan_splits(dataset(classes), Recipe())
+    plan = shuffled_splits(dataset(classes), SplitSettings())
     assert all((classes[fold.train] == 2).any() for fold in plan.folds)
 
 
 def test_too_few_groups_are_refused():
     with pytest.raises(InputError, match="groups are too few for 5 folds"):
-        plan_splits(dataset(np.arange(90) % 3, groups=np.arange(90) // 30), Recipe())
+        shuffled_splits(dataset(np.arange(90) % 3, groups=np.arange(90) // 30), SplitSettings())
 
 
 def test_a_subsample_keeps_the_shares_and_the_rare_class():
     data = dataset(np.repeat([0, 1, 2], [8000, 2000, 4]))
-    split = subsample(plan_splits(data, Recipe()).everything, data.targets, 1000, seed=0)
+    split = subsample(shuffled_splits(data, SplitSettings()).everything, data.targets, 1000, seed=0)
     assert np.bincount(data.targets[split.train, 0]).tolist() == [800, 200, 4]
 
 
 def held_out(frame, grouped=True, **options):
     data = load(frame, Data(label=("label",), **options))
-    return plan_splits(data, Recipe(grouped=grouped)).holdout.valid.tolist()
+    return shuffled_splits(data, SplitSettings(grouped=grouped)).holdout.valid.tolist()
 
 
 @pytest.mark.parametrize(
@@ -107,14 +109,14 @@ def test_rows_that_the_flags_make_twins_never_judge_each_other():
     copies["sent"] = np.random.default_rng(0).random(600)
     for frame, flags in ((clinic(), {"only": ("age", "sugar")}), (copies, {"ignore": ("sent",)})):
         data = load(frame, Data(label=("label",), **flags))
-        plan = plan_splits(data, Recipe())
+        plan = shuffled_splits(data, SplitSettings())
         assert len(plan.holdout.valid) > 60
         assert not set(data.twins[plan.holdout.train]) & set(data.twins[plan.holdout.valid])
 
 
 def test_no_persons_visits_cross_a_split_and_the_same_people_stay_held_out():
     frame = visits()
-    plan = plan_splits(load(frame, Data(label=("label",))), Recipe())
+    plan = shuffled_splits(load(frame, Data(label=("label",))), SplitSettings())
     for split in (plan.holdout, *plan.folds):
         assert not set(frame["NIK"][split.train]) & set(frame["NIK"][split.valid])
     assert plan.holdout.valid[plan.holdout.valid < 120].tolist() == held_out(frame[:120])
@@ -123,6 +125,6 @@ def test_no_persons_visits_cross_a_split_and_the_same_people_stay_held_out():
 def test_a_few_copies_between_large_groups_do_not_merge_them_but_judge_nothing():
     twins, sites = np.arange(600), np.arange(600) // 60
     twins[::60] = 0
-    plan = plan_splits(dataset(np.arange(600) % 3, twins, sites), Recipe())
+    plan = shuffled_splits(dataset(np.arange(600) % 3, twins, sites), SplitSettings())
     assert len(plan.holdout.valid) == 118
     assert twins[plan.holdout.valid].all()

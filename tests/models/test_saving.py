@@ -5,7 +5,8 @@ import pytest
 from pilah.errors import InputError, PilahError
 from pilah.models import saving
 from pilah.records import FORMAT_VERSION
-from pilah.search.finishing import fit_final
+from pilah.search.final_fit import fit_final
+from pilah.search.objective import Objective
 from tests.studies import children, searched
 
 
@@ -20,8 +21,8 @@ def test_damaged_bytes_give_a_message():
 
 
 def test_a_model_of_a_later_format_is_refused():
-    lab = searched(children(), space={"classifier": {"softmax": {}}}, trials=1)
-    model = saving.loads(fit_final(lab, lab.trial(0)).model)
+    study = searched(children(), space={"classifier": {"softmax": {}}}, trials=1)
+    model = saving.loads(fit_final(Objective(study), study.trial(0)).model)
     vars(model)["format"] = FORMAT_VERSION + 1
     with pytest.raises(InputError, match="newer pilah"):
         saving.loads(saving.dumps(model))

@@ -4,24 +4,26 @@ import numpy as np
 import pytest
 
 from pilah.records import Predictions, Schema, Trial
-from pilah.reports.differences import Scorer
-from pilah.reports.settings import Entry
+from pilah.reports.tables.differences import TrialScorer
+from pilah.reports.tables.settings import StudyTrial
 
 TRUTH = np.tile([0, 1], 50)[:, None]
 
 
 def scorer_of(truth, *answers):
     """A study of two folds, aimed at another metric, whose trials gave these answers."""
-    lab = SimpleNamespace(
-        study=SimpleNamespace(schema=Schema((), ("y",), ("a", "b")), metric="f1_weighted"),
-        plan=SimpleNamespace(
-            fold_slices=(slice(0, 10), slice(10, 100)), units=np.arange(100), rows=np.arange(100)
+    study = SimpleNamespace(
+        definition=SimpleNamespace(schema=Schema((), ("y",), ("a", "b")), metric="f1_weighted"),
+        splits=SimpleNamespace(
+            fold_slices=(slice(0, 10), slice(10, 100)),
+            group_ids=np.arange(100),
+            rows=np.arange(100),
         ),
         truth=truth,
-        validation=lambda number, probabilities: Predictions(answers[number]),
     )
-    entries = [Entry("s", Trial(n, "complete", "model", {})) for n in range(len(answers))]
-    return Scorer({"s": lab}), entries
+    entries = [StudyTrial("s", Trial(n, "complete", "model", {})) for n in range(len(answers))]
+    objective = SimpleNamespace(predictions=lambda number, _: Predictions(answers[number]))
+    return TrialScorer({"s": study}, _objectives={"s": objective}), entries
 
 
 def test_one_row_cannot_tell_two_trials_apart_however_much_its_fold_weighs():

@@ -5,8 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pilah.errors import InputError
-from pilah.reports.export import write_sheet
-from pilah.reports.sheet import Sheet
+from pilah.reports.tables.export import write_sheet
+from pilah.reports.tables.sheet import Sheet
 
 HOSTILE = ("=SUM(A1)", "<script>x</script>", r"[a](b) \input{c} 5% _d_ *e* `f` &amp;", "g|h\ni")
 SHEET = Sheet(("=name", "gain"), tuple((text, -0.25) for text in HOSTILE), "a $b$", best={(0, 1)})

@@ -6,8 +6,8 @@ import pytest
 
 from pilah.errors import InputError
 from pilah.records import Trial
-from pilah.reports.pivot import Layout, Spread, paper_table, pivot
-from pilah.reports.settings import Entry
+from pilah.reports.tables.pivot import Layout, Spread, paper_table, pivot
+from pilah.reports.tables.settings import StudyTrial
 
 
 def trial(number, score, classifier, shortfall=None, **params):
@@ -28,7 +28,7 @@ TRIALS = [
 
 
 def sheet_of(rows, columns=(), metrics=("f1",)):
-    entries = [Entry("s", one) for one in sorted(TRIALS, key=lambda one: one.rank)]
+    entries = [StudyTrial("s", one) for one in sorted(TRIALS, key=lambda one: one.rank)]
     layout = Layout(rows, columns, metrics, "f1")
     return pivot(
         entries, ["s"], layout, lambda e: dict.fromkeys(metrics, Spread.of_trial(e.trial))
@@ -76,6 +76,6 @@ def test_a_spaces_table_leaves_out_settings_that_the_data_has_no_use_for():
 
 
 def test_the_table_after_a_search_loads_nothing_heavy():
-    code = "import sys, pilah.cli.reports, pilah.reports.pivot; print(*sys.modules)"
+    code = "import sys, pilah.cli.reports, pilah.reports.tables.pivot; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "jinja2", "matplotlib", "optuna", "pydantic"} & set(loaded)

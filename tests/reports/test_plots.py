@@ -5,9 +5,10 @@ import matplotlib
 import numpy as np
 import pytest
 
+from pilah.inspection import diagnosis
 from pilah.records import Predictions, Schema
-from pilah.reports import diagnosis, plots
-from pilah.reports.canvas import Plot
+from pilah.reports.plots import winner as plots
+from pilah.reports.plots.canvas import Plot
 
 
 @pytest.mark.parametrize(("n_labels", "n_classes"), [(1, 2), (1, 200), (3, 2)])

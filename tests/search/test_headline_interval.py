@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 
-from pilah.search.finishing import fit_final
+from pilah.search.final_fit import fit_final
+from pilah.search.objective import Objective
 from tests.studies import searched
 
 
@@ -12,7 +13,7 @@ def test_the_headline_interval_counts_groups_and_not_their_rows():
     marker = (2 * ill - 1) * np.where(site % 4, 1, -1) + random.normal(0, 0.6, 1_600)
     frame = pd.DataFrame({"site": [f"site {n}" for n in site], "marker": marker, "label": ill})
     space = {"classifier": "logistic"}
-    lab = searched(frame, group="site", metric="accuracy", space=space, trials=1)
-    verdict = fit_final(lab, lab.history.ranked()[0]).verdict
+    study = searched(frame, group="site", metric="accuracy", space=space, trials=1)
+    verdict = fit_final(Objective(study), study.ranked()[0]).verdict
     widest_for_independent_rows = 2 * 1.96 * np.sqrt(0.25 / verdict.rows)
     assert verdict.holdout.high - verdict.holdout.low > 1.5 * widest_for_independent_rows

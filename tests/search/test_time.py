@@ -4,14 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from pilah.search.attempt import OUT_OF_TIME
+from pilah.execution.inline import Inline
+from pilah.execution.tasks import FitSplit
 from pilah.search.budget import Budget
-from pilah.search.coordinator import Coordinator
-from pilah.search.crew import Crew
-from pilah.search.history import Archive
-from pilah.search.inline import Inline
-from pilah.search.lab import Lab
-from pilah.search.tasks import FitSplit
+from pilah.search.loop import OUT_OF_TIME
+from pilah.search.storage.studies import Storage
+from pilah.workflows.search.optimizing import open_study, optimize
 from tests.studies import children, designed
 
 TICK = 1
@@ -47,13 +45,11 @@ def simulate(fit_seconds, seconds=float("inf"), timeout=1e6, ensembles=(), **opt
     """The trials in order, and the worker, of a five-fold study of fits that take so long."""
     space = {"classifier": {"softmax": {"C": fit_seconds}}, "ensembles": list(ensembles)}
     design = designed(children(), space=space, **{"sampler": "grid"} | options)
-    archive, worker = Archive(None), Simulated()
-    with archive.locked(design.study.name):
-        history = archive.find(design.study.name) or archive.create(design.study)
-        lab = Lab(history, design.inputs, Crew(worker, timeout, lambda: worker.now))
-        budget = Budget(seconds, design.budget.trials, clock=lambda: worker.now)
-        Coordinator(lab, design.space, design.candidates, budget).run()
-    return [history.trials[number] for number in sorted(history.trials)], worker
+    worker = Simulated()
+    budget = Budget(seconds, design.budget.trials, clock=lambda: worker.now)
+    with open_study(design, Storage(None)) as study:
+        optimize(study, replace(design, budget=budget, fold_seconds=timeout), worker)
+    return [study.trials[number] for number in sorted(study.trials)], worker
 
 
 def test_a_trial_whose_first_fold_shows_that_it_cannot_finish_is_stopped_there():

@@ -2,7 +2,8 @@ import pytest
 
 from pilah.errors import InputError, PilahError
 from pilah.models import saving
-from pilah.search.finishing import fit_final
+from pilah.search.final_fit import fit_final
+from pilah.search.objective import Objective
 from pilah.spaces.components import SLOTS
 from tests.studies import children, designed, forum, mixed, searched
 
@@ -22,18 +23,18 @@ def test_every_component_fits_saves_and_predicts_as_it_did(slot, name, made):
     frame = made(100)
     small = {"n_estimators": 5} if name in ("forest", "extra-trees", "lightgbm") else {}
     space = {"classifier": {"logistic": {}}, slot: {name: small}}
-    lab = searched(frame, space=space, trials=1, folds=2)
+    study = searched(frame, space=space, trials=1, folds=2)
 
-    loaded = saving.loads(fit_final(lab, lab.trial(0)).model)
+    loaded = saving.loads(fit_final(Objective(study), study.trial(0)).model)
 
-    assert loaded.answers(frame).equals(lab.models[0].answers(frame))
+    assert loaded.answers(frame).equals(study.models[0].answers(frame))
     assert loaded.predict_proba(frame).sum(axis=1) == pytest.approx(1)
 
 
 def test_what_cannot_work_is_never_proposed():
     space = {"scaler": ["standard", "minmax"], "classifier": {"multinomial-bayes": {}}}
-    lab = searched(children(), space=space, sampler="random", trials=5)
-    assert [t.params["scaler"] for t in lab.history.ranked()] == ["minmax"]
+    study = searched(children(), space=space, sampler="random", trials=5)
+    assert [t.params["scaler"] for t in study.ranked()] == ["minmax"]
 
 
 def test_a_space_in_which_nothing_works_says_why():
@@ -70,11 +71,11 @@ def test_a_users_classifier_is_searched_and_its_source_is_fingerprinted(project)
     )
     (project / "own_tree.py").write_text(source)
     options = {"space": {"classifier": {"own_tree.Mine": {"max_depth": [1, 3]}}}, "sampler": "grid"}
-    lab = searched(children(), **options)
-    assert [t.name for t in lab.history.ranked() if t.state == "complete"] == ["Mine", "Mine"]
+    study = searched(children(), **options)
+    assert [t.name for t in study.ranked() if t.state == "complete"] == ["Mine", "Mine"]
 
     (project / "own_tree.py").write_text(source + "\n# edited")
-    assert designed(children(), **options).study.name != lab.study.name
+    assert designed(children(), **options).study.name != study.definition.name
 
 
 @pytest.mark.parametrize(("method", "error"), [("__init__", InputError), ("fit", PilahError)])

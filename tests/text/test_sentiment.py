@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from pilah.records import WordLists
-from pilah.text.sentiment import CLEANING, Scorer
+from pilah.text.sentiment import CLEANING, LexiconScorer
 
 WEIGHTS = {
     "bagus": 3,
@@ -25,7 +25,7 @@ WEIGHTS = {
 
 
 def read(text, weights=WEIGHTS, **changes):
-    return Scorer(weights, replace(CLEANING, **changes)).read([text])[0]
+    return LexiconScorer(weights, replace(CLEANING, **changes)).read([text])[0]
 
 
 @pytest.mark.parametrize(
@@ -85,5 +85,5 @@ def test_weights_that_cancel_give_zero():
 
 
 def test_each_text_of_a_mixed_file_meets_the_lexicon_in_its_own_language():
-    scorer = Scorer({"loved": 2, "kecewa": -3}, replace(CLEANING, language="mixed"))
+    scorer = LexiconScorer({"loved": 2, "kecewa": -3}, replace(CLEANING, language="mixed"))
     assert [r.score for r in scorer.read(["she loves it", "ini mengecewakan"])] == [2, -3]

@@ -10,10 +10,10 @@ import pytest
 from Sastrawi.Stemmer.StemmerFactory import StemmerFactory
 
 from pilah.errors import PilahError
-from pilah.text import sastrawi
-from pilah.text.stem_file import append_stems, read_stems
-from pilah.text.stemming import Stemmer
-from pilah.text.stop_words import stop_words_of
+from pilah.text.stems import sastrawi
+from pilah.text.stems.stem_file import append_stems, read_stems
+from pilah.text.stems.stemming import Stemmer
+from pilah.text.words.stop_words import stop_words_of
 
 PREFIXES = (
     "- di ke se be ber bel te ter me mem men meng menge meny memper pe per pem pen peng peny ku"

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from nltk.tokenize import ToktokTokenizer, TreebankWordTokenizer, TweetTokenizer
 
-from pilah.text.tokens import LINK, tokenize
+from pilah.text.words.tokens import LINK, tokenize
 
 NLTK = {"tweet": TweetTokenizer, "treebank": TreebankWordTokenizer, "toktok": ToktokTokenizer}
 

@@ -8,7 +8,7 @@ import urllib.request
 import psutil
 import pytest
 
-from pilah.tracking.address import configured_store
+from pilah.tracking.stores.address import configured_store
 from tests.tracking.made import a_store
 
 

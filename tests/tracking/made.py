@@ -16,21 +16,22 @@ from sklearn.preprocessing import OneHotEncoder
 
 from pilah.datasets.loading import load
 from pilah.evaluation.intervals import largest_classes
-from pilah.evaluation.splits import units_of
+from pilah.evaluation.splitters.groups import group_ids_of
 from pilah.models.columns import Columns, Join
 from pilah.models.head import Head
 from pilah.models.model import FittedStep, Member, Model
+from pilah.models.saving import dumps
 from pilah.options import Data
-from pilah.records import STORE, Column, Evidence, Schema, Study, Trial, Verdict
-from pilah.tracking.local import LocalStore
-from pilah.tracking.registry import register
-from pilah.tracking.runs import Tracker
+from pilah.records import STORE, Column, Evidence, HoldoutResult, Schema, StudyDefinition, Trial
+from pilah.tracking.registry.registration import register
+from pilah.tracking.runs.tracker import Tracker
+from pilah.tracking.stores.local import LocalStore
 
 SCHEMA = Schema((Column("x", "number"), Column("kind", "category")), ("label",), ("no", "yes"))
 
 
 class Made(NamedTuple):
-    study: Study
+    study: StudyDefinition
     trial: Trial
     model: Model
     evidence: Evidence
@@ -52,7 +53,7 @@ def a_store():
 
 
 def a_study(**changes):
-    study = Study(
+    study = StudyDefinition(
         name="clinic",
         uid=uuid.uuid4().hex,
         data="/home/someone/clinic.csv",
@@ -142,7 +143,7 @@ def a_version(name, frame, uses=("x", "kind"), learner=None, data=None, group=No
     learner = RidgeClassifier() if learner is None else learner
     data = load(frame, data or Data(label=("label",)), group)
     study, trial = a_study(schema=data.schema, **study), a_trial(0)
-    held = units_of(data) % 100 < 100 * study.holdout
+    held = group_ids_of(data) % 100 < 100 * study.holdout
     groups = data.groups
     evidence = Evidence(
         data.twins,
@@ -151,9 +152,9 @@ def a_version(name, frame, uses=("x", "kind"), learner=None, data=None, group=No
     )
     if held.any():
         holdout = data[held]
-        predictions = fitted(data, ~held, learner, uses).judge(holdout.features)
+        predictions = fitted(data, ~held, learner, uses).predict_with_proba(holdout.features)
         evidence = replace(evidence, holdout=holdout, predictions=predictions)
     model = fitted(data, np.ones_like(held), learner, uses)
     track(study, new=[trial])
-    register(name, study, trial, model, evidence, frame, Verdict(0, None, 0.5))
+    register(name, study, trial, model, dumps(model), evidence, HoldoutResult(0, None, 0.5))
     return Made(study, trial, model, evidence)

@@ -18,9 +18,9 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 
 import pilah
 from pilah.errors import PilahError, StoreRefusedError
-from pilah.tracking import local
-from pilah.tracking.address import configured_store
-from pilah.tracking.runs import run_ids
+from pilah.tracking.runs.tracker import run_ids
+from pilah.tracking.stores import local
+from pilah.tracking.stores.address import configured_store
 from tests.tracking.made import a_store, a_study, a_trial, a_version, patients, track
 
 # Root may write to anything, so it gives that up, once Python's own files have been read.

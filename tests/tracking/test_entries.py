@@ -3,7 +3,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilah.tracking.entries import key, study_entry, trial_entry
+from pilah.tracking.runs.entries import key, study_entry, trial_entry
 from tests.tracking.made import a_study, a_trial
 
 

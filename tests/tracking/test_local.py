@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from pilah.tracking.address import configured_store
-from pilah.tracking.runs import log_report
-from pilah.workflows.prediction import load_model
+from pilah.tracking.runs.tracker import log_report
+from pilah.tracking.stores.address import configured_store
+from pilah.workflows.use.prediction import load_model
 from tests.tracking.made import a_store, a_study, a_trial, a_version, patients, track
 
 # One import of MLflow serves all the processes, which also makes them start together.
 CROWD = """
 import multiprocessing, os, signal
-from pilah.tracking.address import configured_store
+from pilah.tracking.stores.address import configured_store
 import mlflow.store.tracking.sqlalchemy_store
 
 def killed():
@@ -74,7 +74,7 @@ def test_neither_the_trackers_module_nor_loading_a_model_imports_mlflow():
     a_store()
     a_version("clinic", patients(100))
     script = (
-        "import sys, pilah, pilah.tracking.runs; pilah.load_model('clinic/1'); "
+        "import sys, pilah, pilah.tracking.runs.tracker; pilah.load_model('clinic/1'); "
         "sys.exit('mlflow' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

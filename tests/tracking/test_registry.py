@@ -17,13 +17,13 @@ from pilah import rollback
 from pilah.errors import InputError
 from pilah.options import Data
 from pilah.records import Version
-from pilah.tracking import store as store_module
-from pilah.tracking.address import configured_store
-from pilah.tracking.local import LocalStore
-from pilah.tracking.registry import check_name, registered
-from pilah.tracking.runs import restore_runs, run_ids
-from pilah.workflows.prediction import load_model
-from pilah.workflows.promotion import promote
+from pilah.tracking.registry.registration import check_name, registered
+from pilah.tracking.runs.tracker import restore_runs, run_ids
+from pilah.tracking.stores import store as store_module
+from pilah.tracking.stores.address import configured_store
+from pilah.tracking.stores.local import LocalStore
+from pilah.workflows.registry.promotion import promote
+from pilah.workflows.use.prediction import load_model
 from tests.tracking.made import a_store, a_trial, a_version, patients
 
 OWN_CLASS = """

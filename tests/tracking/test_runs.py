@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from pilah.errors import PilahError
-from pilah.records import Interval, Verdict
-from pilah.tracking.address import configured_store
-from pilah.tracking.entries import Entry, digest, trial_entry
-from pilah.tracking.local import LocalStore
-from pilah.tracking.runs import Tracker, log_report, run_ids
-from pilah.tracking.store import Store
+from pilah.records import HoldoutResult, Interval
+from pilah.tracking.runs.entries import RunData, digest, trial_entry
+from pilah.tracking.runs.tracker import Tracker, log_report, run_ids
+from pilah.tracking.stores.address import configured_store
+from pilah.tracking.stores.local import LocalStore
+from pilah.tracking.stores.store import Store
 from tests.tracking.made import a_store, a_study, a_trial, track
 
 
@@ -86,7 +86,9 @@ def test_the_verdict_and_plots_go_to_the_winner_and_the_report_to_the_parent(sto
     study = a_study()
     with Tracker("clinic", {}) as tracker:
         tracker.study_opened(study, (a_trial(0), a_trial(1)))
-        tracker.conclude(Verdict(1, Interval(0.75, 0.5, 1.0), 0.25, 20), {"plots/roc.png": b"roc"})
+        tracker.conclude(
+            HoldoutResult(1, Interval(0.75, 0.5, 1.0), 0.25, 20), {"plots/roc.png": b"roc"}
+        )
     log_report(study, "<p>é</p>")
     [parent], [loser, winner] = runs_of(store, study)
     assert parent.data.metrics["holdout_low"] == winner.data.metrics["holdout_low"] == 0.5
@@ -99,7 +101,7 @@ def test_a_withheld_verdict_gives_its_reason_and_no_score(store):
     study = a_study()
     with Tracker("clinic", {}) as tracker:
         tracker.study_opened(study, (a_trial(0),))
-        tracker.conclude(Verdict(0, None, 0.25, source="validation", withheld="Made up."), {})
+        tracker.conclude(HoldoutResult(0, None, 0.25, source="validation", withheld="Made up."), {})
     [parent], [winner] = runs_of(store, study)
     for run in (parent, winner):
         assert run.data.tags["pilah.withheld"] == "Made up."
@@ -153,7 +155,7 @@ def test_runs_are_found_beyond_the_first_page():
     [experiment] = {run.experiment for run in local.runs(study.uid)}
     for number in range(1, 1002):
         tags = {"pilah.uid": study.uid, "pilah.trial": str(number)}
-        local.add_run(experiment, Entry("run", "FINISHED", 1_800_000_000_000 + number, tags=tags))
+        local.add_run(experiment, RunData("run", "FINISHED", 1_800_000_000_000 + number, tags=tags))
     assert len(run_ids(study)) == 1002
     assert Store(local.uri).runs(study.uid) == local.runs(study.uid)
 

@@ -25,12 +25,14 @@ from typer.testing import CliRunner
 import pilah
 from pilah.cli.use import commands
 from pilah.evaluation.metrics import metric_named
+from pilah.execution.inline import Inline
+from pilah.models.saving import dumps
 from pilah.options import Reading
 from pilah.records import Column, Predictions, Schema
-from pilah.search.inline import Inline
-from pilah.tracking.packaging import model_files
-from pilah.workflows import prediction, searching
-from pilah.workflows.checking import as_mistakes, thresholds_of
+from pilah.tracking.serving.packaging import model_files
+from pilah.workflows.search import entry as searching
+from pilah.workflows.use import prediction
+from pilah.workflows.use.checking import as_mistakes, thresholds_of
 from tests.studies import space_file
 from tests.tracking.made import a_store, a_version, patients
 from tests.visits import visits
@@ -146,7 +148,8 @@ def test_mlflows_docker_image_gets_the_library_that_lightgbm_needs(model):
 def test_the_folder_says_whether_the_model_holds_training_rows(model):
     assert "holds training rows" not in (folder_of_model() / "README.md").read_text()
     learner = make_pipeline(KNeighborsClassifier())
-    files = model_files(a_version("near", patients(60), learner=learner).model, None, "run")
+    near = a_version("near", patients(60), learner=learner).model
+    files = model_files(near, dumps(near), "run")
     assert b"holds training rows**, in its KNeighborsClassifier" in files["README.md"]
     assert str(patients(60)["x"][0]).encode() not in files["input_example.json"]
 

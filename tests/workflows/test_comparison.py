@@ -10,7 +10,9 @@ from typer.testing import CliRunner
 import pilah
 from pilah.cli.app import app
 from pilah.errors import InputError
-from pilah.search.lab import Lab
+from pilah.search.objective import Objective
+from pilah.search.storage.studies import Storage
+from pilah.search.study import Study
 from pilah.workflows import studies
 from pilah.workflows.comparison import compare
 from tests.studies import children, searched
@@ -66,8 +68,13 @@ def test_trials_on_noise_are_worse_and_a_near_copy_of_the_best_is_tied():
 
 
 def test_a_difference_in_accuracy_has_the_interval_of_a_mean_of_paired_rows():
-    lab, (best, *_, worst) = Lab.open("grid"), compare("grid", metrics="accuracy").differences
-    right = [lab.validation(one.trial).predicted == lab.truth for one in (worst, best)]
+    study, (best, *_, worst) = (
+        Study.open("grid", Storage(None)),
+        compare("grid", metrics="accuracy").differences,
+    )
+    right = [
+        Objective(study).predictions(one.trial).predicted == study.truth for one in (worst, best)
+    ]
     gaps = right[0].astype(int) - right[1]
     margin = 1.96 * gaps.std() / np.sqrt(len(gaps))
     expected = gaps.mean() - margin, gaps.mean() + margin
@@ -78,7 +85,10 @@ def test_studies_keep_their_order_and_the_caption_says_what_chose_each_cell():
     for names in (["grid", "other-goal"], ["other-goal", "grid"]):
         (sheet,) = compare(names, rows="fields", columns="study", metrics="recall_macro").sheets()
         assert sheet.headers == ("fields", *names)
-        assert f"best trial by {Lab.open(names[0]).study.metric}," in sheet.caption
+        assert (
+            f"best trial by {Study.open(names[0], Storage(None)).definition.metric},"
+            in sheet.caption
+        )
 
 
 def test_a_trial_that_barely_meets_a_floor_is_the_best_in_no_view(project, monkeypatch):
@@ -87,8 +97,8 @@ def test_a_trial_that_barely_meets_a_floor_is_the_best_in_no_view(project, monke
     options = {"space": space, "sampler": "grid", "metric": "accuracy"}
     recall = searched(children(1500), **options).trial(0).metrics["recall:stunted"]
     floor = f"recall:stunted>={recall - 0.001:.4f}"
-    lab = searched(children(1500), require=floor, name="floor", **options)
-    winner, narrow = lab.history.ranked()
+    study = searched(children(1500), require=floor, name="floor", **options)
+    winner, narrow = study.ranked()
     assert narrow.score > winner.score
 
     found = compare("floor")
@@ -101,15 +111,20 @@ def test_a_trial_that_barely_meets_a_floor_is_the_best_in_no_view(project, monke
 
 def test_a_cell_is_the_mean_and_deviation_of_scikit_learns_scores_on_each_fold():
     table = compare("grid", rows="classifier", metrics=f"accuracy,recall:{ODD},roc_auc_ovr").table
-    lab, cell = Lab.open("grid"), table.cells[0]
-    answers, code = lab.validation(cell.trial, True), lab.study.schema.classes.index(ODD)
+    study, cell = Study.open("grid", Storage(None)), table.cells[0]
+    answers, code = (
+        Objective(study).predictions(cell.trial, True),
+        study.definition.schema.classes.index(ODD),
+    )
     folds = [
         (
-            metrics.accuracy_score(truth := lab.truth[fold, 0], said := answers.predicted[fold, 0]),
+            metrics.accuracy_score(
+                truth := study.truth[fold, 0], said := answers.predicted[fold, 0]
+            ),
             metrics.recall_score(truth == code, said == code),
             metrics.roc_auc_score(truth, answers.probabilities[fold, 0], multi_class="ovr"),
         )
-        for fold in lab.plan.fold_slices
+        for fold in study.splits.fold_slices
     ]
     assert list(cell.scores) == ["accuracy", f"recall:{ODD}", "roc_auc_ovr"]
     assert [s.mean for s in cell.scores.values()] == pytest.approx(np.mean(folds, axis=0))

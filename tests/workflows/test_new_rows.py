@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
 
-from pilah.search.finishing import fit_final
-from pilah.search.verdicts import evidence_of
-from pilah.tracking.evidence import packed, unpacked
-from pilah.workflows import pairing
+from pilah.search.final_fit import fit_final
+from pilah.search.holdout import evidence_of
+from pilah.search.objective import Objective
+from pilah.tracking.registry.evidence import packed, unpacked
+from pilah.workflows.registry import pairing
 from tests.collected import clinic, posts, reworded, visits
 from tests.studies import searched
 
@@ -19,10 +20,10 @@ COPIED = pd.concat([POSTS, POSTS.assign(text=reworded(POSTS["text"]))], ignore_i
 
 def studied(frame, **options):
     """The verdict on a model that can only memorise, and that model as promotion meets it."""
-    lab = searched(frame, space=MEMORISER, trials=1, folds=2, metric="accuracy", **options)
-    final = fit_final(lab, lab.trial(0))
-    evidence = unpacked(packed(evidence_of(lab, final)))
-    return final.verdict, pairing.Contender(lab.model(final), evidence)
+    study = searched(frame, space=MEMORISER, trials=1, folds=2, metric="accuracy", **options)
+    final = fit_final(Objective(study), study.trial(0))
+    evidence = unpacked(packed(evidence_of(study, final)))
+    return final.verdict, pairing.LoadedVersion(study.model(final), evidence)
 
 
 @pytest.mark.parametrize(

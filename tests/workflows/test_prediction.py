@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from pilah.cli.use import commands
 from pilah.errors import InputError
-from pilah.workflows.prediction import load_model, predict
-from pilah.workflows.scoring import evaluate
+from pilah.workflows.use.prediction import load_model, predict
+from pilah.workflows.use.scoring import evaluate
 from tests.tracking.made import a_store, a_version, patients
 
 ROWS, NEW = patients(200), patients(100, seed=1)

@@ -13,8 +13,8 @@ from pilah import rollback
 from pilah.cli.registry import commands
 from pilah.errors import InputError
 from pilah.options import Data
-from pilah.tracking import champions
-from pilah.workflows.promotion import promote
+from pilah.tracking.registry import champions
+from pilah.workflows.registry.promotion import promote
 from tests.tracking.made import a_store, a_version, patients
 
 ROWS = patients(600)
@@ -201,14 +201,14 @@ def test_a_promotion_that_another_overtakes_is_judged_against_the_new_champion(s
     a_champion(**WEAK)
     a_version("m", ROWS)
     a_version("m", ROWS)
-    crown = champions.crown
+    set_champion = champions.set_champion
 
     def overtaken(*arguments):
-        monkeypatch.setattr(champions, "crown", crown)
+        monkeypatch.setattr(champions, "set_champion", set_champion)
         assert promote("m/2").decision == "promoted"
-        return crown(*arguments)
+        return set_champion(*arguments)
 
-    monkeypatch.setattr(champions, "crown", overtaken)
+    monkeypatch.setattr(champions, "set_champion", overtaken)
     result = promote("m/3")
     assert (result.decision, result.champion) == ("inconclusive", 2)
     assert store.aliases("m")["champion"] == 2

@@ -15,7 +15,8 @@ from pilah.cli.app import app
 from pilah.errors import InputError
 from pilah.reports.contents import gather
 from pilah.reports.page import plots_of
-from pilah.search.lab import Lab
+from pilah.search.storage.studies import Storage
+from pilah.search.study import Study
 from pilah.workflows.reporting import report
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", r"=SUM(A1) $\bad{$"
@@ -76,7 +77,7 @@ def inside(folder, project, monkeypatch):
 def test_the_page_is_offline_inert_private_and_logged():
     printed = CliRunner().invoke(app, ["report", "posts", "--json"])
     page = Path(json.loads(printed.stdout)["path"]).read_text("utf-8")
-    verdict = Lab.open("posts").final().verdict
+    verdict = Study.open("posts", Storage(None)).final().verdict
     opening = page[page.index('id="verdict"') : page.index("<nav>")]
     assert f"{verdict.holdout.low:.3f} to {verdict.holdout.high:.3f}" in opening
     assert f"{verdict.baseline:.3f}" in opening
@@ -90,7 +91,7 @@ def test_the_page_is_offline_inert_private_and_logged():
 
 
 def test_the_planted_word_and_column_are_the_most_telling():
-    contents = gather(Lab.open("posts"))
+    contents = gather(Study.open("posts", Storage(None)))
     assert {t.outcome: t.effects[0][0] for t in contents.words} == {
         SCRIPT: "demam",
         FORMULA: "sehat",
@@ -100,19 +101,19 @@ def test_the_planted_word_and_column_are_the_most_telling():
 
 
 def test_mistakes_are_wrong_answers_with_their_own_rows_the_surest_first():
-    lab = Lab.open("posts")
-    mistakes = gather(lab).judgement.mistakes
-    classes = dict(zip(lab.dataset.features.post, lab.dataset.targets[:, 0], strict=True))
+    study = Study.open("posts", Storage(None))
+    mistakes = gather(study).judgement.mistakes
+    classes = dict(zip(study.dataset.features.post, study.dataset.targets[:, 0], strict=True))
     sureness = [mistake.confidence for mistake in mistakes]
     assert sureness[1:]
     assert sureness == sorted(sureness, reverse=True)
     for mistake in mistakes:
-        truth = lab.study.schema.classes[classes[mistake.texts["post"]]]
+        truth = study.definition.schema.classes[classes[mistake.texts["post"]]]
         assert mistake.predicted != mistake.truth == truth
 
 
 def test_a_class_that_only_the_test_file_has_is_never_found():
-    novel = gather(Lab.open("tested")).judgement.classes[-1]
+    novel = gather(Study.open("tested", Storage(None))).judgement.classes[-1]
     assert (novel.name, novel.rows, novel.recall) == ("novel", 5, 0)
 
 

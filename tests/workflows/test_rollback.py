@@ -7,7 +7,7 @@ import pytest
 import pilah
 from pilah import promote, rollback
 from pilah.errors import InputError
-from pilah.tracking.address import configured_store
+from pilah.tracking.stores.address import configured_store
 from tests.tracking.made import a_store, a_version, patients
 
 ROWS = patients(300)

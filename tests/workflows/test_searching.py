@@ -5,7 +5,6 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +12,10 @@ import pytest
 
 import pilah
 from pilah.errors import InputError, PilahError
-from pilah.options import Data, Goal, Records, Search, Splits
-from pilah.search.folder import Folder
-from pilah.search.inline import Inline
-from pilah.workflows import searching
-from pilah.workflows.request import Request
+from pilah.execution.inline import Inline
+from pilah.search.storage.artifacts import ArtifactStore
+from pilah.workflows.search import entry as searching
+from pilah.workflows.search.request import SearchRequest
 from tests.studies import children, designed, forum, searched, space_file
 
 GRID = {"defaults": {"sampler": "grid"}, "classifier": {"softmax": {"C": [1e-4, 1, 0.01]}}}
@@ -33,13 +31,6 @@ def search(monkeypatch):
         return pilah.search(children() if frame is None else frame, **options)
 
     return run
-
-
-def test_every_flag_is_a_typed_keyword():
-    flags = {
-        field.name for group in (Data, Goal, Splits, Search, Records) for field in fields(group)
-    }
-    assert set(searching.SearchOptions.__annotations__) == flags
 
 
 def test_a_plain_script_needs_no_main_guard(project):
@@ -91,7 +82,7 @@ def test_a_named_study_refuses_to_mix_in_another(search, change, words):
 
 
 def test_a_full_disk_gives_a_message_and_the_study_continues(search, monkeypatch):
-    save = Folder.save_trial
+    save = ArtifactStore.save_trial
 
     def fill_up(folder, number, *arrays):
         if number == 2:
@@ -99,7 +90,7 @@ def test_a_full_disk_gives_a_message_and_the_study_continues(search, monkeypatch
         save(folder, number, *arrays)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Folder, "save_trial", fill_up)
+        patch.setattr(ArtifactStore, "save_trial", fill_up)
         with pytest.raises(PilahError, match="No space left on device"):
             search()
     assert sorted(trial.number for trial in search().trials) == [0, 1, 2]
@@ -127,7 +118,7 @@ def test_a_team_shares_one_history_and_the_password_stays_out_of_it(search, proj
 def test_the_recorded_command_is_the_one_to_type():
     options = {"label": "TB/U", "require": "recall:a b>=0.9", "register": False, "seed": 0}
     options["storage"] = "postgresql://ani:p@ss@db/x"
-    assert Request.of(["a.csv", "b.csv"], options).command.replace('"', "'") == (
+    assert SearchRequest.of(["a.csv", "b.csv"], options).command.replace('"', "'") == (
         "pilah search a.csv b.csv --label TB/U --require 'recall:a b>=0.9' --no-register "
         "--storage 'postgresql://ani:***@db/x'"
     )
@@ -184,5 +175,5 @@ def test_a_locked_database_is_waited_for(search):
 
 def test_names_that_differ_in_case_are_one_study():
     searched(children(), space=GRID, name="Tweets", trials=1)
-    assert len(searched(children(), space=GRID, name="tweets").history.trials) == 3
+    assert len(searched(children(), space=GRID, name="tweets").trials) == 3
     assert [standing.study.name for standing in pilah.studies()] == ["Tweets"]

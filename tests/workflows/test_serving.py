@@ -10,8 +10,8 @@ import pytest
 import requests
 
 from pilah.errors import InputError
-from pilah.workflows import serving
-from pilah.workflows.prediction import predict
+from pilah.workflows.use import serving
+from pilah.workflows.use.prediction import predict
 from tests.tracking.made import a_store, a_study, a_trial, a_version, patients, track
 
 

@@ -18,12 +18,12 @@ from mlflow.protos.databricks_pb2 import PERMISSION_DENIED
 
 import pilah
 from pilah.errors import PilahError, StoreRefusedError
-from pilah.search.inline import Inline
-from pilah.tracking import views
-from pilah.tracking.address import configured_store
-from pilah.tracking.store import Store
-from pilah.workflows import searching
-from pilah.workflows.restoring import restore_leaderboard
+from pilah.execution.inline import Inline
+from pilah.tracking.runs import views
+from pilah.tracking.stores.address import configured_store
+from pilah.tracking.stores.store import Store
+from pilah.workflows.registry.restoring import restore_leaderboard
+from pilah.workflows.search import entry as searching
 from tests.studies import children, space_file
 from tests.tracking.made import a_store, patients
 
@@ -54,7 +54,7 @@ print(json.dumps([before, state(), telemetry_off]))
 def search(monkeypatch):
     """`pilah.search` on a small grid, without worker processes or plots."""
     monkeypatch.setattr(searching, "_executor", lambda request: Inline())
-    monkeypatch.setattr("pilah.reports.plots.winner_plots", lambda *_, **__: {})
+    monkeypatch.setattr("pilah.reports.plots.winner.winner_plots", lambda *_, **__: {})
     a_store()
 
     def run(data=None, **options):

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import pandas as pd
 
+from pilah.datasets.files.tables import Table, TableRequest
 from pilah.datasets.formats import delimited, jsonl, parquet, workbook
-from pilah.datasets.tables import Request, Table
 
 
 class Format(Protocol):
@@ -17,7 +17,7 @@ class Format(Protocol):
     def recognises(self, path: Path, start: bytes) -> bool:
         """Whether the file, which begins with these bytes, is in this format."""
 
-    def read(self, path: Path, request: Request) -> list[Table]:
+    def read(self, path: Path, request: TableRequest) -> list[Table]:
         """The tables that the file's data is in."""
 
     def write(self, chunks: Iterable[pd.DataFrame], path: Path) -> None:

@@ -13,10 +13,10 @@ import pandas as pd
 
 from pilah import cells
 from pilah.cells import quantities
-from pilah.datasets import limits
-from pilah.datasets.decoding import open_text
-from pilah.datasets.headers import looks_like_header
-from pilah.datasets.tables import DECIMAL, SEPARATOR, Request, Table, from_grid
+from pilah.datasets.files import limits
+from pilah.datasets.files.decoding import open_text
+from pilah.datasets.files.headers import looks_like_header
+from pilah.datasets.files.tables import DECIMAL, SEPARATOR, Table, TableRequest, from_grid
 from pilah.errors import InputError
 
 SUFFIXES: tuple[str, ...] = (".csv", ".tsv", ".txt")
@@ -35,7 +35,7 @@ def recognises(path: Path, start: bytes) -> bool:
     return True
 
 
-def read(path: Path, request: Request) -> list[Table]:
+def read(path: Path, request: TableRequest) -> list[Table]:
     lines = _lines(path)
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (_MARKUP.match(sample[0]) or "\0" in sample[0]):
@@ -102,7 +102,7 @@ def _lines(path: Path) -> Iterator[str]:
             yield line
 
 
-def _separator(sample: list[str], request: Request) -> str:
+def _separator(sample: list[str], request: TableRequest) -> str:
     """The separator that splits the most lines, and splits them most evenly."""
     wanted = {cells.key(name) for name in request.wanted}
     best, chosen = 0.0, _SEPARATORS["none"]
@@ -125,7 +125,7 @@ def _separator(sample: list[str], request: Request) -> str:
     return chosen
 
 
-def _decimal_mark(sample: list[str], separator: str, request: Request) -> str:
+def _decimal_mark(sample: list[str], separator: str, request: TableRequest) -> str:
     """The one that the user names or the cells show. Else a comma if semicolons separate them."""
     found = {cell for row in _rows(iter(sample), separator) for cell in row}
     short = [cell for cell in found if len(cell) <= quantities.LONGEST]

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from pilah.datasets import limits
+from pilah.datasets.files import limits
 
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]{1,3})(\d+)["'][^>/]*>""")
 _SHARED_STRING = re.compile(rb""" t=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d+)""")

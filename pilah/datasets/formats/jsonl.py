@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 
 from pilah import cells
-from pilah.datasets import limits
-from pilah.datasets.decoding import open_text
-from pilah.datasets.headers import named
-from pilah.datasets.tables import Request, Table
+from pilah.datasets.files import limits
+from pilah.datasets.files.decoding import open_text
+from pilah.datasets.files.headers import named
+from pilah.datasets.files.tables import Table, TableRequest
 from pilah.errors import InputError
 
 SUFFIXES: tuple[str, ...] = (".jsonl", ".ndjson")
@@ -26,7 +26,7 @@ def recognises(path: Path, start: bytes) -> bool:
     return bool(_START.match(start.replace(b"\0", b"")))
 
 
-def read(path: Path, request: Request) -> list[Table]:
+def read(path: Path, request: TableRequest) -> list[Table]:
     keys: dict[str, None] = {}
     for record in _records(path):  # a key may first appear on the last line
         keys.update(dict.fromkeys(record))

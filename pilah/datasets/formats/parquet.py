@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from pilah import cells
-from pilah.datasets import limits
-from pilah.datasets.headers import named
-from pilah.datasets.tables import Request, Table
+from pilah.datasets.files import limits
+from pilah.datasets.files.headers import named
+from pilah.datasets.files.tables import Table, TableRequest
 
 SUFFIXES: tuple[str, ...] = (".parquet",)
 
@@ -19,7 +19,7 @@ def recognises(path: Path, start: bytes) -> bool:
     return start.startswith(b"PAR1\x15")
 
 
-def read(path: Path, request: Request) -> list[Table]:
+def read(path: Path, request: TableRequest) -> list[Table]:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:

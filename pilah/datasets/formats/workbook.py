@@ -13,9 +13,9 @@ from typing import Any
 import pandas as pd
 
 from pilah import cells
+from pilah.datasets.files.headers import Row
+from pilah.datasets.files.tables import DECIMAL, Table, TableRequest, from_grid
 from pilah.datasets.formats.expansion import check_expansion
-from pilah.datasets.headers import Row
-from pilah.datasets.tables import DECIMAL, Request, Table, from_grid
 from pilah.errors import InputError, unknown
 
 SUFFIXES: tuple[str, ...] = (".xlsx",)
@@ -31,7 +31,7 @@ def recognises(path: Path, start: bytes) -> bool:
     return start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def read(path: Path, request: Request) -> list[Table]:
+def read(path: Path, request: TableRequest) -> list[Table]:
     """The sheet asked for; or else the one that holds the data, and any with the same columns."""
     grids = _grids(path, request.reading.sheet)
     found = {

@@ -56,7 +56,7 @@ class _Eraser:
     def __init__(self, model: Model, sample: pd.DataFrame) -> None:
         self.model, self.sample = model, sample
         self.outputs: dict[str, Any] = {}
-        self.whole = model.judge_typed(sample, self.outputs)
+        self.whole = model.predict_typed(sample, self.outputs)
 
     def changes(self, names: Sequence[str]) -> dict[str, float]:
         """The change that erasing each column makes, between 0 and 1.
@@ -84,7 +84,7 @@ class _Eraser:
                 rows[name] = rows[name].mask(turn == index, gap)
         kept = self._text_steps_without({name for group in groups for name in group})
         outputs = {key: _safe_indexing(self.outputs[key], again) for key in kept}
-        erased, whole = self.model.judge_typed(rows, outputs), self.whole[again]
+        erased, whole = self.model.predict_typed(rows, outputs), self.whole[again]
         assert erased.probabilities is not None and whole.probabilities is not None
         moved = np.abs(erased.probabilities - whole.probabilities).sum(axis=2) / 2
         change = (moved + (erased.predicted != whole.predicted)) / 2

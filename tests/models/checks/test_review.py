@@ -14,7 +14,8 @@ from pilah.models.checks.examples import invented_rows
 from pilah.models.checks.review import near_ties
 from pilah.models.head import Head
 from pilah.records import Column, Predictions, Schema
-from pilah.search.finishing import fit_final
+from pilah.search.final_fit import fit_final
+from pilah.search.objective import Objective
 from tests.studies import forum, searched
 from tests.visits import visits
 
@@ -23,8 +24,8 @@ TRAINING.loc[0, ["village", "height"]] = "Dusun Rahasia", 131.789
 
 
 def fitted(frame, classifier="softmax", **options):
-    lab = searched(frame, space={"classifier": {classifier: {}}}, trials=1, folds=2, **options)
-    return saving.loads(fit_final(lab, lab.trial(0)).model)
+    study = searched(frame, space={"classifier": {classifier: {}}}, trials=1, folds=2, **options)
+    return saving.loads(fit_final(Objective(study), study.trial(0)).model)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,43 @@
+"""A `Dataset` as named plain arrays, which an .npz file holds without running code when read."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from pilah.records import Array, Dataset, Finding, Role, Schema
+
+_ABOUT = TypeAdapter(tuple[str, Schema, dict[str, Role], tuple[Finding, ...], str])
+
+
+def to_arrays(data: Dataset) -> dict[str, Any]:
+    about = data.name, data.schema, dict(data.roles), data.findings, data.fingerprint
+    arrays = {name: getattr(data, name) for name in ("targets", "twins", "groups", "origins")}
+    frames = {"features": data.features, "traces": data.traces}
+    return {"dataset": _ABOUT.dump_json(about), **frames, **arrays}
+
+
+def from_arrays(stored: Mapping[str, Array]) -> Dataset:
+    name, schema, roles, findings, fingerprint = _ABOUT.validate_json(stored["dataset"].tobytes())
+    rows = frame_of(stored["features"]), stored["targets"], stored["twins"], stored.get("groups")
+    origins = frame_of(stored.get("traces")), stored.get("origins")
+    return Dataset(name, schema, *rows, roles, findings, fingerprint, *origins)
+
+
+def as_arrays(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that are not None. Bytes become arrays of bytes, as do frames, as Parquet."""
+    arrays = {}
+    for name, value in values.items():
+        if isinstance(value, pd.DataFrame):
+            value = value.to_parquet(index=False, compression="zstd")
+        if value is not None:
+            arrays[name] = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else value
+    return arrays
+
+
+def frame_of(array: Array | None) -> Any:
+    """The DataFrame that `as_arrays` stored, or None if it stored none."""
+    return None if array is None else pd.read_parquet(io.BytesIO(array.tobytes()))

@@ -1,0 +1,1 @@
+"""What each column means: features and their roles, and the label's classes."""

@@ -1,0 +1,1 @@
+"""From files, folders and DataFrames to raw cells under good headers, and back."""

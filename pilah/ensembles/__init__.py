@@ -1,0 +1,1 @@
+"""Combining trials: which members, how to weigh them, calibration and thresholds."""

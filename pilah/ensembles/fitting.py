@@ -1,0 +1,150 @@
+"""Fitting a head on members' out-of-fold scores, and scoring it on rows it was not fitted on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from pilah.ensembles import thresholds
+from pilah.ensembles.calibration import inverse_temperature
+from pilah.ensembles.pooling import blend, pool
+from pilah.ensembles.stacking import stack
+from pilah.evaluation.goal import Goal
+from pilah.evaluation.splits import Splits
+from pilah.models.head import Head, calibrated_log_proba
+from pilah.records import Array, Predictions, Setting
+from pilah.spaces.assembly import settings_of
+
+MOST_SCORES = 1_500_000
+"""A head is fitted on a sample of rows that holds about this many of its members' scores."""
+
+_COMBINERS: dict[str, Callable[..., tuple[Array, Array]]] = {
+    "pool": pool,
+    "blend": blend,
+    "stack": stack,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class OutOfFoldScores:
+    """Members' raw scores for rows that they were not fitted on."""
+
+    scores: Array
+    """(members, rows, labels, classes)"""
+    blank: Array
+    """(members, rows): where all of a member's columns are empty."""
+    truth: Array
+
+    def __getitem__(self, rows: Array) -> Self:
+        return type(self)(self.scores[:, rows], self.blank[:, rows], self.truth[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class FittedHeads:
+    """A fitted head for each label, and the course of the genetic search if there was one."""
+
+    heads: tuple[Head, ...]
+    generations: tuple[tuple[float, float], ...] = ()
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        """Each member's share of the weight, or of a stack's coefficients, over all labels."""
+        sizes = np.sum([np.abs(h.weights).reshape(len(h.scales), -1).sum(1) for h in self.heads], 0)
+        return tuple((sizes / sizes.sum() if sizes.any() else sizes + 1 / len(sizes)).tolist())
+
+    def predict_with_proba(self, scores: Array, blank: Array) -> Predictions:
+        judged = [
+            head.predict_with_proba(scores[:, :, label], blank)
+            for label, head in enumerate(self.heads)
+        ]
+        return Predictions(*(np.stack(part, axis=1) for part in zip(*judged, strict=True)))
+
+
+def cross_fit(
+    params: Mapping[str, Setting], oof: OutOfFoldScores, splits: Splits, goal: Goal, seed: int
+) -> Predictions:
+    """Predictions for the scored rows, each from a head that was fitted on other rows."""
+    predicted = np.empty(oof.truth[: len(splits.rows)].shape, dtype=np.int64)
+    probabilities = np.empty((len(splits.rows), *oof.scores.shape[2:]))
+    for fold in splits.head_folds:
+        heads, own = fit_heads(params, oof[fold.train], goal, seed), oof[fold.valid]
+        answers = heads.predict_with_proba(own.scores, own.blank)
+        predicted[fold.valid], probabilities[fold.valid] = answers.predicted, answers.probabilities
+    return Predictions(predicted, probabilities)
+
+
+def fit_heads(
+    params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
+) -> FittedHeads:
+    """A head for each label, of the kind that a trial's settings name; by default, temperature."""
+    if oof.scores.size > MOST_SCORES:
+        rows = len(oof.truth) * MOST_SCORES // oof.scores.size
+        oof = oof[np.random.default_rng(seed).choice(len(oof.truth), rows, replace=False)]
+    kind = str(params.get("head", "temperature"))
+    fitter = _Fitter(kind, settings_of(kind, params), oof, goal, seed)
+    heads = tuple(fitter.fit(label) for label in range(oof.truth.shape[1]))
+    return FittedHeads(heads, fitter.generations)
+
+
+class _Fitter:
+    """Fits the heads of several labels in turn, each given the latest answers for the others."""
+
+    def __init__(
+        self, kind: str, settings: dict[str, Any], oof: OutOfFoldScores, goal: Goal, seed: int
+    ) -> None:
+        self.kind, self.settings, self.oof, self.goal, self.seed = kind, settings, oof, goal, seed
+        self.thresholds = settings.pop("thresholds", "none")
+        self.margin = settings.pop("margin", 0.0)
+        self.predicted = oof.scores[0].argmax(axis=2)
+        self.generations: tuple[tuple[float, float], ...] = ()
+
+    def fit(self, label: int) -> Head:
+        scores, blank = self.oof.scores[:, :, label], self.oof.blank
+        truth, fitness = self.oof.truth[:, label], partial(self.fitness, label)
+        scales = np.array([inverse_temperature(member, truth) for member in scores])
+        weights, bias = self.combine(calibrated_log_proba(scores, scales, blank), truth, fitness)
+        head = Head(scales, weights, bias, np.zeros_like(bias))
+        if self.thresholds != "none":
+            logs = head.log_probabilities(scores, blank)
+            offsets = thresholds.by_prior(logs, truth, fitness)
+            if self.thresholds == "classes":
+                offsets = thresholds.by_class(logs, offsets, self.tuned_classes(), fitness)
+            head = replace(head, offsets=offsets)
+        self.predicted[:, label] = head.predict_with_proba(scores, blank)[0]
+        return head
+
+    def combine(
+        self, logs: Array, truth: Array, fitness: thresholds.Fitness
+    ) -> tuple[Array, Array]:
+        no_bias = np.zeros(logs.shape[2])
+        if self.kind == "temperature":
+            return np.ones(1), no_bias
+        if self.kind != "genetic":
+            return _COMBINERS[self.kind](logs, truth, **self.settings)
+        from pilah.ensembles.genetic import GeneticSettings, evolve
+
+        def of_weights(population: Array) -> Array:
+            return fitness(np.tensordot(population, logs, 1).argmax(axis=2))
+
+        settings = GeneticSettings(**self.settings)
+        weights, self.generations = evolve(of_weights, len(logs), settings, self.seed)
+        weights = weights if weights.any() else np.ones(len(logs))
+        # The goal fixes only the weights' ratios, so their size is free to calibrate.
+        sharpness = inverse_temperature(np.tensordot(weights, logs, 1), truth)
+        return weights * sharpness, no_bias
+
+    def fitness(self, label: int, predicted: Array) -> Array:
+        sets = np.repeat(self.predicted[None], len(predicted), axis=0)
+        sets[:, :, label] = predicted
+        return self.goal.fitness(self.oof.truth, sets, self.margin)
+
+    def tuned_classes(self) -> list[int]:
+        """The classes that floors name, or all of them if some floor or the goal names none."""
+        named = [floor.metric.outcome for floor in self.goal.floors]
+        if self.goal.schema.multilabel:
+            return [1]
+        if named and None not in named:
+            return [outcome for outcome in dict.fromkeys(named) if outcome is not None]
+        return list(range(len(self.goal.schema.classes)))

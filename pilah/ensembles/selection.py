@@ -1,0 +1,162 @@
+"""Which heads are worth trying, given the trials so far."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+from pilah.evaluation.goal import Goal
+from pilah.fingerprints import fingerprint
+from pilah.records import Setting, Trial
+from pilah.spaces.candidates import every_choice, picked
+from pilah.spaces.components import HEADS
+from pilah.spaces.space import Ensemble
+
+MOST_MEMBERS = 18
+_MOST_IN_SUBSETS, _TUNED_SINGLES, _NAMED_MEMBERS = 5, 3, 3
+_SIDES = ("numbers", "categories", "table")
+_OTHER_MARGINS = (3.0, 0.5)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An ensemble to try: its name, its head's settings and its members' trial numbers."""
+
+    name: str
+    params: dict[str, Setting]
+    members: tuple[int, ...]
+
+
+def family_leaders(ranked: Sequence[Trial], keys: Sequence[str]) -> list[Trial]:
+    """The best complete candidate for each combination of these settings, best first."""
+    leaders: dict[tuple[Setting, ...], Trial] = {}
+    for trial in ranked:
+        if trial.state == "complete" and not trial.members:
+            leaders.setdefault(tuple(trial.params.get(key) for key in keys), trial)
+    return list(leaders.values())
+
+
+def final_work(team: Sequence[Trial]) -> float:
+    """The seconds of one worker that these trials' final fits should take."""
+    shared = {key: seconds for trial in team for key, seconds in trial.refit_shared.items()}
+    return sum(trial.refit_seconds for trial in team) + sum(shared.values())
+
+
+def shortlist(ranked: Sequence[Trial], seconds: float) -> list[Trial]:
+    """Good trials that differ from each other, and whose final fits take no more than `seconds`.
+
+    Each choice of columns gets its place first: a weak model of another column adds more than a
+    strong one of the same.
+    """
+    chosen: dict[int, Trial] = {}
+    named = any("pipeline" in trial.params for trial in ranked[:MOST_MEMBERS])
+    family = ["pipeline"] if named else ["features", "classifier", "text.stem"]
+    for keys in (["fields"], ["fields", *family]):
+        for trial in family_leaders(ranked, keys):
+            affordable = not chosen or final_work([*chosen.values(), trial]) <= seconds
+            if trial.number not in chosen and affordable and len(chosen) < MOST_MEMBERS:
+                chosen[trial.number] = trial
+    return list(chosen.values())
+
+
+class Proposer:
+    """Turns the ensembles that a space lists into proposals, given the trials so far."""
+
+    def __init__(self, ensembles: Sequence[Ensemble], goal: Goal) -> None:
+        self._goal = goal
+        self.ensembles = list(ensembles)
+        if goal.floors and not any(ensemble.members == "best" for ensemble in ensembles):
+            self.ensembles.append(Ensemble("temperature", "best", {}))
+
+    def untried(self, ranked: Sequence[Trial], seconds: float) -> list[Proposal]:
+        """The heads to try next. Their results may call for more."""
+        tried = {fingerprint(trial.params): trial for trial in ranked if trial.members}
+        margins: tuple[float | None, ...] = (None,)
+        if self._goal.floors and tried and (ranked[0].shortfall or ranked[0].narrow):
+            margins += _OTHER_MARGINS
+        proposals = {
+            fingerprint(proposal.params): proposal
+            for ensemble in self.ensembles
+            for margin in margins
+            for params in self._settings(ensemble, margin)
+            for proposal in self._proposals(ensemble, params, ranked, tried, seconds)
+        }
+        return [proposal for key, proposal in proposals.items() if key not in tried]
+
+    def _settings(self, ensemble: Ensemble, margin: float | None) -> Iterator[dict[str, Setting]]:
+        head, goal = ensemble.head, self._goal
+        defaults = {
+            f"{head}.{key}": hyperparameter.default
+            for key, hyperparameter in HEADS[head].hyperparameters.items()
+        }
+        for chosen in every_choice(partial(picked, ensemble.settings)):
+            params: dict[str, Setting] = {"head": head, **defaults, **chosen}
+            if goal.floors:
+                params[f"{head}.thresholds"] = "classes"
+                params |= {} if margin is None else {f"{head}.margin": margin}
+            elif goal.guards or goal.metric.needs_probabilities:
+                # Thresholds would only game such a goal, or could not move it.
+                params[f"{head}.thresholds"] = "none"
+            if head != "temperature" or params[f"{head}.thresholds"] != "none":
+                yield params
+
+    def _proposals(
+        self,
+        ensemble: Ensemble,
+        params: dict[str, Setting],
+        ranked: Sequence[Trial],
+        tried: dict[str, Trial],
+        seconds: float,
+    ) -> Iterator[Proposal]:
+        teams: list[Sequence[Trial]] = []
+        if ensemble.members == "fields":
+            yield from _fusions(params, ranked, tried)
+        elif ensemble.members == "best":
+            by_score = sorted(ranked, key=lambda trial: trial.rank[2:])
+            leaders = family_leaders(by_score, ["fields", "features", "classifier"])
+            teams = [[t] for t in leaders[: _TUNED_SINGLES if self._goal.floors else 1]]
+        elif ensemble.members == "subsets":
+            leaders = family_leaders(ranked, ["fields", "classifier"])[:_MOST_IN_SUBSETS]
+            teams = [team for n in range(2, len(leaders) + 1) for team in combinations(leaders, n)]
+        elif len(team := shortlist(ranked, seconds)) > 1:
+            teams = [team]
+        yield from (_proposal(params, team) for team in teams)
+
+
+def _fusions(
+    params: dict[str, Setting], ranked: Sequence[Trial], tried: dict[str, Trial]
+) -> Iterator[Proposal]:
+    """Fuse the text fields; then offer the best so far each set of side features in turn."""
+    leaders = family_leaders(ranked, ["fields"])
+    sides = [t for side in _SIDES for t in leaders if t.params["fields"] == side]
+    texts = [t for t in leaders if t not in sides] or sides[:1]
+    if not texts:
+        return
+    best, team = texts[0], texts[:1]
+    for joining in [texts[1:], *([side] for side in sides if side not in texts)]:
+        if joining:
+            yield (proposal := _proposal(params, team + joining))
+            if (fused := tried.get(fingerprint(proposal.params))) is None:
+                return
+            if fused.rank < best.rank:
+                best, team = fused, team + joining
+
+
+def _proposal(params: dict[str, Setting], team: Sequence[Trial]) -> Proposal:
+    team = sorted(team, key=lambda trial: trial.number)
+    head = str(params["head"])
+    name = team[0].name
+    if team[1:]:
+        parts = [_distinction(trial, team) for trial in team]
+        few = len(team) <= _NAMED_MEMBERS + (head == "genetic") and len(set(parts)) == len(parts)
+        name = f"{HEADS[head].title} of {', '.join(parts) if few else f'{len(team)} models'}"
+    name += "" if params[f"{head}.thresholds"] == "none" else " + thresholds"
+    members = tuple(trial.number for trial in team)
+    return Proposal(name, params | {"members": " ".join(map(str, members))}, members)
+
+
+def _distinction(trial: Trial, team: Sequence[Trial]) -> str:
+    """The word that best tells a member from the others: its columns, or else its classifier."""
+    if len({member.params["fields"] for member in team}) == len(team):
+        return str(trial.params["fields"]).removeprefix("text:")
+    return trial.name.rpartition(" + ")[2].partition(" (")[0]

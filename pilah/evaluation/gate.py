@@ -1,0 +1,182 @@
+"""Whether a challenger has earned the alias `champion`, given paired predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from pilah.evaluation.intervals import always, interval, largest_classes
+from pilah.evaluation.metrics import Metric, floor_named, metric_named
+from pilah.evaluation.metrics.counts import PER_OUTCOME
+from pilah.records import Array, Interval, Predictions, Schema
+
+Decision = Literal["promoted", "worse", "inconclusive", "below_floor"]
+
+FEWEST_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two sets of predictions for the same rows, in the class codes of `schema`."""
+
+    schema: Schema
+    truth: Array
+    group_ids: Array
+    challenger: Predictions
+    against: Predictions
+    """The champion's, or else those of always guessing the largest class."""
+    left_out: int
+    """Rows that one of the versions had seen."""
+
+
+@dataclass(frozen=True)
+class GateRules:
+    metric: str
+    floors: Sequence[str]
+    min_gain: float
+    first: bool
+    """There is no champion, so the rival is always guessing the largest class."""
+
+
+@dataclass(frozen=True)
+class ClassCount:
+    """A class's rows in the evidence, and how many of them each side got right."""
+
+    rows: int
+    challenger: int
+    against: int
+
+
+@dataclass(frozen=True)
+class FloorCheck:
+    floor: str
+    score: float
+    met: bool
+
+
+@dataclass(frozen=True)
+class GateResult:
+    decision: Decision
+    reason: str
+    metric: str | None = None
+    score: float | None = None
+    against: float | None = None
+    """The champion's score, or else that of always guessing the largest class."""
+    gain: Interval | None = None
+    rows: int = 0
+    left_out: int = 0
+    classes: dict[str, ClassCount] = field(default_factory=dict)
+    floors: tuple[FloorCheck, ...] = ()
+
+
+def judge(pairing: Pairing, terms: GateRules) -> GateResult:
+    schema, truth = pairing.schema, pairing.truth
+    metric = metric_named(terms.metric, schema)
+    floors = [floor_named(text, schema) for text in terms.floors]
+    facts = GateResult(
+        "inconclusive", "", rows=len(truth), left_out=pairing.left_out, classes=_counts(pairing)
+    )
+    if shortage := _shortage(pairing, facts, [metric, *(floor.metric for floor in floors)]):
+        return replace(facts, reason=shortage)
+
+    balanced = _balanced(metric, schema)
+    if balanced and terms.first and metric(truth, pairing.against) == 1:
+        metric = balanced  # Nothing beats the recall of always guessing that very class.
+    gain = interval(metric, truth, pairing.challenger, pairing.group_ids, pairing.against)
+    scores = [floor.metric(truth, pairing.challenger) for floor in floors]
+    if not np.isfinite([gain.score, gain.low, gain.high, *scores]).all():
+        return replace(facts, reason=f"{metric.name} is undefined on these rows. Give --on FILE.")
+    facts = replace(
+        facts,
+        metric=metric.name,
+        score=metric(truth, pairing.challenger),
+        against=metric(truth, pairing.against),
+        gain=gain,
+        floors=tuple(
+            FloorCheck(floor.text, score, score >= floor.value)
+            for floor, score in zip(floors, scores, strict=True)
+        ),
+    )
+    decision, reason = _decided(pairing, terms, gain, facts.floors, balanced)
+    return replace(facts, decision=decision, reason=reason)
+
+
+def _decided(
+    pairing: Pairing,
+    terms: GateRules,
+    gain: Interval,
+    floors: Sequence[FloorCheck],
+    balanced: Metric | None,
+) -> tuple[Decision, str]:
+    rival = "always guessing the largest class" if terms.first else "the champion"
+    least = max(terms.min_gain, 0) if terms.first else terms.min_gain
+    if missed := [f"{check.floor} with {check.score:.4f}" for check in floors if not check.met]:
+        return "below_floor", f"It misses the floor {' and '.join(missed)}."
+    if gain.high < 0 and gain.low <= least:
+        return "worse", f"It is worse than {rival}."
+    if len(np.unique(pairing.challenger.predicted, axis=0)) == 1:
+        return (
+            "inconclusive",
+            "It gives every row the same answer, which is no better than guessing.",
+        )
+    if gain.low <= least:
+        margin = f" by more than {least:g}" if least else ""
+        return "inconclusive", (
+            f"These rows do not show that it beats {rival}{margin}. "
+            "More labelled rows, given with --on FILE, would narrow the interval."
+        )
+    if balanced:
+        truth, n_classes = pairing.truth, len(pairing.schema.classes)
+        guess = always(largest_classes(truth), len(truth), n_classes)
+        if interval(balanced, truth, pairing.challenger, pairing.group_ids, guess).low <= 0:
+            return "inconclusive", (
+                f"Its {terms.metric} could come from guessing: it does not tell that class from "
+                'the rest. Search again with a floor, such as --require "accuracy>=0.7".'
+            )
+    if gain.low > 0:
+        return "promoted", f"It beats {rival}."
+    return "promoted", f"It is no more than {-least:g} behind the champion."
+
+
+def _balanced(metric: Metric, schema: Schema) -> Metric | None:
+    """For a metric of one class: the mean of its recall and specificity, 0.5 for any guess."""
+    kind, colon, outcome = metric.name.partition(":")
+    if kind not in PER_OUTCOME:
+        return None
+    recall, specificity = (
+        metric_named(name + colon + outcome, schema).formula for name in ("recall", "specificity")
+    )
+    assert recall and specificity
+    name = f"balanced_accuracy{colon}{outcome}"
+    return replace(metric, name=name, formula=lambda t: (recall(t) + specificity(t)) / 2)
+
+
+def _shortage(pairing: Pairing, facts: GateResult, metrics: Sequence[Metric]) -> str | None:
+    supply = "Give --on FILE, with labelled rows that are new to every version compared."
+    distinct = len(np.unique(pairing.group_ids))
+    if distinct < FEWEST_ROWS:
+        seen = f" ({facts.left_out} others were seen in training)" if facts.left_out else ""
+        return (
+            f"Only {distinct} independent rows can judge it{seen}, "
+            f"and at least {FEWEST_ROWS} are needed. {supply}"
+        )
+    if len(np.unique(pairing.truth, axis=0)) == 1:
+        return f"All the rows that can judge it have the same class. {supply}"
+    for metric in metrics:
+        count = facts.classes.get(outcome := metric.name.partition(":")[2])
+        if count and not count.rows:
+            return f"{metric.name} cannot be judged without rows of {outcome!r}. {supply}"
+    return None
+
+
+def _counts(pairing: Pairing) -> dict[str, ClassCount]:
+    schema = pairing.schema
+
+    def marks(codes: Array) -> Array:
+        return codes == (1 if schema.multilabel else np.arange(len(schema.classes)))
+
+    actual = marks(pairing.truth)
+    ours, theirs = (actual & marks(s.predicted) for s in (pairing.challenger, pairing.against))
+    sums = (found.sum(axis=0).tolist() for found in (actual, ours, theirs))
+    return {name: ClassCount(*n) for name, *n in zip(schema.outcomes, *sums, strict=True)}

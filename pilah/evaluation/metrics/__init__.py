@@ -1,0 +1,249 @@
+"""Metrics by name, and floors on them. Higher is always better."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pilah.errors import InputError, unknown
+from pilah.evaluation.metrics import scorers
+from pilah.evaluation.metrics.areas import macro_areas
+from pilah.evaluation.metrics.counts import OVERALL, PER_OUTCOME, ConfusionCounts, Formula
+from pilah.records import Array, Predictions, Schema
+from pilah.spaces.importing import imported, source_hash
+
+_SUMMARY = (
+    "accuracy",
+    "balanced_accuracy",
+    "f1_macro",
+    "f1_weighted",
+    "precision_macro",
+    "recall_macro",
+)
+_YES = ("1", "true", "yes", "ya")
+_OF_ONE_CLASS = (
+    "average_precision",
+    "jaccard",
+    "positive_likelihood_ratio",
+    "neg_negative_likelihood_ratio",
+)
+"""scikit-learn's scorers whose value depends on which of two classes counts as positive."""
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """Scores predictions. `formula` serves if counts are enough, and `function` otherwise."""
+
+    name: str
+    n_classes: int
+    formula: Formula | None = None
+    function: scorers.Function | None = None
+    needs_probabilities: bool = False
+    outcome: int | None = None
+    """The one class or label that it scores, if it does not score them all."""
+    source: str | None = None
+    """For a user's own metric, a hash that changes whenever its scores might."""
+
+    def __call__(self, truth: Array, predictions: Predictions) -> float:
+        """The score, or NaN if the rows lack the class that it is about."""
+        if self.outcome is not None:
+            own = _marks(truth, self.outcome)
+            if not (~own if self.name.partition(":")[0] == "specificity" else own).any():
+                return np.nan
+        if self.function is None:
+            return float(self.of_sets(truth, predictions.predicted[None])[0])
+        with warnings.catch_warnings(action="ignore"):
+            return float(self.function(truth, predictions))
+
+    def joined_folds(self, truth: Array, folds: Sequence[slice]) -> tuple[slice, ...]:
+        """The folds to average this metric over, given as consecutive slices of `truth`.
+
+        A fold that lacks a class which the metric needs is joined to its neighbour. Scored alone
+        it would count as zero, and if it were left out, so would its false alarms be.
+        """
+        if self.name == "accuracy" or self.name.endswith("_micro"):
+            return tuple(folds)
+        codes = truth if self.outcome is None else _marks(truth, self.outcome)[:, None]
+        codes = codes[:, np.ptp(codes.astype(int), axis=0) > 0]
+        edges = [0]
+        for fold in folds:
+            rows = codes[edges[-1] : fold.stop]
+            if (rows != rows[0]).any(axis=0).all():
+                edges.append(fold.stop)
+        starts = edges[:-1]
+        return tuple(map(slice, starts, [*starts[1:], folds[-1].stop]))
+
+    def of_sets(self, truth: Array, predicted: Array) -> Array:
+        """The score of each set of predicted classes, given as (sets, rows, labels)."""
+        if self.formula is None:
+            return np.array([self(truth, Predictions(one)) for one in predicted])
+        return self.formula(ConfusionCounts.of(truth, predicted, self.n_classes))
+
+    def of_resamples(self, truth: Array, predictions: Predictions, counts: Array) -> Array:
+        """The score of each resample, given as (resamples, times that each row was drawn)."""
+        if self.name in ("roc_auc", "roc_auc_ovr"):
+            return macro_areas(truth, predictions, counts)
+        if self.formula is None:
+            drawn = (np.repeat(np.arange(len(truth)), times) for times in counts)
+            return np.array([self(truth[rows], predictions[rows]) for rows in drawn])
+        return self.formula(
+            ConfusionCounts.of(truth, predictions.predicted, self.n_classes, counts)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """The least that a metric may be."""
+
+    metric: Metric
+    value: float
+
+    @property
+    def text(self) -> str:
+        return f"{self.metric.name}>={self.value:g}"
+
+
+def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Metric:
+    """The metric of this name. Raises InputError if it cannot score this label.
+
+    Give `counts`, the rows of each class, with a name that a user has just typed. If that name
+    leaves open which of two classes is positive, the rarer one is, and the metric's name says so.
+    Without `counts` the name is one that a study stored, and the second class is positive.
+    """
+    name, n_classes = name.strip(), len(schema.classes)
+    in_doubt = counts is not None and not _second_is_yes(schema)
+    if counts and in_doubt and name in _OF_ONE_CLASS and n_classes == 2:
+        name += f":{min(schema.classes, key=counts.__getitem__)}"
+    kind, colon, outcome = name.partition(":")
+    if name in OVERALL:
+        return Metric(name, n_classes, OVERALL[name])
+    if kind in PER_OUTCOME:
+        index = _outcome(outcome, schema) if colon else _positive(kind, schema)
+        spelled = f"{kind}:{schema.outcomes[index]}" if colon else kind
+        return Metric(spelled, n_classes, lambda t: PER_OUTCOME[kind](t)[:, index], outcome=index)
+    if colon and kind in (*_OF_ONE_CLASS, "roc_auc"):
+        return _of_one_class(kind, _outcome(outcome, schema), schema)
+    if re.search(r"[.:]", name):
+        return _users_metric(name, schema, in_doubt)
+    return _tried(_scorer(name, schema), schema, "Choose another, such as f1_macro or roc_auc_ovr.")
+
+
+def floor_named(text: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Floor:
+    match = re.fullmatch(r"(.+?)\s*(?:>=|≥)\s*(-?\d*[.,]?\d+)\s*", text)
+    if match is None:
+        raise InputError(f'Write --require {text!r} as METRIC>=VALUE, in quotes: "recall:A>=0.9".')
+    floor = Floor(metric_named(match[1], schema, counts), float(match[2].replace(",", ".")))
+    if floor.metric.formula is not None and not 0 <= floor.value <= 1:
+        raise InputError(f"No model can meet {text!r}. Give a share between 0 and 1, such as 0.9.")
+    return floor
+
+
+def summary(truth: Array, predictions: Predictions, schema: Schema) -> dict[str, float]:
+    """The usual metrics, then precision, recall and F1 for each class."""
+    counts = ConfusionCounts.of(truth, predictions.predicted, len(schema.classes))
+    scores = {name: float(OVERALL[name](counts)[0]) for name in _SUMMARY}
+    for kind in ("precision", "recall", "f1"):
+        values = PER_OUTCOME[kind](counts)[0].tolist()
+        scores |= {f"{kind}:{name}": v for name, v in zip(schema.outcomes, values, strict=True)}
+    return scores
+
+
+def _marks(truth: Array, outcome: int) -> Array:
+    """Whether each row is of this class, or has this label if there are several."""
+    return truth[:, outcome] == 1 if truth.shape[1] > 1 else truth[:, 0] == outcome
+
+
+def _outcome(name: str, schema: Schema) -> int:
+    folded = [outcome.casefold() for outcome in schema.outcomes]
+    if name.strip().casefold() not in folded:
+        raise unknown("label" if schema.multilabel else "class", name, schema.outcomes)
+    return folded.index(name.strip().casefold())
+
+
+def _positive(metric: str, schema: Schema) -> int:
+    """The class that a metric for two classes speaks of, where that is beyond doubt."""
+    positives = [i for i, name in enumerate(schema.outcomes) if name.casefold() in _YES]
+    if len(schema.outcomes) != 2 or len(positives) != 1:
+        raise InputError(
+            f"Say which class {metric} is for, as in {metric}:{schema.outcomes[0]}, "
+            f"or average over them with {metric}_macro."
+        )
+    return positives[0]
+
+
+def _second_is_yes(schema: Schema) -> bool:
+    return schema.multilabel or (len(schema.classes) == 2 and schema.classes[1].casefold() in _YES)
+
+
+def _users_metric(path: str, schema: Schema, in_doubt: bool) -> Metric:
+    """A function of the true and the predicted labels, or a scikit-learn scorer."""
+    function, source = imported(path), source_hash(path)
+    codes = np.arange(len(schema.classes))
+    labels = codes if schema.multilabel else np.array(schema.values)
+    cure = f"It is given the labels as the file has them, such as {labels.tolist()[0]!r}."
+
+    def called(truth: Array, predictions: Predictions) -> float:
+        pair = truth, predictions.predicted
+        return function(*(part if schema.multilabel else labels[part[:, 0]] for part in pair))
+
+    if not hasattr(function, "_score_func"):
+        return _tried(Metric(path, len(codes), function=called, source=source), schema, cure)
+    cure += " If it scores one class, name that class in its pos_label."
+    if labels.tolist() != codes.tolist():
+        try:
+            metric = _replayed(path, function, labels, schema)
+            return _tried(replace(metric, source=f"{source} on labels"), schema, cure)
+        except InputError:
+            # The default pos_label=1 plainly means yes, and stored studies may have scored codes.
+            if in_doubt:
+                raise
+    return _tried(replace(_replayed(path, function, codes, schema), source=source), schema, cure)
+
+
+def _scorer(name: str, schema: Schema) -> Metric:
+    from sklearn.metrics import get_scorer, get_scorer_names
+
+    if name not in get_scorer_names():
+        raise unknown(
+            "metric", name, [*OVERALL, *(n for n in get_scorer_names() if n not in OVERALL)]
+        )
+    return _replayed(name, get_scorer(name), np.arange(len(schema.classes)), schema)
+
+
+def _of_one_class(kind: str, outcome: int, schema: Schema) -> Metric:
+    from sklearn.metrics import get_scorer
+
+    scorer = get_scorer(kind)
+    return Metric(
+        f"{kind}:{schema.outcomes[outcome]}",
+        len(schema.classes),
+        function=scorers.against_the_rest(scorer, outcome),
+        needs_probabilities=scorers.takes_probabilities(scorer),
+        outcome=outcome,
+    )
+
+
+def _replayed(name: str, scorer: object, labels: Array, schema: Schema) -> Metric:
+    return Metric(
+        name,
+        len(labels),
+        function=scorers.replayed(scorer, labels),
+        needs_probabilities=scorers.takes_probabilities(scorer),
+        outcome=None if schema.multilabel else scorers.positive_class(scorer, labels),
+    )
+
+
+def _tried(metric: Metric, schema: Schema, cure: str) -> Metric:
+    """The metric, once it has scored made-up predictions for these classes."""
+    n_classes = metric.n_classes
+    codes = np.tile(np.arange(n_classes)[:, None], (2, len(schema.labels)))
+    try:
+        metric(codes, Predictions(codes, np.eye(n_classes)[codes] * 0.9 + 0.1 / n_classes))
+    except Exception as error:
+        raise InputError(
+            f"The metric {metric.name!r} cannot score a label with {n_classes} classes "
+            f"({error}). {cure}"
+        ) from error
+    return metric

@@ -1,0 +1,1 @@
+"""Running tasks: a scheduler in front of inline, local or Dask workers."""

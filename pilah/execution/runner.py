@@ -1,0 +1,104 @@
+"""A worker's side of a study: it holds the data and the step cache, and only computes."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import parallel_config
+
+from pilah.ensembles.fitting import FittedHeads, OutOfFoldScores, cross_fit, fit_heads
+from pilah.errors import PilahError
+from pilah.evaluation.evaluator import Evaluator, StepOutput
+from pilah.evaluation.goal import Goal
+from pilah.execution.tasks import (
+    ComputePiece,
+    Failure,
+    FitHead,
+    FitSplit,
+    Precomputed,
+    Shared,
+    SplitResult,
+    Task,
+)
+from pilah.models.columns import blank_rows
+from pilah.records import Array, Predictions
+
+_LONGEST_REASON = 600
+
+
+class TaskRunner:
+    """Runs tasks inside a worker. Every executor makes one for each of its workers."""
+
+    def take(self, shared: Shared) -> None:
+        """Take a study's Workload, which comes first, or a costly step's output."""
+        if isinstance(shared, Precomputed):
+            self._evaluator.given[shared.key] = shared.rows, shared.seconds
+            return
+        self._study, self._dataset, self._splits = shared.study, shared.dataset, shared.splits
+        self._evaluator: Evaluator = Evaluator(shared.dataset, shared.study.seed)
+
+    def run(self, task: Task) -> Any:
+        """The task's result, or a Failure. Libraries' warnings are not the user's business."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                if isinstance(task, FitSplit):
+                    return self._fit_split(task)
+                return self._fit_head(task) if isinstance(task, FitHead) else self._compute(task)
+        except PilahError as error:
+            return Failure(str(error))
+        except Exception as error:
+            return Failure(f"{type(error).__name__}: {error}"[:_LONGEST_REASON])
+
+    def _fit_split(self, task: FitSplit) -> SplitResult:
+        split, schema = self._splits.named[task.split], self._dataset.schema
+        candidate = task.candidate
+        if candidate.sample is not None and split.name in ("holdout", "all"):
+            # The final fits take the same share of their rows as the folds did.
+            growth = len(split.train) / len(self._splits.folds[0].train)
+            candidate = replace(candidate, sample=round(candidate.sample * growth))
+        with parallel_config(backend="threading", n_jobs=task.threads):
+            labels = range(len(schema.labels))
+            outputs = [self._evaluator.classify(candidate, split, label) for label in labels]
+        if split is self._splits.folds[0]:
+            _check_own_classes(outputs[0])
+        costs = {key: cost for output in outputs for key, cost in output.costs.items()}
+        resampled = {}
+        for label, output in enumerate(outputs):
+            if output.y is not None:
+                prefix = f"{schema.labels[label]}=" if schema.multilabel else ""
+                before = self._dataset.targets[split.train, label]
+                for code, name in enumerate(schema.classes):
+                    counts = int((before == code).sum()), int((output.y == code).sum())
+                    resampled[prefix + name] = counts
+        final = split is self._splits.everything
+        return SplitResult(
+            scores=np.stack([output.valid for output in outputs], axis=1),
+            fit_seconds=sum(cost.fit_seconds for cost in costs.values() if not cost.shared),
+            shared={key: cost.fit_seconds for key, cost in costs.items() if cost.shared},
+            row_seconds=sum(cost.row_seconds for cost in costs.values()),
+            resampled=resampled,
+            steps={key: s for output in outputs for key, s in output.steps.items() if final},
+            classifiers=tuple(output.key for output in outputs),
+        )
+
+    def _fit_head(self, task: FitHead) -> tuple[FittedHeads, Predictions | None]:
+        study, splits, rows = self._study, self._splits, self._splits.predicted_rows
+        goal = Goal.of(study.metric, study.require, study.schema)
+        blank = np.array([blank_rows(self._dataset.features, names) for names in task.columns])
+        oof = OutOfFoldScores(task.scores, blank[:, rows], self._dataset.targets[rows])
+        scored = cross_fit(task.params, oof, splits, goal, study.seed) if task.scored else None
+        return fit_heads(task.params, oof[splits.head_rows], goal, study.seed), scored
+
+    def _compute(self, task: ComputePiece) -> tuple[Array, float]:
+        output = Evaluator(self._dataset[task.rows], self._study.seed).shared_output(task.step)
+        return output.train, sum(cost.fit_seconds for cost in output.costs.values())
+
+
+def _check_own_classes(output: StepOutput) -> None:
+    """A user's estimator is checked again once fitted, here, where it may safely crash."""
+    for step in output.steps.values():
+        if not type(step.estimator).__module__.startswith(("pilah.", "sklearn.")):
+            from pilah.models.saving import check_storable
+
+            check_storable(step.estimator)

@@ -1,0 +1,88 @@
+"""What a worker can be asked to do, as plain records that need no heavy import to send."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pilah.evaluation.splits import Splits
+from pilah.records import Array, Dataset, Setting, StudyDefinition
+from pilah.spaces.steps import Candidate, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """What every task of a study needs. Each worker is sent it once."""
+
+    study: StudyDefinition
+    dataset: Dataset
+    splits: Splits
+
+
+@dataclass(frozen=True, eq=False)
+class Precomputed:
+    """A costly step's output for all rows. Each worker is sent it once."""
+
+    key: str
+    rows: Array
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class FitSplit:
+    """Fit a candidate on the study's split of this name. Gives a SplitResult."""
+
+    candidate: Candidate
+    split: str
+    threads: int = 1
+    """Above 1 only where the other workers would be idle. It never changes the result."""
+
+
+@dataclass(frozen=True, eq=False)
+class SplitResult:
+    """What a FitSplit gives: raw scores for the validation rows, and what they cost."""
+
+    scores: Array
+    """(rows, labels, classes)"""
+    fit_seconds: float
+    shared: dict[str, float]
+    """The seconds of each step that runs once for all splits, by key."""
+    row_seconds: float
+    resampled: dict[str, tuple[int, int]]
+    steps: dict[str, Any]
+    """The fitted steps by key, from the fit on all rows only."""
+    classifiers: tuple[str, ...]
+
+    @property
+    def shared_seconds(self) -> float:
+        return sum(self.shared.values())
+
+
+@dataclass(frozen=True, eq=False)
+class FitHead:
+    """Fit heads on out-of-fold scores. Gives FittedHeads, and cross-fitted Predictions."""
+
+    params: Mapping[str, Setting]
+    scores: Array
+    columns: tuple[tuple[str, ...], ...]
+    scored: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class ComputePiece:
+    """Run a costly step on some rows. Gives their output and its seconds."""
+
+    step: Step
+    rows: Array
+
+
+Task = FitSplit | FitHead | ComputePiece
+Shared = Workload | Precomputed
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What a task gives in place of a result."""
+
+    reason: str
+    lost: bool = False
+    """The worker died, perhaps through no fault of the task."""

@@ -1,0 +1,1 @@
+"""What a fitted model relies on, as data."""

@@ -1,0 +1,1 @@
+"""The plots of a study and of its winner."""

@@ -1,0 +1,125 @@
+"""Plots of a model's predictions."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from pilah.inspection import diagnosis
+from pilah.inspection.diagnosis import Calibration, Confusion, Curves
+from pilah.records import Array, Predictions, Schema
+from pilah.reports.plots.canvas import COLOURS, DASHES, FAINT, INK, MUTED, Plot, blank_axes, label
+
+_MOST_NUMBERS = 200
+"""Each number written in a confusion matrix costs a millisecond of the search."""
+
+_NAMED_AMONG_MANY = 5
+_SCREEN_DPI = 110
+_STEADY_ROWS = 10
+"""A line through points with fewer rows behind them would show only noise."""
+
+
+def winner_plots(truth: Array, predictions: Predictions, schema: Schema) -> dict[str, bytes]:
+    """PNG files by name: the confusion matrix and, given probabilities, the ROC curves.
+
+    `schema` is that of the judged rows, so it may have classes that the model never saw.
+    """
+    matrix = diagnosis.confusion(truth, predictions.predicted, schema)
+    plots = [Plot("confusion_matrix", partial(confusion_matrix, matrix, _MOST_NUMBERS))]
+    if predictions.probabilities is not None and (
+        curves := diagnosis.curves(truth, predictions, schema)
+    ):
+        plots.append(Plot("roc_curves", partial(roc_curves, curves)))
+    return {f"{plot.name}.png": plot.image("png", _SCREEN_DPI) for plot in plots}
+
+
+def confusion_matrix(matrix: Confusion, numbers: int | None = None) -> Figure:
+    """Shaded cells with their counts, or with only so many of the largest."""
+    n_rows, n_columns = matrix.counts.shape
+    square = matrix.rows == matrix.columns
+    cell = float(np.clip(4.2 / n_rows, 0.24, 1.1 if square else 0.45))
+    width = cell if square else 1.2
+    figure, axes = blank_axes(width * n_columns, cell * n_rows)
+    edges = np.arange(n_columns + 1) - 0.5, np.arange(n_rows + 1) - 0.5
+    # The root keeps rare mistakes visible beside a strong diagonal.
+    shades = np.sqrt(matrix.shares)
+    axes.pcolormesh(*edges, shades, cmap="Blues", vmin=0, vmax=1.1, edgecolors="white", lw=0.6)
+    axes.invert_yaxis()
+
+    largest = np.argsort(-matrix.counts, axis=None, kind="stable")[:numbers]
+    for row, column in zip(*np.unravel_index(largest, matrix.counts.shape), strict=True):
+        if (count := matrix.counts[row, column]) or n_rows <= 8:
+            size = min(11, 105 * width / max(len(str(count)), 3))
+            colour = "white" if shades[row, column] > 0.66 else INK
+            text = axes.text(column, row, str(count), ha="center", va="center", c=colour, size=size)
+            text.set_in_layout(False)
+
+    names = [label(name) for name in matrix.columns]
+    if max(map(len, names)) > 13 * width:
+        axes.set_xticks(range(n_columns), names, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        axes.set_xticks(range(n_columns), names)
+    axes.set_yticks(range(n_rows), [label(name) for name in matrix.rows])
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    if square:
+        axes.set(xlabel="Predicted class", ylabel="True class")
+    return figure
+
+
+def roc_curves(curves: Sequence[Curves]) -> Figure:
+    figure, axes = _unit_square("False positive rate", "True positive rate")
+    axes.plot((0, 1), (0, 1), color=FAINT, lw=1, ls="--")
+    _lines(axes, [(one.auc, one.name, one.roc) for one in curves], "AUC")
+    return figure
+
+
+def precision_recall_curves(curves: Sequence[Curves]) -> Figure:
+    figure, axes = _unit_square("Recall", "Precision")
+    _lines(axes, [(one.average_precision, one.name, one.precision_recall) for one in curves], "AP")
+    return figure
+
+
+def reliability(calibration: Calibration) -> Figure:
+    figure, axes = _unit_square(
+        "Probability given to the answer", "Share of answers that are right"
+    )
+    axes.plot((0, 1), (0, 1), color=FAINT, lw=1, ls="--")
+    points = calibration.claimed, calibration.observed
+    steady = calibration.counts >= _STEADY_ROWS
+    axes.plot(points[0][steady], points[1][steady], color=COLOURS[0], lw=1)
+    sizes = 10 + 160 * calibration.counts / calibration.counts.max()
+    axes.scatter(*points, sizes, COLOURS[0], edgecolors="white", zorder=3, clip_on=False)
+    return figure
+
+
+def _unit_square(x: str, y: str) -> tuple[Figure, Axes]:
+    figure, axes = blank_axes(3.5, 3.2)
+    ticks, limits = (0, 0.25, 0.5, 0.75, 1), (-0.015, 1.015)
+    axes.set(xlabel=x, ylabel=y, xticks=ticks, yticks=ticks, xlim=limits, ylim=limits)
+    axes.grid()
+    return figure, axes
+
+
+def _lines(axes: Axes, lines: list[tuple[float, str, Array]], measure: str) -> None:
+    """Name every line if there are colours enough, and otherwise the weakest."""
+    others: list[tuple[float, str, Array]] = []
+    if len(lines) > len(COLOURS):
+        lines = sorted(lines, key=lambda line: line[0])
+        lines, others = lines[:_NAMED_AMONG_MANY], lines[_NAMED_AMONG_MANY:]
+    handles: list[Artist] = [
+        axes.plot(*points.T, color=COLOURS[i], ls=DASHES[i % len(DASHES)], lw=1.5)[0]
+        for i, (_, _, points) in enumerate(lines)
+    ]
+    names = [f"{label(name)} ({measure} {area:.3f})" for area, name, _ in lines]
+    if others:
+        rest = LineCollection(
+            [line[2] for line in others], color=MUTED, lw=0.6, alpha=0.3, zorder=1
+        )
+        handles.append(axes.add_collection(rest))
+        names.append(f"{len(others)} others ({measure} {others[0][0]:.3f} to {others[-1][0]:.3f})")
+    axes.legend(handles, names, loc="upper left", bbox_to_anchor=(0, -0.16), borderaxespad=0)

@@ -1,0 +1,1 @@
+"""Trials as tables: paired differences, and the tables that papers print."""

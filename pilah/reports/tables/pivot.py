@@ -1,0 +1,203 @@
+"""The table that papers print: the best trial for each combination of some settings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from pilah.errors import InputError
+from pilah.records import Setting, StudyDefinition, Trial
+from pilah.reports import wording
+from pilah.reports.tables.settings import (
+    MODEL,
+    STUDY,
+    StudyTrial,
+    in_order,
+    keys_named,
+    settings_of,
+)
+from pilah.reports.tables.sheet import Sheet
+
+Key = tuple[Setting, ...]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A metric over the folds. One fold has no deviation."""
+
+    mean: float
+    std: float | None
+
+    @classmethod
+    def of_trial(cls, trial: Trial) -> Self:
+        assert trial.score is not None
+        return cls(trial.score, trial.std if len(trial.fold_scores) > 1 else None)
+
+    def __str__(self) -> str:
+        return wording.spread(self.mean, self.std)
+
+
+@dataclass(frozen=True)
+class Cell:
+    row: Key
+    column: Key
+    study: str
+    trial: int
+    name: str
+    scores: dict[str, Spread]
+    shortfall: str | None = None
+    narrow: bool = False
+
+    @property
+    def mark(self) -> str:
+        """The footnote sign of a trial that ranks below others whatever its score."""
+        return "†" if self.shortfall else "‡" if self.narrow else ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What to tabulate. Each side names settings."""
+
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    metrics: tuple[str, ...]
+    ranked_by: str
+    """The metric that chooses each cell's trial."""
+
+
+@dataclass(frozen=True)
+class Pivot:
+    layout: Layout
+    cells: tuple[Cell, ...] = field(repr=False)
+    """Study by study, in the order of their trials' numbers."""
+
+    def sheet(self) -> Sheet:
+        """Metrics stand side by side, or one under another if settings fill the columns."""
+        layout = self.layout
+        rows = _sorted([cell.row for cell in self.cells])
+        columns = _sorted([cell.column for cell in self.cells])
+        cells = {(cell.row, cell.column): cell for cell in self.cells}
+        stacked = len(columns) > 1 and len(layout.metrics) > 1
+        headers = [*map(_short, layout.rows), *["metric"] * stacked]
+        start = len(headers)
+        headers += map(self._heading, columns) if len(columns) > 1 else layout.metrics
+        sound = [c for c in self.cells if not c.mark] or [c for c in self.cells if not c.shortfall]
+        top = {m: max((c.scores[m].mean for c in sound), default=None) for m in layout.metrics}
+
+        lines: list[tuple[str, ...]] = []
+        best = set()
+        for row in rows:
+            for metrics in [(m,) for m in layout.metrics] if stacked else [layout.metrics]:
+                line = [*map(wording.setting, row), *(metrics if stacked else ())]
+                for cell, metric in ((cells.get((row, c)), m) for c in columns for m in metrics):
+                    if cell and cell in sound and cell.scores[metric].mean == top[metric]:
+                        best.add((len(lines), len(line)))
+                    line.append(f"{cell.scores[metric]} {cell.mark}".rstrip() if cell else "")
+                lines.append(tuple(line))
+        figures = frozenset(range(start, len(headers)))
+        return Sheet(tuple(headers), tuple(lines), self._caption(), figures, frozenset(best))
+
+    def _heading(self, column: Key) -> str:
+        """A name speaks for itself; true, 10 or none needs its setting."""
+        return ", ".join(
+            value
+            if isinstance(value, str) and value != "none"
+            else f"{'' if value is True else 'no '}{_short(name)}"
+            if isinstance(value, bool) or value == "none"
+            else f"{_short(name)}={wording.setting(value)}"
+            for name, value in zip(self.layout.columns, column, strict=True)
+        )
+
+    def _caption(self) -> str:
+        several = any(s.std is not None for cell in self.cells for s in cell.scores.values())
+        how = "as mean ± standard deviation over the folds" if several else "on one split"
+        metrics, ranked_by = self.layout.metrics, self.layout.ranked_by
+        caption = (
+            f"Validation {', '.join(metrics)} of each cell's best trial by {ranked_by}, {how}."
+        )
+        if others := [metric for metric in metrics if metric != ranked_by]:
+            caption += f" A trial that is not shown may have a higher {' or '.join(others)}."
+        if self.layout.columns and len({cell.column for cell in self.cells}) == 1:
+            caption += f" In every cell: {self._heading(self.cells[0].column)}."
+        if any(cell.shortfall for cell in self.cells):
+            caption += " † Misses a floor, or gives every row the same class."
+        if any(cell.mark == "‡" for cell in self.cells):
+            caption += " ‡ Barely meets a floor, so it ranks below those with a margin."
+        return caption
+
+
+def pivot(
+    entries: Sequence[StudyTrial],
+    studies: Sequence[str],
+    layout: Layout,
+    measure: Callable[[StudyTrial], Mapping[str, Spread]],
+) -> Pivot:
+    """Tabulate entries, given best first, with their studies in the order of `studies`.
+
+    An entry that lacks a setting of the layout has no cell.
+    """
+    settings = [settings_of(e.trial) | {STUDY: e.study, MODEL: e.trial.name} for e in entries]
+    keys = [keys_named(name, settings) for name in layout.rows + layout.columns]
+    leaders: dict[Key, StudyTrial] = {}
+    for entry, own in zip(entries, settings, strict=True):
+        values = tuple(own[key] for meant in keys for key in meant if key in own)
+        if len(values) == len(keys):
+            leaders.setdefault(values, entry)
+    if not leaders:
+        names = " and ".join(layout.rows + layout.columns)
+        raise InputError(f"No complete trial has {names} together. Tabulate them one at a time.")
+    cut = len(layout.rows)
+    cells = [
+        Cell(
+            key[:cut],
+            key[cut:],
+            entry.study,
+            entry.trial.number,
+            entry.trial.name,
+            dict(measure(entry)),
+            entry.trial.shortfall,
+            entry.trial.narrow,
+        )
+        for key, entry in leaders.items()
+    ]
+    cells.sort(key=lambda cell: (studies.index(cell.study), cell.trial))
+    return Pivot(layout, tuple(cells))
+
+
+def paper_table(study: StudyDefinition, trials: Sequence[Trial]) -> Pivot | None:
+    """The table that the study's space asks for, if it does and its trials have those settings."""
+    if not study.table:
+        return None
+    ranked = sorted((t for t in trials if t.state == "complete"), key=lambda trial: trial.rank)
+    rows, columns = (names_in(side) for side in (*study.table, "")[:2])
+    try:
+        return pivot(
+            [StudyTrial(study.name, trial) for trial in ranked],
+            [study.name],
+            _applicable(Layout(rows, columns, (study.metric,), study.metric), ranked),
+            lambda entry: {study.metric: Spread.of_trial(entry.trial)},
+        )
+    except InputError:
+        return None
+
+
+def names_in(given: str | Sequence[str]) -> tuple[str, ...]:
+    """The names in one or more comma-separated lists."""
+    parts = (p for text in ([given] if isinstance(given, str) else given) for p in text.split(","))
+    return tuple(filter(None, map(str.strip, parts)))
+
+
+def _applicable(layout: Layout, trials: Sequence[Trial]) -> Layout:
+    """Without the settings that this data has no use for, such as stemming in a table."""
+    known = {key for trial in trials for key in settings_of(trial)} | {STUDY, MODEL}
+    known |= {key.rpartition(".")[2] for key in known}
+    rows, columns = (tuple(n for n in side if n in known) for side in (layout.rows, layout.columns))
+    return replace(layout, rows=rows, columns=columns)
+
+
+def _sorted(keys: Sequence[Key]) -> list[Key]:
+    places = [{v: i for i, v in enumerate(in_order(part))} for part in zip(*keys, strict=True)]
+    return sorted(set(keys), key=lambda key: [p[v] for p, v in zip(places, key, strict=True)])
+
+
+def _short(name: str) -> str:
+    return name.removeprefix("text.")

@@ -1,0 +1,64 @@
+"""The final fits of a trial: on the searched rows to be judged, then on all rows to be used."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from pilah.execution.tasks import FitSplit, Task
+from pilah.records import Trial
+from pilah.search.holdout import holdout_result
+from pilah.search.objective import Objective
+from pilah.search.storage.artifacts import FinalFit
+
+
+def fit_final(objective: Objective, trial: Trial) -> FinalFit:
+    """Fit the trial's members and head, judge them on the holdout, and store the result."""
+    study = objective.study
+    numbers = trial.members or (trial.number,)
+    used = [i for i in range(len(numbers)) if not trial.weights or trial.weights[i]]
+    used.sort(key=lambda i: -study.trials[numbers[i]].refit_seconds)
+    candidates = [study.candidate(numbers[i]) for i in used]
+    splits = [study.splits.everything] + (
+        [study.splits.holdout] if len(study.splits.holdout.valid) else []
+    )
+    for candidate in candidates:
+        objective.prepare(candidate)
+    threads = min(objective.scheduler.executor.size, os.cpu_count() or 1) if len(splits) == 1 else 1
+    tasks: list[Task] = [FitSplit(c, split.name, threads) for c in candidates for split in splits]
+    tasks.append(objective.head_task(trial.params, numbers, scored=False))
+    collect = objective.start(tasks, "fitting the winner")
+    # These imports take a second, which passes while the workers fit.
+    from pilah.ensembles.fitting import FittedHeads
+    from pilah.models import saving
+    from pilah.models.checks.profile import profile_of
+    from pilah.models.checks.reliance import SAMPLE_ROWS, reliance_of
+    from pilah.models.columns import blank_rows
+    from pilah.models.model import Member, Model
+
+    *results, (fit, _) = collect()
+
+    fit = FittedHeads(tuple(head.among(used) for head in fit.heads))
+    fitted = results[:: len(splits)]
+    steps = {key: step for result in fitted for key, step in result.steps.items()}
+    members = [
+        Member(c.name, c.columns, r.classifiers) for c, r in zip(candidates, fitted, strict=True)
+    ]
+    model = Model(study.definition.schema, tuple(steps.values()), tuple(members), fit.heads)
+    costly = any(step.costly for c in candidates for step in c.classifier.walk())
+    reliance = reliance_of(model, study.dataset, SAMPLE_ROWS // 4 if costly else SAMPLE_ROWS)
+    validated = objective.predictions(trial.number).predicted[: len(np.unique(study.splits.rows))]
+    model = replace(model, profile=profile_of(study.dataset, validated, reliance))
+
+    predictions, held = None, study.held_out
+    if study.test is not None:
+        predictions = model.predict_with_proba(study.test.features)
+    elif held is not None:
+        blank = np.array([blank_rows(held.features, candidate.columns) for candidate in candidates])
+        predictions = fit.predict_with_proba(
+            np.array([result.scores for result in results[1::2]]), blank
+        )
+    final = FinalFit(holdout_result(study, trial, predictions), predictions, saving.dumps(model))
+    study.artifacts.save_final(final)
+    study.models[trial.number] = model
+    return final

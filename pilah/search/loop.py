@@ -1,0 +1,214 @@
+"""The search loop: ask for candidates, start their trials, and record the results.
+
+It sees only settings, scores and costs. Folds and predictions belong to the objective.
+"""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+from pilah.ensembles.selection import shortlist
+from pilah.errors import PilahError
+from pilah.records import Trial
+from pilah.search import pruners
+from pilah.search.budget import Budget
+from pilah.search.ensemble_trials import EnsembleTrials
+from pilah.search.objective import Objective
+from pilah.search.running import RunningTrial
+from pilah.search.samplers import Sampler
+from pilah.spaces.candidates import Candidates
+from pilah.spaces.space import Space
+from pilah.spaces.steps import Candidate
+
+SETTLED = "Stopped early: the score had stopped improving."
+OUT_OF_TIME = "It would not have finished within --time."
+
+_KEPT_SCORES = 36
+_MOST_FAILURES = 25
+"""A search gives up if this many sampled trials fail before any completes."""
+
+_TRIAL_SHARE = 0.3
+"""The most of a time budget that one trial may take on all workers, outside a grid."""
+
+_ENSEMBLE_SHARE = 4
+"""Under --trials, at most one trial in this many is an ensemble."""
+
+
+class SearchLoop:
+    """Runs a study's trials until its budget or its space ends.
+
+    Without a time budget a study is reproducible. Trial n is chosen, and its pruning thresholds are
+    set, from exactly the trials numbered below n less the number of workers less one, however the
+    workers' timing falls.
+    """
+
+    def __init__(
+        self, objective: Objective, space: Space, candidates: Candidates, budget: Budget
+    ) -> None:
+        study, scheduler = objective.study, objective.scheduler
+        self._objective, self._study, self._scheduler = objective, study, scheduler
+        timed_out = [t for t in study.trials.values() if scheduler.allows_longer(t.reason)]
+        # A trial that gets a second chance does not use up one of --trials.
+        self._budget = budget = replace(budget, trials=budget.trials + len(timed_out))
+        kind, seed = study.definition.sampler, study.definition.seed
+        self._sampler, self._grid = Sampler(candidates, kind, seed, budget.timed), kind == "grid"
+        self._ensembles = EnsembleTrials(objective, space, budget)
+        self._lag = scheduler.executor.size + 1
+        self._running: dict[int, RunningTrial] = {}
+        self._observed: dict[int, Trial] = {}
+        """The finished trials that the sampler and the pruner have been shown."""
+        self._interrupted = {n: candidates.build(p) for n, p in study.store.recover().items()}
+        self._retries = [candidates.build(t.params) for t in timed_out if not t.members]
+        self._sampler.seen |= {candidate.key for candidate in self._interrupted.values()}
+        self._has_model = any(t.score is not None for t in study.trials.values())
+        # If everything failed, the user may have mended the cause since, so all is tried again.
+        for trial in study.trials.values() if self._has_model else ():
+            if not (trial.members or trial.reason == OUT_OF_TIME or trial in timed_out):
+                self._sampler.seen.add(candidates.build(trial.params).key)
+        self._give_up_at = len(study.store) + _MOST_FAILURES
+        self._reserve = self._ensembles.reserve()
+        """The seconds that are kept for the ensembles and the final fits."""
+        self._trial_seconds = budget.seconds * (1 if self._grid else _TRIAL_SHARE)
+        self._settled = False
+
+    def run(self) -> str | None:
+        """Search until the budget or the space ends. Returns a remark if it ended before either."""
+        most = self._budget.trials
+        ensembles = 0 if self._grid else min(self._ensembles.wanted, most // _ENSEMBLE_SHARE)
+        self._search(most if most == math.inf else most - ensembles)
+        if not self._has_model:
+            reasons = Counter(trial.reason for trial in self._study.trials.values())
+            raise PilahError(
+                "No trial completed. Mend the space or the data, or raise --trials. The reasons:"
+                + "".join(f"\n  {count} x {reason}" for reason, count in reasons.most_common(5))
+            )
+        self._ensembles.run()
+        if not self._budget.timed:
+            self._search(most)
+        self._trim_scores()
+        return SETTLED if self._settled else None
+
+    def _search(self, most: float) -> None:
+        while self._spare() > 0 or not self._has_model:
+            self._start_more(most)
+            if not self._running:
+                break
+            self._study.announce("searching")
+            self._scheduler.work()
+            self._stop_overruns()
+        for number, candidate in self._interrupted.items():
+            self._running[number] = RunningTrial(self._objective, number, candidate)
+        self._interrupted = {}
+        for running in list(self._running.values()):
+            self._end(running.ended("pruned", OUT_OF_TIME), grace=0.02 * self._budget.seconds)
+
+    def _spare(self) -> float:
+        return self._budget.left() - self._reserve
+
+    def _start_more(self, most: float) -> None:
+        """Keep a little work queued, and for a grid enough that each worker finds its own folds."""
+        executor = self._scheduler.executor
+        ahead = 4 * executor.size if self._grid else len(executor.idle())
+        while len(self._scheduler.queue) <= ahead and (
+            self._spare() > 0 or not (self._running or self._has_model)
+        ):
+            if self._interrupted:
+                number = min(self._interrupted)
+                sampled = not self._grid and number >= self._sampler.n_listed
+                if sampled and not self._observe(number):
+                    return
+                self._run(number, self._interrupted.pop(number), sampled)
+            elif self._retries:
+                if (candidate := self._retries.pop(0)).key not in self._sampler.seen:
+                    self._start(candidate, sampled=False)
+            elif len(self._study.store) >= most or not self._ask():
+                return
+
+    def _ask(self) -> bool:
+        """Start the next candidate. Returns False if there is none, for now or for good."""
+        number, sampler = len(self._study.store), self._sampler
+        candidate = listed = sampler.listed()
+        if candidate is None and not self._settled and self._observe(number):
+            observed = list(self._observed.values())
+            rows = len(self._study.dataset)
+            self._settled = self._budget.timed and pruners.has_settled(observed, rows)
+            if not self._settled and (self._has_model or number < self._give_up_at):
+                seconds = min(self._trial_seconds, self._spare()) * self._scheduler.executor.size
+                candidate = sampler.enlarged(observed, seconds) or sampler.drawn(number)
+        if candidate is not None:
+            self._start(candidate, sampled=listed is None)
+        return candidate is not None
+
+    def _observe(self, number: int) -> bool:
+        """Show the sampler the trials that this one may know of, unless some are still running."""
+        horizon = math.inf if self._budget.timed else number - self._lag
+        if not self._budget.timed and any(running < horizon for running in self._running):
+            return False
+        fresh = sorted(n for n in self._study.trials.keys() - self._observed.keys() if n < horizon)
+        self._observed |= {n: self._study.trials[n] for n in fresh}
+        self._sampler.observe(self._observed[n] for n in fresh)
+        return True
+
+    def _start(self, candidate: Candidate, sampled: bool) -> None:
+        """Begin a new trial of the candidate, unless its shared steps alone would take too long."""
+        self._sampler.seen.add(candidate.key)
+        if not self._has_model or 2 * self._objective.shared_cost(candidate) <= self._spare():
+            choices = self._sampler.choices(candidate.params)
+            self._run(self._study.store.begin(candidate.params, choices), candidate, sampled)
+
+    def _run(self, number: int, candidate: Candidate, sampled: bool) -> None:
+        thresholds: tuple[float, ...] = ()
+        if sampled and not self._study.goal.metric.needs_probabilities:
+            observed = list(self._observed.values())
+            thresholds = pruners.pruning_thresholds(observed, len(self._study.scored_folds))
+        self._running[number] = RunningTrial(self._objective, number, candidate, thresholds)
+        # A first score tells whether the rest is worth running, and whether there is time.
+        tentative = bool(thresholds) or (self._budget.timed and self._has_model)
+        self._running[number].queue(self._progressed, first_only=tentative)
+
+    def _progressed(self, running: RunningTrial) -> None:
+        if running.number not in self._running:
+            return
+        if running.stopped:
+            self._end(running.stopped)
+        elif self._has_model and self._budget.timed and not self._has_time_for(running):
+            self._end(running.ended("pruned", OUT_OF_TIME))
+        elif running.finished:
+            self._end(running.completed())
+        else:
+            running.queue(self._progressed)
+
+    def _has_time_for(self, running: RunningTrial) -> bool:
+        # Its two final fits differ in length, so two workers are not quite twice as quick.
+        speed = min(self._scheduler.executor.size, 1.7)
+        own, rest = (
+            running.refit_seconds / speed + sum(running.refit_shared.values()),
+            running.seconds_left,
+        )
+        finals = max(own, self._reserve if rest else 0)
+        return rest + finals < self._budget.left() and rest < self._trial_seconds
+
+    def _stop_overruns(self) -> None:
+        """Stop a fit so slow that the trial's others, and its final ones, could never follow."""
+        for number, running in list(self._running.items()) if self._has_model else ():
+            if ages := self._scheduler.ages(number):
+                allowed = self._trial_seconds + self._objective.shared_cost(running.candidate)
+                if max(ages) > max(min(self._budget.left(), allowed), 1):
+                    self._end(running.ended("pruned", OUT_OF_TIME), grace=0)
+
+    def _end(self, trial: Trial, grace: float | None = None) -> None:
+        del self._running[trial.number]
+        grace = min(5.0, 0.1 * self._budget.seconds) if grace is None else grace
+        self._scheduler.drop(trial.number, grace)
+        self._study.record(trial)
+        if trial.score is not None:
+            self._has_model = True
+            self._reserve = self._ensembles.reserve() if self._budget.timed else 0.0
+        if trial.number % _KEPT_SCORES == _KEPT_SCORES - 1:
+            self._trim_scores()
+
+    def _trim_scores(self) -> None:
+        """Keep the bulky scores only for the leading trials, and for possible ensemble members."""
+        ranked = self._study.ranked()
+        kept = ranked[:_KEPT_SCORES] + shortlist(ranked, math.inf)
+        self._study.artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)})

@@ -1,0 +1,116 @@
+"""Cross-validation as the objective of a search: the folds' tasks and their predictions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pilah.errors import PilahError
+from pilah.execution.inline import Inline
+from pilah.execution.scheduler import Scheduler
+from pilah.execution.tasks import (
+    ComputePiece,
+    Failure,
+    FitHead,
+    FitSplit,
+    Precomputed,
+    Task,
+    Workload,
+)
+from pilah.records import Array, Predictions, Setting
+from pilah.search.study import Study
+from pilah.spaces.steps import Candidate, Step
+
+_PIECE_ROWS = 256
+
+
+class Objective:
+    """Fits a study's candidates on its splits, through a scheduler, and gives their predictions.
+
+    Without a scheduler it works in this process. Predictions that the study still keeps are read,
+    and the others are computed again.
+    """
+
+    def __init__(self, study: Study, scheduler: Scheduler | None = None) -> None:
+        self.study, self.scheduler = study, scheduler or Scheduler(Inline())
+        self.shared_seconds: dict[str, float] = {}
+        """What each step that runs once for all splits took, by the step's key."""
+        self._slowest: dict[str, float] = {}
+        self._precomputed: set[str] = set()
+        self.scheduler.executor.share(Workload(study.definition, study.dataset, study.splits))
+
+    def shared_cost(self, candidate: Candidate) -> float:
+        """The seconds that its shared steps which have not run yet should take.
+
+        Each is taken to be as slow as the slowest of its kind so far.
+        """
+        steps = (s for s in candidate.classifier.walk() if s.key not in self.shared_seconds)
+        return sum(self._slowest.get(step.maker, 0.0) for step in steps)
+
+    def note_shared(self, candidate: Candidate, seconds: Mapping[str, float]) -> None:
+        """Learn how long the candidate's shared steps took."""
+        self.shared_seconds |= seconds
+        for step in (s for s in candidate.classifier.walk() if s.key in seconds):
+            self._slowest[step.maker] = max(self._slowest.get(step.maker, 0), seconds[step.key])
+
+    def start(self, tasks: Sequence[Task], what: str) -> Callable[[], list[Any]]:
+        """Start tasks that the study cannot do without. Call the result to wait for theirs."""
+        results = self.scheduler.submit(tasks)
+
+        def collect() -> list[Any]:
+            while len(results) < len(tasks):
+                self.study.announce(f"{what} ({len(results) / len(tasks):.0%})")
+                self.scheduler.work()
+                if failure := next((r for r in results.values() if isinstance(r, Failure)), None):
+                    raise PilahError(f"Failed while {what}. {failure.reason}")
+            return [results[index] for index in range(len(tasks))]
+
+        return collect
+
+    def prepare(self, candidate: Candidate) -> None:
+        """Give the workers the outputs of the candidate's costly steps, such as embeddings."""
+        for step in candidate.classifier.walk():
+            if step.costly and step.key not in self._precomputed:
+                output = self.study.artifacts.precomputed(step.key) or self._compute(step)
+                self.scheduler.executor.share(output)
+                self._precomputed.add(step.key)
+
+    def head_task(
+        self, params: Mapping[str, Setting], members: Sequence[int], scored: bool = True
+    ) -> FitHead:
+        """The task that fits a head on these trials' out-of-fold scores."""
+        scores = np.array([self._raw_scores(number) for number in members])
+        columns = tuple(self.study.candidate(number).columns for number in members)
+        return FitHead(params, scores, columns, scored)
+
+    def predictions(self, number: int, probabilities: bool = False) -> Predictions:
+        """A complete trial's out-of-fold predictions, for the rows in `splits.rows`."""
+        trial, artifacts = self.study.trial(number), self.study.artifacts
+        if (predicted := artifacts.predicted(number)) is not None:
+            if not probabilities:
+                return Predictions(predicted)
+            if trial.members and (stored := artifacts.scores(number)) is not None:
+                return Predictions(predicted, stored.astype(np.float64))
+        task = self.head_task(trial.params, trial.members or [number])
+        return self.start([task], f"calibrating trial {number}")()[0][1]
+
+    def _raw_scores(self, number: int) -> Array:
+        study = self.study
+        if (scores := study.artifacts.scores(number)) is None:
+            self.prepare(candidate := study.candidate(number))
+            tasks = [FitSplit(candidate, s.name) for s in study.splits.folds + study.splits.inner]
+            results = self.start(tasks, f"recomputing trial {number}")()
+            scores = np.concatenate([result.scores for result in results])
+            study.artifacts.save_trial(number, scores[: len(study.truth)].argmax(axis=2), scores)
+        return scores
+
+    def _compute(self, step: Step) -> Precomputed:
+        # Texts of like length go together, because an encoder pads each batch to its longest.
+        texts = self.study.dataset.features[list(next(step.walk()).settings["names"])]
+        order = np.argsort(sum(texts[name].str.len().to_numpy() for name in texts))[::-1]
+        pieces = np.array_split(order, -(-len(order) // _PIECE_ROWS))
+        results = self.start([ComputePiece(step, rows) for rows in pieces], "embedding texts")()
+        rows = np.concatenate([rows for rows, _ in results])[np.argsort(order)]
+        computed = Precomputed(step.key, rows, sum(seconds for _, seconds in results))
+        self.study.artifacts.save_precomputed(computed)
+        return computed

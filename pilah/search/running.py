@@ -1,0 +1,167 @@
+"""A trial while its folds are being fitted, and the record that it ends as."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from pilah.evaluation.goal import ValidationScores
+from pilah.execution.scheduler import Job
+from pilah.execution.tasks import Failure, FitSplit, SplitResult
+from pilah.records import Predictions, State, Trial
+from pilah.search.objective import Objective
+from pilah.spaces.steps import Candidate
+
+_SHARED_AGAIN = 0.4
+"""After several folds, most workers have a shared step cached, and it costs only this share."""
+
+
+def scored(trial: Trial, scores: ValidationScores) -> Trial:
+    return replace(
+        trial,
+        score=float(np.mean(scores.folds)),
+        std=float(np.std(scores.folds)),
+        fold_scores=scores.folds,
+        metrics=scores.metrics,
+        shortfall=scores.shortfall,
+        narrow=scores.narrow,
+    )
+
+
+class RunningTrial:
+    """One candidate's cross-validation. It shows the search loop only scores and costs.
+
+    `thresholds` are the mean scores that it needs after each fold in order not to be pruned. They
+    are fixed at the start, so that the order in which other trials finish changes nothing.
+    """
+
+    def __init__(
+        self,
+        objective: Objective,
+        number: int,
+        candidate: Candidate,
+        thresholds: tuple[float, ...] = (),
+    ) -> None:
+        self.number, self.candidate = number, candidate
+        self.stopped: Trial | None = None
+        """Its record, once it has failed or been pruned."""
+        self._objective, self._study, self._thresholds = objective, objective.study, thresholds
+        self._scheduler, self._started = objective.scheduler, time.time()
+        self._splits = self._study.splits.folds + self._study.splits.inner
+        self._queued = 0
+        self._results: dict[int, SplitResult] = {}
+        self._fold_scores: list[float] = []
+
+    def queue(self, report: Callable[[Self], None], first_only: bool = False) -> None:
+        """Queue the first split, or all that are not queued yet. `report` is called after each."""
+        self._objective.prepare(self.candidate)
+        for position in range(self._queued, 1 if first_only else len(self._splits)):
+            task = FitSplit(self.candidate, self._splits[position].name)
+            done = partial(self._take, report, position)
+            self._scheduler.add(Job(task, done, self.number, position))
+            self._queued += 1
+
+    @property
+    def finished(self) -> bool:
+        return len(self._results) == len(self._splits)
+
+    @property
+    def seconds_left(self) -> float:
+        """How long its splits that have not started should take, on all workers."""
+        waiting = len(self._splits) - len(self._results) - len(self._scheduler.ages(self.number))
+        rounds = math.ceil(waiting / self._scheduler.executor.size)
+        return rounds * self._seconds(len(self._splits[0].train), len(self._splits[0].valid))
+
+    @property
+    def refit_seconds(self) -> float:
+        """How long its final fits should take on one worker, without their shared steps."""
+        holdout, test = self._study.splits.holdout, self._study.test
+        seconds = self._seconds(len(self._study.dataset), 0 if test is None else len(test))
+        if len(holdout.valid):
+            seconds += self._seconds(len(holdout.train), len(holdout.valid))
+        return seconds
+
+    @property
+    def refit_shared(self) -> dict[str, float]:
+        """How long each shared step should take in its final fits, by the step's key."""
+        share = 1.0 if len(self._splits) == 1 else _SHARED_AGAIN
+        known, steps = self._objective.shared_seconds, self.candidate.classifier.walk()
+        return {s.key: share * known[s.key] for s in steps if s.key in known and not s.costly}
+
+    def ended(self, state: State, reason: str | None = None) -> Trial:
+        results = list(self._results.values())
+        shared = max((result.shared_seconds for result in results), default=0.0)
+        return Trial(
+            self.number,
+            state,
+            self.candidate.name,
+            self.candidate.params,
+            fold_scores=tuple(self._fold_scores),
+            fit_seconds=shared + sum(result.fit_seconds for result in results),
+            reason=reason,
+            started=self._started,
+            finished=time.time(),
+        )
+
+    def completed(self) -> Trial:
+        """Score the trial and store its predictions, which must be done before it is recorded."""
+        study = self._study
+        scores = np.concatenate([self._results[i].scores for i in range(len(self._splits))])
+        predictions = Predictions(scores[: len(study.truth)].argmax(axis=2))
+        if study.goal.needs_probabilities:
+            from pilah.ensembles.fitting import OutOfFoldScores, cross_fit
+
+            truth = study.dataset.targets[study.splits.predicted_rows]
+            own = OutOfFoldScores(scores[None], np.zeros((1, len(scores)), bool), truth)
+            predictions = cross_fit({}, own, study.splits, study.goal, study.definition.seed)
+        try:
+            validated = study.score(predictions)
+        except ValueError as error:
+            return self.ended("failed", str(error))
+        study.artifacts.save_trial(self.number, predictions.predicted, scores)
+        row_seconds = float(np.mean([result.row_seconds for result in self._results.values()]))
+        return replace(
+            scored(self.ended("complete"), validated),
+            refit_seconds=self.refit_seconds,
+            refit_shared=self.refit_shared,
+            rows_per_second=1 / max(row_seconds, 1e-9),
+            resampled=self._results[0].resampled,
+        )
+
+    def _take(
+        self, report: Callable[[Self], None], position: int, result: SplitResult | Failure
+    ) -> None:
+        if isinstance(result, Failure):
+            self.stopped = self.ended("failed", result.reason)
+        else:
+            self._results[position] = result
+            self._objective.note_shared(self.candidate, result.shared)
+            if reason := self._below_threshold():
+                self.stopped = self.ended("pruned", reason)
+        report(self)
+
+    def _below_threshold(self) -> str | None:
+        """Score the folds that are done, in order. Returns the reason if they prune the trial."""
+        study = self._study
+        while (fold := len(self._fold_scores)) < len(self._thresholds):
+            rows, slices = study.scored_folds[fold], enumerate(study.splits.fold_slices)
+            parts = [i for i, part in slices if rows.start <= part.start < rows.stop]
+            if not all(i in self._results for i in parts):
+                break
+            predicted = np.concatenate([self._results[i].scores for i in parts]).argmax(axis=2)
+            self._fold_scores.append(study.goal.metric(study.truth[rows], Predictions(predicted)))
+            if (mean := np.mean(self._fold_scores)) < (needed := self._thresholds[fold]):
+                return f"{mean:.3f} after fold {fold + 1}, where {needed:.3f} was needed."
+        return None
+
+    def _seconds(self, train: int, valid: int) -> float:
+        """How long a fit on so many rows, and predictions for so many, should take."""
+        results = self._results.values()
+        growth = (train / len(self._splits[0].train)) ** self.candidate.growth
+        fitting = growth * np.mean([result.fit_seconds for result in results])
+        shared_row = max(r.shared_seconds for r in results) / len(self._study.dataset)
+        return float(fitting + valid * (np.mean([r.row_seconds for r in results]) - shared_row))

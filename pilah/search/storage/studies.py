@@ -1,0 +1,158 @@
+"""Finding, creating and locking studies."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import optuna
+from filelock import FileLock, Timeout
+from optuna.storages import BaseStorage, InMemoryStorage, JournalStorage
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
+from pydantic import TypeAdapter
+
+from pilah.errors import InputError, unknown, without_passwords
+from pilah.records import FORMAT_VERSION, STORE, StudyDefinition
+from pilah.search.storage.artifacts import ArtifactStore
+from pilah.search.storage.trials import TrialStore
+
+STUDIES = STORE / "studies"
+
+_STUDY = TypeAdapter(StudyDefinition)
+_JOURNAL = "optuna.log"
+
+
+class Storage:
+    """Where studies are kept: a database if one is named, or else a journal file for each."""
+
+    def __init__(self, url: str | None) -> None:
+        self._url = url or os.environ.get("PILAH_STORAGE") or None
+        self._database = None
+        if self._url is not None:
+            from pilah.search.storage.database import Database
+
+            self._database = Database(self._url)
+
+    def names(self) -> list[str]:
+        if self._database is not None:
+            studies = self._database.storage.get_all_studies()
+            return sorted(study.study_name for study in studies if "study" in study.user_attrs)
+        return sorted(journal.parent.name for journal in STUDIES.glob(f"*/{_JOURNAL}"))
+
+    def find(self, name: str) -> TrialStore | None:
+        name = self._as_stored(name)
+        if self._database is None and name not in self.names():
+            return None
+        storage = self._storage(name)
+        try:
+            study_id = storage.get_study_id_from_name(name)
+        except KeyError:
+            return None
+        record = storage.get_study_user_attrs(study_id).get("study")
+        if record is None:
+            return None
+        if record["format"] > FORMAT_VERSION:
+            raise InputError(f"A newer pilah stored the study {name}. Upgrade pilah to open it.")
+        return TrialStore(storage, study_id, _STUDY.validate_python(record))
+
+    def artifacts(self, study: StudyDefinition, writable: bool = False) -> ArtifactStore:
+        """The study's folder. It is on this machine, wherever the trials are."""
+        return ArtifactStore(study, STUDIES / study.name / study.uid[:8], writable)
+
+    def open(self, name: str) -> TrialStore:
+        if (store := self.find(name)) is None:
+            raise unknown("study", name, self.names())
+        return store
+
+    def create(self, study: StudyDefinition) -> TrialStore:
+        storage = self._storage(study.name)
+        made = optuna.create_study(
+            storage=storage, study_name=study.name, direction="maximize", load_if_exists=True
+        )
+        if made.get_trials(deepcopy=False):
+            raise InputError(f"{study.name} is another program's study. Choose another --name.")
+        made.set_user_attr("study", _STUDY.dump_python(study, mode="json"))
+        return self.open(study.name)
+
+    @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        """Keep other searches off the study. The lock dies with this process.
+
+        Optuna's messages are about its own view of the search, so it is quiet meanwhile.
+        """
+        check_name(name := self._as_stored(name))
+        with ExitStack() as locks:
+            self._lock(name, locks)
+            locks.callback(optuna.logging.set_verbosity, optuna.logging.get_verbosity())
+            optuna.logging.set_verbosity(optuna.logging.ERROR)
+            yield
+
+    def _lock(self, name: str, locks: ExitStack) -> None:
+        (STUDIES / name).mkdir(parents=True, exist_ok=True)
+        which = hashlib.sha256(without_passwords(self._url or "").encode()).hexdigest()[:8]
+        try:
+            locks.enter_context(FileLock(STUDIES / name / f"{which}.lock", timeout=0))
+            if self._database is not None:
+                locks.enter_context(self._database.locked(name))
+        except (Timeout, BlockingIOError):
+            raise InputError(
+                f"The study {name} is running in another process. "
+                "Wait for it to end, or choose another --name."
+            ) from None
+        _drop_torn_line(STUDIES / name / _JOURNAL)
+
+    def _as_stored(self, name: str) -> str:
+        """Names that differ only in case are one study, as their folders are on most laptops."""
+        return next((known for known in self.names() if known.casefold() == name.casefold()), name)
+
+    def _storage(self, name: str) -> BaseStorage:
+        if self._database is not None:
+            return self._database.storage
+        path = str(STUDIES / name / _JOURNAL)
+        return JournalStorage(JournalFileBackend(path, _NoLock(path)))
+
+
+class MemoryStorage(Storage):
+    """Keeps studies in this process only, and writes nothing to disk."""
+
+    def __init__(self) -> None:
+        self._database, self._memory = None, InMemoryStorage()
+        self._artifacts: dict[str, ArtifactStore] = {}
+
+    def names(self) -> list[str]:
+        return sorted(study.study_name for study in self._memory.get_all_studies())
+
+    def artifacts(self, study: StudyDefinition, writable: bool = False) -> ArtifactStore:
+        return self._artifacts.setdefault(study.uid, ArtifactStore(study, None, False))
+
+    def _lock(self, name: str, locks: ExitStack) -> None:
+        """No other process can reach these studies."""
+
+    def _storage(self, name: str) -> BaseStorage:
+        return self._memory
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w([\w. +-]{0,98}\w)?", name):
+        raise InputError(
+            f"{name!r} cannot name a study. Use up to 100 letters, digits, spaces and . _ + -, "
+            "beginning and ending with a letter or digit."
+        )
+
+
+class _NoLock(JournalFileOpenLock):
+    """The study's lock allows one writer already, and Optuna's own would outlive a kill."""
+
+    def acquire(self) -> bool:
+        return True
+
+    def release(self) -> None:
+        pass
+
+
+def _drop_torn_line(journal: Path) -> None:
+    """A kill or a full disk can leave half a line, which would spoil the next one written."""
+    if journal.exists() and not (content := journal.read_bytes()).endswith(b"\n"):
+        os.truncate(journal, content.rfind(b"\n") + 1)

@@ -1,0 +1,1 @@
+"""Stemming: Sastrawi for Indonesian and Porter for English."""

@@ -1,0 +1,1 @@
+"""Splitting texts into words, and dropping or replacing some of them."""

@@ -1,0 +1,165 @@
+"""Putting a model into MLflow's registry.
+
+A version's files are written first, to a folder of their own; then the version, with all its
+tags at once; then the alias. Wherever a kill falls, no alias or version points at half a model.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import uuid
+from typing import TYPE_CHECKING
+
+from pilah.errors import InputError, PilahError
+from pilah.records import (
+    FORMAT_VERSION,
+    Evidence,
+    HoldoutResult,
+    Schema,
+    StudyDefinition,
+    Trial,
+    Version,
+)
+from pilah.tracking.registry import version_files
+from pilah.tracking.runs.entries import STUDY, TRIAL, UID, digest
+from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.store import CHALLENGER, ModelVersion, Store, ignoring
+
+if TYPE_CHECKING:
+    from pilah.models.model import Model
+
+TASK = "pilah.task"
+SOURCE = "pilah.source"
+
+_LONGEST_NAME = 200
+_RESERVED = re.compile(r'[/\\:@"\x00-\x1f]')
+
+
+def check_name(name: str) -> None:
+    """Raise InputError unless a model can be registered, and later referred to, by this name."""
+    if (
+        _RESERVED.search(name)
+        or name != name.strip()
+        or name.startswith((".", "-"))
+        or not 0 < len(name) <= _LONGEST_NAME
+    ):
+        raise InputError(
+            f"{name!r} cannot name a model. Give --model a name of 1 to {_LONGEST_NAME} characters "
+            'that holds none of / \\ : @ " and starts with no dot, dash or space.'
+        )
+
+
+def check_writable(name: str) -> None:
+    """Raise StoreRefusedError if the model exists and the store would refuse it a new version."""
+    with opened_store() as store:
+        if store.versions(name):
+            with store.locked(name):
+                pass
+
+
+def task_of(schema: Schema) -> str:
+    """A hash of the label and the columns."""
+    return digest([sorted(schema.labels), sorted(column.name for column in schema.columns)])
+
+
+def source_of(study: StudyDefinition) -> str | None:
+    """A hash of the path of the study's data, which tells two files of one name apart."""
+    is_file = study.sources and not study.command.startswith("pilah search DATAFRAME")
+    return digest(study.sources[0]) if is_file else None
+
+
+def registered(
+    name: str, study: StudyDefinition, trial: Trial, chosen: bool = False
+) -> Version | None:
+    """The whole version that this trial already has. If a kill cost it its alias, it gets it.
+
+    It takes the alias from a later version only if the user has `chosen` the trial.
+    """
+    with opened_store() as store:
+        stored = _version_of(store, name, study, trial) if store.exists() else None
+        if stored and version_files.is_whole(store, stored):
+            return _challenge(store, Version(name, stored.version), chosen)
+    return None
+
+
+def register(
+    name: str,
+    study: StudyDefinition,
+    trial: Trial,
+    model: Model,
+    saved: bytes,
+    evidence: Evidence,
+    verdict: HoldoutResult,
+) -> Version:
+    """Store the model, which is `saved` already, as the name's challenger.
+
+    The trial's run must have been flushed.
+
+    If the trial has a version already, the files of that one are written again.
+    """
+    check_name(name)
+    with opened_store() as store:
+        from pilah.tracking.registry.evidence import packed
+        from pilah.tracking.serving.packaging import model_files
+
+        client, tags = store.client, _tags(study, trial, verdict)
+        run_id = next((run.id for run in store.runs(study.uid) if run.trial == trial.number), None)
+        folder = f"version-{uuid.uuid4().hex[:8]}"
+        if known := _version_of(store, name, study, trial):
+            run_id, folder = known.run_id, version_files.folder_of(known) or folder
+        if run_id is None:
+            raise PilahError(
+                f"Trial {trial.number} has not reached MLflow. Run the study's command again."
+            )
+        files = {f"model/{path}": data for path, data in model_files(model, saved, run_id).items()}
+        files[version_files.TAGS] = json.dumps(tags).encode()
+        files[version_files.EVIDENCE] = packed(evidence)
+        store.attach(run_id, {f"{folder}/{path}": data for path, data in files.items()})
+        if known:
+            return _challenge(store, Version(name, known.version), chosen=True)
+        with ignoring("RESOURCE_ALREADY_EXISTS"):
+            client.create_registered_model(name)
+        with store.locked(name):
+            created = client.create_model_version(
+                name,
+                f"runs:/{run_id}/{folder}/model",
+                run_id,
+                tags,
+                description=f"Trial {trial.number} of {study.name}: {trial.name}",
+            )
+        return _challenge(store, Version(name, int(created.version)))
+
+
+def _version_of(
+    store: Store, name: str, study: StudyDefinition, trial: Trial
+) -> ModelVersion | None:
+    for stored in reversed(store.versions(name)):
+        tags = version_files.as_registered(store, stored).tags
+        if (tags.get(UID), tags.get(TRIAL)) == (study.uid, str(trial.number)):
+            return stored
+    return None
+
+
+def _challenge(store: Store, version: Version, chosen: bool = False) -> Version:
+    with store.locked(version.name):
+        if chosen or store.aliases(version.name).get(CHALLENGER, 0) < version.version:
+            store.client.set_registered_model_alias(version.name, CHALLENGER, str(version.version))
+    return version
+
+
+def _tags(study: StudyDefinition, trial: Trial, verdict: HoldoutResult) -> dict[str, str]:
+    tags = {
+        "pilah.format": FORMAT_VERSION,
+        STUDY: study.name,
+        UID: study.uid,
+        TRIAL: trial.number,
+        "pilah.candidate": trial.name,
+        "pilah.metric": study.metric,
+        "pilah.require": json.dumps(study.require),
+        TASK: task_of(study.schema),
+        SOURCE: source_of(study),
+        "pilah.validation": trial.score,
+        "pilah.holdout": verdict.holdout and verdict.holdout.score,
+    }
+    return {name: str(value) for name, value in tags.items() if value is not None}

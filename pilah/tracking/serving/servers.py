@@ -1,0 +1,105 @@
+"""MLflow's UI and its scoring server, run on loopback in this process, so that none outlives it."""
+
+from __future__ import annotations
+
+import os
+import socket
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pilah.errors import InputError
+from pilah.tracking.stores.store import Store, collector_paused
+
+if TYPE_CHECKING:
+    from pilah.models.model import Model
+
+_LOOPBACK = "127.0.0.1"
+# On a first visit the UI opens a chat panel, which pushes the settings off a laptop's screen.
+_NO_CHAT_PANEL = (
+    "<head><script>"
+    "localStorage.setItem('mlflow.assistant.fab.autoOpenedOnFirstLoad_v1', 'true')"
+    "</script>"
+)
+
+
+def listen(port: int | None, usual: int) -> socket.socket:
+    """Take `port`. If that is None, take the usual one, or any other if it is in use."""
+    try:
+        listener = socket.create_server((_LOOPBACK, usual if port is None else port))
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return listen(0, usual)
+        raise InputError(f"Port {port} cannot be used ({error}). Give another --port.") from None
+    # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def ui_app(store: Store) -> Any:
+    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    from mlflow import server
+    from mlflow.server import constants
+
+    # These are how `mlflow ui` tells its own workers which store to show.
+    os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.uri
+    os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = store.uri
+    os.environ["MLFLOW_TRACKING_URI"] = store.uri
+
+    with warnings.catch_warnings(action="ignore"), collector_paused():
+        from mlflow.server.fastapi_app import app
+    front_page = Path(server.app.static_folder or "", "index.html").read_text(encoding="utf-8")
+    server.app.view_functions["serve"] = lambda: front_page.replace("<head>", _NO_CHAT_PANEL, 1)
+    return app
+
+
+def scoring_app(model: Model, answer_all: bool = False) -> Any:
+    """MLflow's scoring server around a model that pilah's own loader has vetted."""
+    from mlflow.models import Model as Manifest
+    from mlflow.pyfunc import PyFuncModel, scoring_server
+
+    from pilah.tracking.serving.packaging import signature
+    from pilah.tracking.serving.pyfunc import PyfuncWrapper
+
+    class Served(PyFuncModel):
+        def predict(self, data: Any, params: dict[str, Any] | None = None) -> Any:
+            # MLflow matches the keys with the signature letter for letter.
+            return super().predict(_respelled(data, model.schema.inputs), params)
+
+    manifest = Manifest(signature=signature(model.schema, answer_all=answer_all))
+    return scoring_server.init(Served(manifest, PyfuncWrapper(model)))
+
+
+def _respelled(data: Any, names: Sequence[str]) -> Any:
+    """A request's rows, with the model's own spelling for keys that differ in case or spaces."""
+    import pandas as pd
+
+    from pilah import cells
+
+    if isinstance(data, list) and all(isinstance(record, dict) for record in data):
+        data = pd.DataFrame(data)
+    if not isinstance(data, pd.DataFrame | dict) or set(data) == set(names):
+        return data
+    spellings = {cells.key(name): name for name in names}
+    columns: dict[str, Any] = {}
+    for given, values in data.items():
+        if name := spellings.get(cells.key(given)):
+            # Two records of one batch may spell a key differently.
+            twice = name in columns and isinstance(values, pd.Series)
+            columns[name] = columns[name].astype(object).fillna(values) if twice else values
+    return pd.DataFrame(columns, index=data.index) if isinstance(data, pd.DataFrame) else columns
+
+
+def run(app: Any, listener: socket.socket, ready: Callable[[str], None]) -> None:
+    """Serve until interrupted. `ready` gets the address once requests are answered."""
+    import uvicorn
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                ready(f"http://{_LOOPBACK}:{listener.getsockname()[1]}")
+
+    config = uvicorn.Config(app, log_level="error", access_log=False, timeout_graceful_shutdown=2)
+    Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""The MLflow store itself: a local SQLite file or a server."""

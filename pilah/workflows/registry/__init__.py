@@ -1,0 +1,1 @@
+"""Listing versions, promoting them and rolling back."""

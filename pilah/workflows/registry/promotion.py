@@ -1,0 +1,178 @@
+"""Promoting a version to champion if it earns it."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from pilah import cells
+from pilah.datasets.files.sources import Sources
+from pilah.errors import InputError, PilahError, quoted
+from pilah.evaluation.gate import GateResult, GateRules, judge
+from pilah.options import Reading
+from pilah.tracking.registry import champions, version_files, versions
+from pilah.tracking.registry.registration import TASK
+from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.store import CHALLENGER, CHAMPION, ModelVersion, Store
+from pilah.workflows.registry import pairing
+from pilah.workflows.registry.pairing import IncomparableError, LoadedVersion
+
+
+@dataclass(frozen=True, kw_only=True)
+class Promotion(GateResult):
+    """What was decided about a version, and on what evidence."""
+
+    model: str
+    version: int
+    champion: int | None
+    """The version that it was judged against."""
+    source: str
+    """"holdout", or "file" with `on`."""
+    min_gain: float
+    when: str
+    forced: bool = False
+    dry_run: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def promote(
+    model: str,
+    *,
+    version: int | None = None,
+    on: Sources | None = None,
+    min_gain: float = 0.0,
+    require: str | Sequence[str] = (),
+    dry_run: bool = False,
+    force: bool = False,
+    trust: Sequence[str] = (),
+    reading: Reading | None = None,
+) -> Promotion:
+    """Make a version, by default the challenger, the champion if it is shown to be better.
+
+    `on` is labelled data to judge on in place of the holdout. A refusal is returned, not raised.
+    """
+    if not math.isfinite(min_gain):
+        raise InputError("Give --min-gain a number, such as 0.01.")
+    name, which = versions.parsed(model)
+    if version is not None and which not in (None, version):
+        raise InputError(f"{model} and --version {version} disagree. Give one of them.")
+    with opened_store() as store:
+        chosen = next(given for given in (version, which, CHALLENGER) if given is not None)
+        stored = versions.find(store, name, chosen)
+        challenger = _contender(store, stored, trust)
+        metric, floors = versions.goal_of(stored)
+        floors = tuple(
+            dict.fromkeys([*floors, *([require] if isinstance(require, str) else require)])
+        )
+        # If another promotion gets in first, this one is judged again, against the new champion.
+        while True:
+            champion = store.version(name, CHAMPION)
+            already = champion is not None and champion.version == stored.version
+            try:
+                rival = None if already else _rival(store, champion, trust, force)
+                terms = GateRules(metric, floors, min_gain, first=champion is None)
+                judgement = (
+                    GateResult("promoted", "It is the champion already.")
+                    if already
+                    else judge(_paired(challenger, rival, on, reading), terms)
+                )
+            except IncomparableError as error:
+                judgement = GateResult("inconclusive", str(error))
+            result = Promotion(
+                **vars(judgement),
+                model=name,
+                version=stored.version,
+                champion=champion.version if champion else None,
+                source="holdout" if on is None else "file",
+                min_gain=min_gain,
+                when=champions.now(),
+                dry_run=dry_run,
+                notes=_notes(store, stored, champion, floors),
+            )
+            if force and result.decision != "promoted":
+                result = replace(result, decision="promoted", forced=True)
+            if already and not dry_run:
+                champions.settle(store, name)
+            if dry_run or already or _carried_out(store, result):
+                return result
+
+
+def _contender(store: Store, stored: ModelVersion, trust: Sequence[str]) -> LoadedVersion:
+    contender = LoadedVersion(
+        versions.load(store, stored, trust), versions.evidence_of(store, stored)
+    )
+    if (holdout := contender.evidence.holdout) is not None:
+        contender.model.predict_with_proba(
+            holdout.features.head(1)
+        )  # A model may load, yet not run.
+    return contender
+
+
+def _rival(
+    store: Store, champion: ModelVersion | None, trust: Sequence[str], force: bool
+) -> LoadedVersion | None:
+    try:
+        return _contender(store, champion, trust) if champion else None
+    except PilahError as error:
+        if force:  # A broken champion is a good reason to replace it.
+            raise IncomparableError(f"The champion does not load. {error}") from None
+        raise
+
+
+def _paired(
+    challenger: LoadedVersion,
+    champion: LoadedVersion | None,
+    on: Sources | None,
+    reading: Reading | None,
+) -> pairing.Pairing:
+    if champion:
+        ours, theirs = challenger.model.schema, champion.model.schema
+        pairing.check_same_question(ours, theirs)
+        sent = set(map(cells.key, theirs.inputs))
+        if extra := [name for name in ours.inputs if cells.key(name) not in sent]:
+            raise IncomparableError(
+                f"It needs columns that the champion does not take: {', '.join(extra)}. "
+                "Once every caller sends them, promote it with --force."
+            )
+    if on is None:
+        return pairing.on_holdout(challenger, champion)
+    return pairing.on_file(challenger, champion, on, reading)
+
+
+def _notes(
+    store: Store, stored: ModelVersion, champion: ModelVersion | None, floors: Sequence[str]
+) -> tuple[str, ...]:
+    if champion is None:
+        every, task = store.versions(), stored.tags.get(TASK)
+        own = [other for other in every if other.name == stored.name]
+        former = champions.history(store, stored.name, own).previous
+        if former not in (None, stored.version):
+            return (
+                f"It was not compared with the former champion, {stored.name}/{former}, because "
+                "the champion or its alias was deleted in MLflow. `pilah rollback` restores it.",
+            )
+        alike = {other.name for other in every if task and other.tags.get(TASK) == task}
+        return tuple(
+            f"The model {name} has the same label and columns. If you meant to replace it, "
+            f"search with --model {quoted(name)}."
+            for name in sorted(alike - {stored.name})
+        )
+    theirs: Sequence[str] = ()
+    with suppress(InputError):  # pilah may not have registered the champion.
+        theirs = versions.goal_of(version_files.as_registered(store, champion))[1]
+    return tuple(
+        f'The champion\'s study had the floor {floor}. To keep it, add --require "{floor}".'
+        for floor in theirs
+        if floor not in floors
+    )
+
+
+def _carried_out(store: Store, result: Promotion) -> bool:
+    decision = dataclasses.asdict(result)
+    if result.decision == "promoted":
+        return champions.set_champion(store, result.model, decision)
+    champions.settle(store, result.model, decision)
+    return True

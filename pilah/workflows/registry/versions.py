@@ -1,0 +1,106 @@
+"""What is registered and what was decided about it, and going back to an earlier champion."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Any
+
+from pilah.errors import InputError, quoted
+from pilah.tracking.registry import champions, version_files
+from pilah.tracking.registry.versions import find, parsed, versions_of
+from pilah.tracking.runs.entries import STUDY, TRIAL
+from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.store import CHAMPION, ModelVersion, Store
+
+
+@dataclass(frozen=True)
+class VersionSummary:
+    """A registered version. One that pilah did not register has None for what pilah would know."""
+
+    name: str
+    version: int
+    aliases: tuple[str, ...]
+    created: str
+    run_id: str
+    study: str | None
+    trial: int | None
+    candidate: str | None
+    metric: str | None
+    validation: float | None
+    holdout: float | None
+    history: tuple[dict[str, Any], ...]
+    """Every promotion, refusal, rollback and move of `champion` in MLflow to it, oldest first."""
+
+
+@dataclass(frozen=True)
+class Rollback:
+    model: str
+    version: int
+    """The champion now."""
+    champion: int | None
+    """The champion that it replaced; None if that one or its alias was deleted in MLflow."""
+    when: str
+    decision: str = "rolled_back"
+
+
+def versions(model: str | None = None) -> list[VersionSummary]:
+    """The versions of one registered model, or of all."""
+    with opened_store() as store:
+        if model is None:
+            every = store.versions() if store.exists() else []
+        else:
+            every = versions_of(store, parsed(model)[0])
+        return [
+            version
+            for name, own in groupby(every, lambda stored: stored.name)
+            for version in _described(store, name, list(own))
+        ]
+
+
+def rollback(model: str) -> Rollback:
+    """Restore the champion that the present one replaced. Each call goes one further back."""
+    name, which = parsed(model)
+    if which not in (None, CHAMPION):
+        raise InputError(
+            f"Give the name alone. To choose the version: pilah promote {model} --force"
+        )
+    with opened_store() as store:
+        while True:
+            history = champions.history(store, name, versions_of(store, name))
+            if history.previous is None:
+                raise InputError(
+                    f"{find(store, name)} has no earlier champion to go back to. To choose a "
+                    f"version, run `pilah promote {quoted(name)} --version N --force`."
+                )
+            result = Rollback(name, history.previous, history.champion, champions.now())
+            if champions.set_champion(store, name, vars(result)):
+                return result
+
+
+def _described(store: Store, name: str, own: Sequence[ModelVersion]) -> Iterator[VersionSummary]:
+    aliases = store.aliases(name)
+    decisions = champions.history(store, name, own).decisions.values()
+    for stored in own:
+        tags = version_files.as_registered(store, stored).tags
+        yield VersionSummary(
+            name=name,
+            version=stored.version,
+            aliases=tuple(sorted(a for a, number in aliases.items() if number == stored.version)),
+            created=datetime.fromtimestamp(stored.created // 1000, UTC).isoformat(),
+            run_id=stored.run_id,
+            study=tags.get(STUDY),
+            trial=int(tags[TRIAL]) if tags.get(TRIAL, "").isdecimal() else None,
+            candidate=tags.get("pilah.candidate"),
+            metric=tags.get("pilah.metric"),
+            validation=_score(tags.get("pilah.validation", "")),
+            holdout=_score(tags.get("pilah.holdout", "")),
+            history=tuple(dict(d) for d in decisions if d["version"] == stored.version),
+        )
+
+
+def _score(tag: str) -> float | None:
+    with suppress(ValueError):
+        return float(tag)
+    return None

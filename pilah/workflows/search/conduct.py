@@ -1,0 +1,169 @@
+"""A study from its definition to its registered winner."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from pilah.errors import PilahError
+from pilah.execution.executor import Executor
+from pilah.records import STORE, HoldoutResult, Interval, Listener, StudyDefinition, Trial, Version
+from pilah.search.objective import Objective
+from pilah.search.storage.studies import Storage
+from pilah.tracking.registry import registration
+from pilah.tracking.runs.tracker import Tracker, restore_runs, run_ids
+from pilah.workflows.outputs import protect_sources
+from pilah.workflows.search.design import Design
+from pilah.workflows.search.model_names import default_name
+from pilah.workflows.search.optimizing import open_study, optimize
+from pilah.workflows.search.request import command_line
+
+if TYPE_CHECKING:
+    from pilah.search.storage.artifacts import FinalFit
+
+_CLOSING_SECONDS = 1.3
+_CLOSING_SECONDS_PER_ROW = 2.5e-6
+_NEEDED_AT_THE_END = (
+    "pilah.tracking.serving.packaging",
+    "pilah.tracking.registry.evidence",
+    "pilah.reports.plots.winner",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchResult:
+    """Where a study stands after a search."""
+
+    study: StudyDefinition
+    trials: tuple[Trial, ...]
+    """All of them, best first."""
+    verdict: HoldoutResult
+    model: Version | None
+    fresh: bool
+    """Whether this search registered that version, or found it there."""
+    remark: str | None = None
+
+    @property
+    def best(self) -> Trial:
+        return self.trials[0]
+
+    @property
+    def holdout(self) -> Interval | None:
+        return self.verdict.holdout
+
+    def __repr__(self) -> str:
+        return (
+            f"SearchResult({self.study.name!r}, {self.best.name!r}, {self.holdout}, {self.model})"
+        )
+
+
+def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -> SearchResult:
+    """Run the search with MLflow listening, and register its winner."""
+    records, asked = design.records, design.study
+    if records.register:
+        registration.check_name(asked.model)
+    tracker = Tracker(records.experiment or asked.data, design.tags, _NEEDED_AT_THE_END)
+    closing = _CLOSING_SECONDS + _CLOSING_SECONDS_PER_ROW * len(design.inputs.dataset)
+    budget = replace(design.budget, closing=lambda: closing + tracker.backlog_seconds())
+    storage = Storage(records.storage)
+    with storage_faults(), open_study(design, storage, [tracker, *listeners]) as study, tracker:
+        protect_sources(replace(asked, name=study.definition.name))
+        if tracker.check_access() and records.register:
+            name = records.model or default_name(asked.model, asked, study.dataset)
+            registration.check_writable(name)
+        objective, remark = optimize(study, replace(design, budget=budget), executor)
+
+        ranked = study.ranked()
+        tracker.finish_importing()
+        final = _final(objective, ranked[0])
+        study.announce("writing to MLflow")
+        tracker.conclude(final.verdict, _plots(objective, final))
+        executor.close()
+        tracker.flush()
+        version, fresh = None, False
+        if records.register:
+            named = records.model is not None
+            version, fresh = register_trial(objective, asked.model, ranked[0], named=named)
+        ids = run_ids(study.definition)
+    trials = tuple(replace(trial, run_id=ids.get(trial.number)) for trial in ranked)
+    remark = " ".join(filter(None, (remark, _renamed(asked, version)))) or None
+    return SearchResult(study.definition, trials, final.verdict, version, fresh, remark)
+
+
+def register_trial(
+    objective: Objective, name: str, trial: Trial, chosen: bool = False, *, named: bool = True
+) -> tuple[Version, bool]:
+    """The trial's version of the model, and whether it had to be made.
+
+    Unless the user `named` the model, a name that other data has taken is passed over.
+    """
+    from pilah.search.holdout import evidence_of
+
+    study, final = objective.study, _final(objective, trial)
+    definition, winner = study.definition, study.final() if chosen else final
+    with nullcontext() if named else FileLock(STORE / "names.lock"):
+        name = name if named else default_name(name, definition, study.dataset)
+        if (version := registration.registered(name, definition, trial, chosen)) is not None:
+            return version, False
+        study.announce("registering the model")
+        restore_runs(definition, study.ranked(), winner.verdict if winner else None, trial.number)
+        made = study.model(final), final.model, evidence_of(study, final), final.verdict
+        return registration.register(name, definition, trial, *made), True
+
+
+@contextmanager
+def storage_faults() -> Iterator[None]:
+    """Turn a full disk or a lost database into a message."""
+    try:
+        yield
+    except Exception as error:
+        from_database = type(error).__module__.startswith(("sqlalchemy.", "optuna.exceptions"))
+        if not (isinstance(error, OSError) or from_database):
+            raise
+        cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
+        denied = getattr(error, "errno", None) in (errno.EACCES, errno.EROFS)
+        cure = "Go to a folder that you may write to" if denied else "Free some space"
+        raise PilahError(
+            f"Could not store the study: {cause}. No finished trial is lost. "
+            f"{cure} or restore the storage, then run the same command to continue."
+        ) from error
+
+
+def _final(objective: Objective, trial: Trial) -> FinalFit:
+    from pilah.search.final_fit import fit_final
+
+    study = objective.study
+    try:
+        return study.artifacts.final(trial.number) or fit_final(objective, trial)
+    except PilahError as error:
+        other = command_line("register", study.definition.name, "--trial", "N")
+        raise PilahError(f"{error} Every trial is kept. To use another one: {other}") from error
+
+
+def _renamed(study: StudyDefinition, version: Version | None) -> str | None:
+    if version is None or version.name == study.model:
+        return None
+    command = command_line("register", study.name, "--model", study.model)
+    return (
+        f"The model {study.model} was made from other data or for another label, so this one is "
+        f"{version.name}. If it is meant to replace that one: {command}"
+    )
+
+
+def _plots(objective: Objective, final: FinalFit) -> dict[str, bytes]:
+    """The winner's plots on the rows that judged it."""
+    from pilah.reports.plots.winner import winner_plots
+
+    study, held = objective.study, objective.study.held_out
+    if held is None or final.predictions is None:
+        return winner_plots(
+            study.truth, objective.predictions(final.verdict.trial, True), study.definition.schema
+        )
+    return winner_plots(
+        held.targets, final.predictions.among(len(held.schema.classes)), held.schema
+    )

@@ -1,0 +1,100 @@
+"""The name that a winner is registered under when the user gives none.
+
+That is the stem of the data's file. But every DataFrame is called `data` and many files are called
+`train`, so a name that other data has taken is passed over for `data-2`, `data-3` and so on.
+"""
+
+from contextlib import suppress
+from itertools import count
+
+import numpy as np
+from pandas.util import hash_pandas_object
+
+from pilah import cells
+from pilah.errors import PilahError
+from pilah.records import Dataset, Evidence, Schema, StudyDefinition
+from pilah.tracking.registry import registration, version_files, versions
+from pilah.tracking.runs.entries import UID
+from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.store import ModelVersion, Store
+from pilah.workflows.outputs import files_named_in
+
+_VERSIONS_COMPARED = 5
+_LEAST_COLUMNS = 0.75
+_LEAST_SHARED = 0.2
+"""The share of the smaller dataset's rows that the other must hold for them to be one dataset."""
+
+
+def default_name(stem: str, study: StudyDefinition, dataset: Dataset) -> str:
+    """The first of `stem`, `stem-2` and so on that is free, or is a model of the same task."""
+    with opened_store() as store:
+        for name in (stem if n == 1 else f"{stem}-{n}" for n in count(1)):
+            found = store.versions(name) if store.exists() else []
+            if not found or any(stored.tags.get(UID) == study.uid for stored in found):
+                break
+            latest = reversed(found[-_VERSIONS_COMPARED:])
+            if any(_same_task(store, stored, study, dataset) for stored in latest):
+                break
+    return name
+
+
+def _same_task(
+    store: Store, stored: ModelVersion, study: StudyDefinition, dataset: Dataset
+) -> bool:
+    """Whether a version predicts the same label, from some of the same rows or the same file."""
+    stored = version_files.as_registered(store, stored)
+    evidence = schema = None
+    with suppress(PilahError):  # Its files may be missing, or hold classes that are not trusted.
+        evidence = versions.evidence_of(store, stored)
+        schema = (evidence.holdout or versions.load(store, stored)).schema
+    if schema is None:
+        same_label = alike = stored.tags.get(registration.TASK) == registration.task_of(
+            study.schema
+        )
+    else:
+        same_label = _keys(schema.labels) == _keys(dataset.schema.labels)
+        alike = _alike(schema, dataset)
+    if same_label and evidence is not None and _shared(evidence, dataset) >= _LEAST_SHARED:
+        return True
+    return same_label and alike and _same_file(store, stored, study)
+
+
+def _alike(schema: Schema, dataset: Dataset) -> bool:
+    """Whether the data has a column and a class in common with what a model was trained on."""
+    theirs, ours = (
+        {cells.label_key(name) for name in (*one.classes, *(c for _, m in one.merges for c in m))}
+        for one in (schema, dataset.schema)
+    )
+    return bool(theirs & ours and _keys(schema.inputs) & _keys(tuple(dataset.roles)))
+
+
+def _shared(evidence: Evidence, dataset: Dataset) -> float:
+    """About what share of the smaller of the two datasets is in the other."""
+    seen, twins = np.unique(evidence.seen_twins), np.unique(dataset.twins)
+    share = np.isin(seen, twins).sum() / max(min(len(seen), len(twins)), 1)
+    if (holdout := evidence.holdout) is None:
+        return share
+    # A twin hash changes with the columns that a study reads, so compare the rows on those of both.
+    # A few columns, such as sex and age, have the same values in any table.
+    common = [name for name in holdout.features if name in dataset.features]
+    narrower = min(holdout.features.shape[1], dataset.features.shape[1])
+    if len(common) >= _LEAST_COLUMNS * narrower or set(common) & set(holdout.schema.names("text")):
+        theirs, ours = (
+            np.unique(hash_pandas_object(rows.features[common], index=False))
+            for rows in (holdout, dataset)
+        )
+        sampled = min(1.0, len(twins) / max(len(seen), 1))
+        share = max(share, np.isin(theirs, ours).mean() / sampled)
+    return share
+
+
+def _same_file(store: Store, stored: ModelVersion, study: StudyDefinition) -> bool:
+    if registration.SOURCE in stored.tags:
+        return stored.tags[registration.SOURCE] == registration.source_of(study)
+    # A version of format 1, or of a DataFrame, has only the command of its study.
+    command = store.client.get_run(stored.run_id).data.tags.get("pilah.command", "")
+    return files_named_in(command)[:1] == files_named_in(study.command)[:1] != ["DATAFRAME"]
+
+
+def _keys(names: tuple[str, ...]) -> set[str]:
+    return set(map(cells.key, names))

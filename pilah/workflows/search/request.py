@@ -1,0 +1,119 @@
+"""A search as the user asks for it, checked before any work starts."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from pilah.errors import InputError, quoted, unknown, without_passwords
+from pilah.options import Data, GoalOptions, RecordsOptions, SearchOptions, SplitsOptions
+
+if TYPE_CHECKING:
+    from pilah.datasets.files.sources import Sources
+
+_GROUPS = (Data, GoalOptions, SplitsOptions, SearchOptions, RecordsOptions)
+_UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+_MOST_JOBS = 512
+
+
+@dataclass(frozen=True, eq=False)
+class SearchRequest:
+    sources: Sources
+    data: Data
+    goal: GoalOptions
+    splits: SplitsOptions
+    search: SearchOptions
+    records: RecordsOptions
+
+    def __post_init__(self) -> None:
+        search = self.search
+        for name, value, least, most in (
+            ("trials", search.trials, 1, 10**7),
+            ("jobs", search.jobs, 1, _MOST_JOBS),
+            ("seed", search.seed, 0, 2**31 - 1),
+        ):
+            if value is not None and not (isinstance(value, int) and least <= value <= most):
+                raise InputError(
+                    f"--{name} is {value!r}. Give a whole number from {least} to {most}."
+                )
+        if search.time is not None:
+            seconds_in(search.time, "--time")
+        seconds_in(search.fold_timeout, "--fold-timeout")
+        if self.splits.test is not None and self.splits.holdout:
+            raise InputError(
+                "--test takes the holdout's place. Give --test or --holdout, not both."
+            )
+        if wrong := [
+            tag for tag in self.records.tag if not tag.partition("=")[0] or "=" not in tag
+        ]:
+            raise InputError(f"Write --tag {wrong[0]!r} as KEY=VALUE.")
+
+    @classmethod
+    def of(cls, sources: Sources, keywords: Mapping[str, Any]) -> Self:
+        """Sort keywords, spelled like the flags, into their groups."""
+        homes = {field.name: field for group in _GROUPS for field in fields(group)}
+        given = {}
+        for name, value in keywords.items():
+            if name not in homes:
+                raise unknown("option", name, homes)
+            if homes[name].default == () and value is not None:
+                value = tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
+            given[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+        groups: list[Any] = [
+            group(**{f.name: given[f.name] for f in fields(group) if given.get(f.name) is not None})
+            for group in _GROUPS
+        ]
+        return cls(sources, *groups)
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return dict(tag.split("=", 1) for tag in self.records.tag)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The absolute paths of the files and folders that this search reads."""
+        data = self.data
+        given = [*self._listed, self.splits.test, self.search.space]
+        given += [data.slang, data.stop_words, data.protected_words, data.keywords]
+        paths = (Path(one).expanduser() for one in given if isinstance(one, str | os.PathLike))
+        return tuple(str(path.absolute()) for path in paths if path.exists())
+
+    @property
+    def _listed(self) -> list[Any]:
+        return list(self.sources) if isinstance(self.sources, list | tuple) else [self.sources]
+
+    @property
+    def command(self) -> str:
+        """The command line that asks for this search, without passwords."""
+        words = [*map(_word, self._listed), *self._flags()]
+        return command_line("search", *map(without_passwords, words))
+
+    def _flags(self) -> Iterator[str]:
+        for group in (self.data, self.goal, self.splits, self.search, self.records):
+            for field in fields(group):
+                value, name = getattr(group, field.name), field.name.replace("_", "-")
+                if value is False:
+                    yield f"--no-{name}"
+                elif _word(value) != _word(field.default) or isinstance(value, tuple):
+                    for one in value if isinstance(value, tuple) else [value]:
+                        yield from (f"--{name}", _word(one))
+
+
+def command_line(*words: str) -> str:
+    """A pilah command, quoted for this system's shell."""
+    return " ".join(["pilah", *map(quoted, words)])
+
+
+def seconds_in(duration: str | float, flag: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*)\s*(s|m|min|h|)", str(duration).strip().lower())
+    if match is None or not float(match[1]):
+        raise InputError(f"{flag} is {duration!r}. Give a duration such as 90s, 10m or 2h.")
+    return float(match[1]) * _UNITS[match[2]]
+
+
+def _word(value: object) -> str:
+    return "DATAFRAME" if hasattr(value, "columns") else str(value)

@@ -1,0 +1,119 @@
+"""What a model's checks found in a whole file, and how unanswered rows count in a score."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pilah.models.checks.drift import Drift, DriftMonitor
+from pilah.models.checks.review import NEAR_TIE
+from pilah.models.model import Model, Reviewed
+from pilah.records import Array, Dataset, Predictions
+
+_MISTAKEN_CHANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What a model's checks found in a file."""
+
+    checked: bool
+    """False if the model has no profile of its training data, and so checks nothing."""
+    unanswered: int
+    """Rows that it cannot judge, and gave no prediction."""
+    marked: int
+    """Rows with a `review_reason`, the unanswered ones among them."""
+    reasons: dict[str, int]
+    """The rows with each reason, commonest first and near ties last."""
+    drift: tuple[Drift, ...]
+    thresholds: tuple[str, ...]
+    """In words, how the model chooses a class where that is not simply the likeliest."""
+
+
+class CheckCounter:
+    """Adds up the checks of a file's chunks."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._monitor = DriftMonitor(model.profile, model.schema) if model.profile else None
+        self._reasons: Counter[str] = Counter()
+        self._unanswered = self._marked = 0
+
+    def add(self, reviewed: Reviewed) -> None:
+        if self._monitor is None:
+            return
+        marks, unanswered = reviewed.review.marks, reviewed.unanswered
+        self._monitor.add(reviewed.rows, reviewed.predictions.predicted[~unanswered])
+        self._reasons.update({reason: int(rows.sum()) for reason, rows in marks.items()})
+        self._unanswered += int(unanswered.sum())
+        self._marked += int(np.any(list(marks.values()), axis=0).sum())
+
+    def checks(self) -> Checks:
+        ranked = sorted(self._reasons.most_common(), key=lambda item: item[0] == NEAR_TIE)
+        return Checks(
+            checked=self._monitor is not None,
+            unanswered=self._unanswered,
+            marked=self._marked,
+            reasons=dict(ranked),
+            drift=self._monitor.drift() if self._monitor else (),
+            thresholds=tuple(thresholds_of(self._model)),
+        )
+
+
+def thresholds_of(model: Model) -> Iterator[str]:
+    """A sentence for each label whose class is chosen by a threshold, and not as the likeliest."""
+    schema = model.schema
+    for label, head in zip(schema.labels, model.heads, strict=True):
+        weights = np.exp(head.offsets - head.offsets.min())
+        if np.allclose(weights, 1, atol=0.005):
+            continue
+        if len(weights) > 2:
+            pairs = zip(schema.classes, weights, strict=True)
+            factors = ", ".join(f"{name!r} by {w:.3g}" for name, w in pairs if w > 1.005)
+            yield (
+                "The model uses thresholds: it chooses the likeliest class after multiplying the "
+                f"probability of {factors}."
+            )
+            continue
+        code = 1 if schema.multilabel else int(weights.argmax())
+        name = label if schema.multilabel else schema.classes[code]
+        yield (
+            f"The model uses a threshold: it predicts {name!r} where probability_{name} is above "
+            f"{weights[1 - code] / weights.sum():.3g}, not 0.5."
+        )
+
+
+def scored_predictions(
+    model: Model, rows: Dataset, *, answer_all: bool = False
+) -> tuple[Predictions, Checks]:
+    """The predictions by which a model is scored, in which a row that it declines is a mistake.
+
+    `rows` were read by the model's schema, as by `load_like`. The predictions are in its class
+    codes, with probabilities for its classes only, as those of `Model.predict_with_proba` are.
+    """
+    reviewed = model.review(rows.features, answer_all=True)
+    declined = reviewed.review.declined & (not answer_all)
+    counter = CheckCounter(model)
+    given = Predictions(np.where(declined[:, None], -1, reviewed.predictions.predicted))
+    counter.add(Reviewed(reviewed.rows, given, reviewed.review))
+    return as_mistakes(reviewed.predictions, rows.targets, declined), counter.checks()
+
+
+def as_mistakes(judged: Predictions, truth: Array, declined: Array) -> Predictions:
+    """The same predictions, with every label of the declined rows wrong.
+
+    No metric can gain by this. A wrong guess stands, so precision is spared no false alarm. A
+    right one passes to the runner-up. The true class loses its probability to the others.
+    """
+    assert judged.probabilities is not None
+    chances = judged.probabilities
+    true = (truth[..., None] == np.arange(chances.shape[2])) & declined[:, None, None]
+    others = np.where(true, 0, chances + np.finfo(float).tiny)
+    left = np.minimum((chances * true).sum(axis=2, keepdims=True), _MISTAKEN_CHANCE)
+    mistaken = np.where(true, left, others / others.sum(axis=2, keepdims=True) * (1 - left))
+    right = declined[:, None] & (judged.predicted == truth)
+    return Predictions(
+        np.where(right, others.argmax(axis=2), judged.predicted),
+        np.where(true.any(axis=2, keepdims=True), mistaken, chances),
+    )

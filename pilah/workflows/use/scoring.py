@@ -1,0 +1,86 @@
+"""Scoring a registered model on labelled rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pilah.datasets.files.sources import Sources
+from pilah.datasets.loading import load_like
+from pilah.errors import InputError
+from pilah.evaluation.intervals import always, interval
+from pilah.evaluation.metrics import metric_named, summary
+from pilah.evaluation.splitters.groups import group_ids_of
+from pilah.options import Reading
+from pilah.records import Finding, Interval
+from pilah.tracking.registry import versions
+from pilah.tracking.stores.address import opened_store
+from pilah.workflows.registry.pairing import unseen
+from pilah.workflows.use.checking import Checks, scored_predictions
+
+
+@dataclass(frozen=True)
+class Evaluation(Checks):
+    """A model's score on every labelled row given, with its 95% interval."""
+
+    model: str
+    version: int
+    metric: str
+    score: float
+    low: float
+    high: float
+    baseline: float
+    """The score of always guessing the class that was largest in training."""
+    rows: int
+    trained_on: int
+    """How many of these rows the model was fitted on, counting their twins and groups."""
+    unseen: Interval | None
+    """The score on the other rows, if there are some of each."""
+    metrics: dict[str, float]
+    classes: dict[str, int]
+    findings: tuple[Finding, ...]
+
+
+def evaluate(
+    model: str,
+    data: Sources,
+    *,
+    metric: str | None = None,
+    trust: Sequence[str] = (),
+    reading: Reading | None = None,
+    answer_all: bool = False,
+) -> Evaluation:
+    """Score a model on labelled files or a frame, by default in its study's metric.
+
+    A row that the model cannot judge counts as a mistake, unless `answer_all` is set.
+    """
+    with opened_store() as store:
+        stored = versions.find(store, *versions.parsed(model))
+        loaded = versions.load(store, stored, trust)
+        evidence = versions.evidence_of(store, stored)
+    rows = load_like(data, loaded.schema, reading)
+    goal = metric or versions.goal_of(stored)[0]
+    measure = metric_named(goal, rows.schema, rows.counts if metric else None)
+    n_classes = len(rows.schema.classes)
+    judged, checks = scored_predictions(loaded, rows, answer_all=answer_all)
+    judged = judged.among(n_classes)
+    truth, group_ids, fresh = rows.targets, group_ids_of(rows), unseen(evidence, rows)
+    found = interval(measure, truth, judged, group_ids)
+    if not math.isfinite(found.score + found.low + found.high):
+        raise InputError(f"{measure.name} is undefined on these rows. Give another --metric.")
+    rest = None
+    if fresh.any() and not fresh.all():
+        rest = interval(measure, truth[fresh], judged[fresh], group_ids[fresh])
+    return Evaluation(
+        **vars(checks),
+        model=stored.name,
+        version=stored.version,
+        metric=measure.name,
+        **vars(found),
+        baseline=measure(truth, always(evidence.largest, len(rows), n_classes)),
+        rows=len(rows),
+        trained_on=int((~fresh).sum()),
+        unseen=rest if rest and math.isfinite(rest.score + rest.low + rest.high) else None,
+        metrics=summary(truth, judged, rows.schema) | {measure.name: found.score},
+        classes=rows.counts,
+        findings=rows.findings,
+    )

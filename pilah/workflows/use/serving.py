@@ -1,0 +1,71 @@
+"""The two commands that keep running: MLflow's UI, and a model behind HTTP."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pilah.tracking.registry import versions
+from pilah.tracking.runs import views
+from pilah.tracking.serving import servers
+from pilah.tracking.stores.address import opened_store
+
+_UI_PORT = 5000
+_SCORING_PORT = 5001
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    study: str | None
+    url: str
+    served: bool
+    """False if the link leads to a team's server, which is running already."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: str
+    version: int
+    url: str
+    columns: tuple[str, ...]
+    checked: bool
+    """False if the model has no profile of its training data, and so checks no row."""
+    thresholds: tuple[str, ...]
+
+
+def ui(study: str | None, port: int | None, ready: Callable[[Leaderboard], None]) -> None:
+    """Show the store until interrupted. `ready` gets the link to a study, by default the latest."""
+    with opened_store() as store:
+        board = views.board(store, study)
+
+    def announce(address: str, served: bool = True) -> None:
+        ready(Leaderboard(board.study if board else None, views.link(address, board), served))
+
+    if store.uri.startswith(("http://", "https://")):
+        announce(store.uri, served=False)
+        return
+    with servers.listen(port, _UI_PORT) as listener:
+        servers.run(servers.ui_app(store), listener, announce)
+
+
+def serve(
+    model: str,
+    port: int | None,
+    trust: Sequence[str],
+    ready: Callable[[Endpoint], None],
+    answer_all: bool = False,
+) -> None:
+    """Answer POST /invocations until interrupted. A request's params may overrule `answer_all`."""
+    from pilah.models.checks.examples import invented_rows
+    from pilah.workflows.use.checking import thresholds_of
+
+    with opened_store() as store:
+        stored = versions.find(store, *versions.parsed(model))
+        loaded = versions.load(store, stored, trust)
+    about = loaded.schema.inputs, loaded.profile is not None, tuple(thresholds_of(loaded))
+
+    def announce(address: str) -> None:
+        ready(Endpoint(stored.name, stored.version, f"{address}/invocations", *about))
+
+    with servers.listen(port, _SCORING_PORT) as listener:
+        # The first answer loads stemmers and word lists, and no caller should wait for that.
+        loaded.answers(invented_rows(loaded.schema, loaded.profile), answer_all=True)
+        servers.run(servers.scoring_app(loaded, answer_all), listener, announce)
