@@ -11,7 +11,7 @@ from pathlib import Path
 import optuna
 import psutil
 import pytest
-from tests.search.test_coordinator import WIDE, Interrupter
+from tests.search.test_loop import WIDE, Interrupter
 
 from pilah.errors import InputError, PilahError
 from pilah.execution import local
