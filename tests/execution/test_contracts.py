@@ -11,14 +11,14 @@ from pathlib import Path
 import optuna
 import psutil
 import pytest
-from tests.search.test_loop import WIDE, Interrupter
 
 from pilah.errors import InputError, PilahError
 from pilah.execution import local
 from pilah.execution.local import LocalPool
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
-from pilah.search.storage.trials import STUDIES, Storage
+from pilah.search.storage.studies import STUDIES, Storage
+from tests.search.test_loop import WIDE, Interrupter
 from tests.studies import children, mixed, outline, searched
 
 ROOT = Path(__file__).parents[2]
