@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
-from pilah.models.c45 import C45Classifier
-from pilah.models.concepts import BagOfConcepts
+from pilah.models.classifiers.c45 import C45Classifier
+from pilah.models.features.concepts import BagOfConcepts
 from pilah.text.language import language_of
 from pilah.text.preparation import Preparation, prepare
 

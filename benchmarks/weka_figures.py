@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-from pilah.models.c45 import C45Classifier
+from pilah.models.classifiers.c45 import C45Classifier
 from pilah.models.selection import CorrelationSubset
 
 FIGURES = Path(__file__).parents[1] / "tests" / "models" / "weka_figures.json"

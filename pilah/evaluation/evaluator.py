@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from pilah.evaluation.splits import Split, subsample
-from pilah.models.columns import Join, input_for
+from pilah.models.features.columns import Join, input_for
 from pilah.models.head import raw_scores
 from pilah.models.model import FittedStep
 from pilah.records import Array, Dataset

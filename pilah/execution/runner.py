@@ -21,7 +21,7 @@ from pilah.execution.tasks import (
     SplitResult,
     Task,
 )
-from pilah.models.columns import blank_rows
+from pilah.models.features.columns import blank_rows
 from pilah.records import Array, Predictions
 
 _LONGEST_REASON = 600
@@ -99,6 +99,6 @@ def _check_own_classes(output: StepOutput) -> None:
     """A user's estimator is checked again once fitted, here, where it may safely crash."""
     for step in output.steps.values():
         if not type(step.estimator).__module__.startswith(("pilah.", "sklearn.")):
-            from pilah.models.saving import check_storable
+            from pilah.models.persistence import check_storable
 
             check_storable(step.estimator)

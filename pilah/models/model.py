@@ -17,7 +17,7 @@ from pilah.models.checks.review import (
     near_ties,
     review_cells,
 )
-from pilah.models.columns import blank_rows, input_for
+from pilah.models.features.columns import blank_rows, input_for
 from pilah.models.head import Head, raw_scores
 from pilah.records import FORMAT_VERSION, Array, Predictions, Schema
 

@@ -30,10 +30,10 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     collect = objective.start(tasks, "fitting the winner")
     # These imports take a second, which passes while the workers fit.
     from pilah.ensembles.fitting import FittedHeads
-    from pilah.models import saving
+    from pilah.models import persistence
     from pilah.models.checks.profile import profile_of
     from pilah.models.checks.reliance import SAMPLE_ROWS, reliance_of
-    from pilah.models.columns import blank_rows
+    from pilah.models.features.columns import blank_rows
     from pilah.models.model import Member, Model
 
     *results, (fit, _) = collect()
@@ -58,7 +58,9 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
         predictions = fit.predict_with_proba(
             np.array([result.scores for result in results[1::2]]), blank
         )
-    final = FinalFit(holdout_result(study, trial, predictions), predictions, saving.dumps(model))
+    final = FinalFit(
+        holdout_result(study, trial, predictions), predictions, persistence.dumps(model)
+    )
     study.artifacts.save_final(final)
     study.models[trial.number] = model
     return final

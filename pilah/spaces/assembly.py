@@ -13,7 +13,7 @@ from pilah.spaces.steps import Candidate, Step
 from pilah.text.preparation import Preparation, prepare
 
 COUNTED = ("words", "chars")
-_COLUMNS = "pilah.models.columns:Columns"
+_COLUMNS = "pilah.models.features.columns:Columns"
 _TABLE_WEIGHT = 0.3
 """Beside texts, whose rows have unit length, full-size numbers would drown the terms."""
 
@@ -62,7 +62,9 @@ class _Assembly:
         if len(branches) > 1:
             light = _TABLE_WEIGHT if self.sparse and self.chosen("classifier").scaled else 1.0
             weights = (1.0,) * len(texts) + tuple(1.0 if b.categorical else light for b in table)
-            step = Step("pilah.models.columns:Join", {"weights": weights}, tuple(branches), False)
+            step = Step(
+                "pilah.models.features.columns:Join", {"weights": weights}, tuple(branches), False
+            )
         for slot in ("selector", "resampler", "classifier"):
             step = self.step(slot, self.name(slot), step, supervised=True)
         sample, growth = self.params.get("sample"), self.chosen("classifier").growth
@@ -137,7 +139,7 @@ class _Assembly:
         lists = replace(self.lists, keywords=())
         settings = settings_of("text", self.params)
         preparation = Preparation(language=self.schema.language, lists=lists, **settings)
-        maker = "pilah.models.preparation:TextPreparer"
+        maker = "pilah.models.features.preparation:TextPreparer"
         prepared = Step(maker, {"preparation": preparation}, (raw,), learns=False)
         if part in COUNTED:
             counts = self.step("features", part, prepared, learns=False)

@@ -50,14 +50,14 @@ def _switch(default: bool, tried: bool = False) -> Hyperparameter:
 
 
 def _weighting(scheme: str, **hyperparameters: Hyperparameter) -> Component:
-    maker = "pilah.models.weighting:TermWeighting"
+    maker = "pilah.models.features.weighting:TermWeighting"
     return Component(scheme, maker, _VOCABULARY | hyperparameters, {"scheme": scheme})
 
 
 def _linear(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = None) -> Component:
     hyperparameters = {"C": positive(1.0, tried), "class_weight": _BALANCE}
     hyperparameters |= {"bayes": bayes} if bayes else {}
-    maker = "pilah.models.linear:OneAgainstRest"
+    maker = "pilah.models.classifiers.linear:OneAgainstRest"
     return Component(title, maker, hyperparameters, {"loss": loss}, negative=bayes is None)
 
 
@@ -105,7 +105,7 @@ SLOTS: dict[str, dict[str, Component]] = {
     "features": {
         "words": Component(
             "word {ngrams}",
-            "pilah.models.counting:TermCounter",
+            "pilah.models.features.counting:TermCounter",
             {
                 "ngrams": choice(*_NGRAMS, tried=("1-1", "1-2", "1-3")),
                 "edges": _switch(False),
@@ -115,13 +115,13 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "chars": Component(
             "char {ngrams}",
-            "pilah.models.counting:TermCounter",
+            "pilah.models.features.counting:TermCounter",
             {"ngrams": Hyperparameter("2-5", ("2-4", "2-5"), _NGRAMS)},
             {"unit": "char"},
         ),
         "concepts": Component(
             "concepts {kinds}",
-            "pilah.models.concepts:BagOfConcepts",
+            "pilah.models.features.concepts:BagOfConcepts",
             {
                 "kinds": choice(
                     *("UBTK", "UB", "UT", "UK", "UBT", "UBK", "BT", "BK", "BTK", "TK", "UTK"),
@@ -132,7 +132,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "embeddings": Component(
             "embeddings",
-            "pilah.models.embedding:SentenceEmbedder",
+            "pilah.models.features.embedding:SentenceEmbedder",
             {
                 "model": Hyperparameter(
                     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", free=True
@@ -193,7 +193,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "svm": Component(
             "{kernel} svm",
-            "pilah.models.svm:KernelSVM",
+            "pilah.models.classifiers.svm:KernelSVM",
             {
                 "kernel": choice("rbf", "linear", "poly", "sigmoid"),
                 "C": positive(1.0, Range(0.3, 300.0, log=True)),
@@ -211,14 +211,14 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "gaussian-bayes": Component(
             "gaussian bayes",
-            "pilah.models.bayes:GaussianBayes",
+            "pilah.models.classifiers.bayes:GaussianBayes",
             {"var_smoothing": positive(1e-9, Range(1e-9, 0.1, log=True))},
             missing=True,
             scaled=False,
         ),
         "c45": Component(
             "c4.5",
-            "pilah.models.c45:C45Classifier",
+            "pilah.models.classifiers.c45:C45Classifier",
             {
                 "pruning": choice("error", "reduced-error", "none", tried=True),
                 "confidence": Hyperparameter(0.25, bounds=Range(1e-6, 0.5)),
@@ -231,7 +231,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         "extra-trees": _forest("extra trees", "ExtraTreesClassifier"),
         "lightgbm": Component(
             "lightgbm",
-            "pilah.models.boosting:BoostedTrees",
+            "pilah.models.classifiers.boosting:BoostedTrees",
             {
                 "n_estimators": count(100, Range(40, 400, log=True)),
                 "learning_rate": positive(0.1, Range(0.03, 0.3, log=True)),

@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits, load_wine
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pilah.models.bayes import GaussianBayes
+from pilah.models.classifiers.bayes import GaussianBayes
 
 layouts = pytest.mark.parametrize("layout", [np.array, sparse.csr_matrix])
 
@@ -83,5 +83,7 @@ def test_a_large_vocabulary_is_never_made_dense():
 
 def test_a_saved_model_needs_only_its_own_class_trusted():
     model = GaussianBayes().fit([[0], [2], [4], [6]], [0, 0, 1, 1])
-    saved = skops.io.loads(skops.io.dumps(model), trusted=["pilah.models.bayes.GaussianBayes"])
+    saved = skops.io.loads(
+        skops.io.dumps(model), trusted=["pilah.models.classifiers.bayes.GaussianBayes"]
+    )
     assert saved.predict([[1], [5]]).tolist() == [0, 1]

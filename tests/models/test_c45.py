@@ -10,9 +10,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks import weka_figures
 from pilah.errors import InputError
-from pilah.models import c45_growth
-from pilah.models.c45 import C45Classifier
-from pilah.models.c45_pruning import estimated_errors
+from pilah.models.classifiers.c45 import C45Classifier, growth
+from pilah.models.classifiers.c45.pruning import estimated_errors
 
 WEKA = json.loads(weka_figures.FIGURES.read_text())
 
@@ -142,7 +141,7 @@ def test_sparse_input_gives_the_same_tree(seed, pruning):
 def test_counting_a_few_columns_at_a_time_gives_the_same_tree(monkeypatch):
     X, y, named = untidy(1)
     whole = C45Classifier().fit(X, y, named)
-    monkeypatch.setattr(c45_growth, "_COUNTS_AT_ONCE", 200)
+    monkeypatch.setattr(growth, "_COUNTS_AT_ONCE", 200)
     assert C45Classifier().fit(X, y, named).counts_ == pytest.approx(whole.counts_)
 
 
@@ -156,7 +155,9 @@ def test_a_tree_may_be_deeper_than_python_can_recurse():
 
 
 def test_a_saved_tree_needs_only_its_own_class_trusted(weather):
-    saved = skops.io.loads(skops.io.dumps(weather), trusted=["pilah.models.c45.C45Classifier"])
+    saved = skops.io.loads(
+        skops.io.dumps(weather), trusted=["pilah.models.classifiers.c45.C45Classifier"]
+    )
     assert saved.predict(WEATHER[:, :4]).tolist() == WEATHER[:, 4].tolist()
 
 

@@ -5,12 +5,12 @@ from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pilah.models import svm
-from pilah.models.boosting import BoostedTrees
+from pilah.models.classifiers import svm
+from pilah.models.classifiers.boosting import BoostedTrees
+from pilah.models.classifiers.linear import OneAgainstRest, log_count_ratios
+from pilah.models.classifiers.svm import KernelSVM
+from pilah.models.features.weighting import TermWeighting
 from pilah.models.head import raw_scores
-from pilah.models.linear import OneAgainstRest, log_count_ratios
-from pilah.models.svm import KernelSVM
-from pilah.models.weighting import TermWeighting
 
 X, Y = (part[:400] for part in load_digits(return_X_y=True))
 

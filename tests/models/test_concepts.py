@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
 
 from pilah.errors import InputError
-from pilah.models.concepts import BagOfConcepts
-from pilah.models.preparation import TextPreparer
+from pilah.models.features.concepts import BagOfConcepts
+from pilah.models.features.preparation import TextPreparer
 
 TEXTS = ["harga saham naik", "harga saham turun", "tim bola menang", "harga tiket bola"]
 CLASSES = [0, 0, 1, 1]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
-from pilah.models.counting import TermCounter
+from pilah.models.features.counting import TermCounter
 
 TEXTS = st.lists(st.lists(st.text("abé😀", min_size=1, max_size=4), max_size=6).map(" ".join))
 

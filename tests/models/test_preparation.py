@@ -4,7 +4,7 @@ import pytest
 import skops.io
 from sklearn.base import clone
 
-from pilah.models.preparation import TextPreparer
+from pilah.models.features.preparation import TextPreparer
 from pilah.records import WordLists
 from pilah.text.preparation import Preparation
 

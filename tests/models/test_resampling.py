@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
 
 from pilah.models.resampling import Resampler
-from pilah.models.resampling_neighbours import Nearest
+from pilah.models.resampling.neighbours import Nearest
 
 SYNTHETIC = ["smote", "smote-enn", "smote-tomek", "adasyn"]
 METHODS = [*SYNTHETIC, "oversample", "undersample"]

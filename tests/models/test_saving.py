@@ -3,7 +3,7 @@ import os
 import pytest
 
 from pilah.errors import InputError, PilahError
-from pilah.models import saving
+from pilah.models import persistence
 from pilah.records import FORMAT_VERSION
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
@@ -12,17 +12,17 @@ from tests.studies import children, searched
 
 def test_a_stored_function_is_refused_and_never_called():
     with pytest.raises(InputError, match=r"--trust \w+\.system"):
-        saving.loads(saving.dumps({"run": os.system}))
+        persistence.loads(persistence.dumps({"run": os.system}))
 
 
 def test_damaged_bytes_give_a_message():
     with pytest.raises(PilahError, match="damaged"):
-        saving.loads(b"not a model")
+        persistence.loads(b"not a model")
 
 
 def test_a_model_of_a_later_format_is_refused():
     study = searched(children(), space={"classifier": {"softmax": {}}}, trials=1)
-    model = saving.loads(fit_final(Objective(study), study.trial(0)).model)
+    model = persistence.loads(fit_final(Objective(study), study.trial(0)).model)
     vars(model)["format"] = FORMAT_VERSION + 1
     with pytest.raises(InputError, match="newer pilah"):
-        saving.loads(saving.dumps(model))
+        persistence.loads(persistence.dumps(model))

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from benchmarks import weka_figures
 from pilah.models.contingency import Bins
 from pilah.models.selection import CorrelationSubset, TopFeatures
-from pilah.models.selection_scores import mdl_cuts, symmetrical_uncertainty
+from pilah.models.selection.scores import mdl_cuts, symmetrical_uncertainty
 
 WEKA = json.loads(weka_figures.FIGURES.read_text())
 SELECTORS = [CorrelationSubset(), TopFeatures("chi2", 1), TopFeatures("mutual_information", 1)]

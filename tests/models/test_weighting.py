@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from pilah.models.weighting import TermWeighting
+from pilah.models.features.weighting import TermWeighting
 
 COUNTS = np.array([[4, 1, 1, 0], [0, 2, 1, 0], [0, 0, 1, 0], [0, 0, 1, 0]])
 

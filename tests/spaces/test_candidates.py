@@ -1,7 +1,7 @@
 import pytest
 
 from pilah.errors import InputError, PilahError
-from pilah.models import saving
+from pilah.models import persistence
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
 from pilah.spaces.components import SLOTS
@@ -25,7 +25,7 @@ def test_every_component_fits_saves_and_predicts_as_it_did(slot, name, made):
     space = {"classifier": {"logistic": {}}, slot: {name: small}}
     study = searched(frame, space=space, trials=1, folds=2)
 
-    loaded = saving.loads(fit_final(Objective(study), study.trial(0)).model)
+    loaded = persistence.loads(fit_final(Objective(study), study.trial(0)).model)
 
     assert loaded.answers(frame).equals(study.models[0].answers(frame))
     assert loaded.predict_proba(frame).sum(axis=1) == pytest.approx(1)

@@ -17,10 +17,10 @@ from sklearn.preprocessing import OneHotEncoder
 from pilah.datasets.loading import load
 from pilah.evaluation.intervals import largest_classes
 from pilah.evaluation.splitters.groups import group_ids_of
-from pilah.models.columns import Columns, Join
+from pilah.models.features.columns import Columns, Join
 from pilah.models.head import Head
 from pilah.models.model import FittedStep, Member, Model
-from pilah.models.saving import dumps
+from pilah.models.persistence import dumps
 from pilah.options import Data
 from pilah.records import STORE, Column, Evidence, HoldoutResult, Schema, StudyDefinition, Trial
 from pilah.tracking.registry.registration import register

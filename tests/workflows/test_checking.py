@@ -26,7 +26,7 @@ import pilah
 from pilah.cli.use import commands
 from pilah.evaluation.metrics import metric_named
 from pilah.execution.inline import Inline
-from pilah.models.saving import dumps
+from pilah.models.persistence import dumps
 from pilah.options import Reading
 from pilah.records import Column, Predictions, Schema
 from pilah.tracking.serving.packaging import model_files

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils import _safe_indexing
 
 from pilah.models.checks.profile import gaps_of, next_to_none
-from pilah.models.columns import Columns
+from pilah.models.features.columns import Columns
 from pilah.models.model import Model
 from pilah.records import Array, Dataset
 

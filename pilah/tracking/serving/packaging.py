@@ -17,7 +17,7 @@ from pandas import DataFrame
 import pilah
 from pilah.models.checks.examples import invented_rows
 from pilah.models.model import Model
-from pilah.models.saving import foreign_types
+from pilah.models.persistence import foreign_types
 from pilah.records import FORMAT_VERSION, Schema
 from pilah.tracking.serving.card import holders_of_rows, model_card
 from pilah.tracking.serving.pyfunc import PILAH_COPY

@@ -47,7 +47,7 @@ def _load_pyfunc(path: str) -> PyfuncWrapper:
     installed = find_spec("pilah")
     if installed is None or installed.origin is None:  # Any folder named pilah has such a spec.
         sys.path.insert(0, str(Path(path).parent / "code" / PILAH_COPY))
-    from pilah.models.saving import loads
+    from pilah.models.persistence import loads
     from pilah.records import FORMAT_VERSION
 
     if json.loads(Path(path, "format.json").read_bytes()) > FORMAT_VERSION:

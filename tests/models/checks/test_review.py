@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pilah.models import saving
+from pilah.models import persistence
 from pilah.models.checks.drift import DriftMonitor
 from pilah.models.checks.examples import invented_rows
 from pilah.models.checks.review import near_ties
@@ -25,7 +25,7 @@ TRAINING.loc[0, ["village", "height"]] = "Dusun Rahasia", 131.789
 
 def fitted(frame, classifier="softmax", **options):
     study = searched(frame, space={"classifier": {classifier: {}}}, trials=1, folds=2, **options)
-    return saving.loads(fit_final(Objective(study), study.trial(0)).model)
+    return persistence.loads(fit_final(Objective(study), study.trial(0)).model)
 
 
 @pytest.fixture(scope="module")

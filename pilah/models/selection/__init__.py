@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pilah.models.contingency import ACCEPTED, NEGLIGIBLE, Array, Bins, Matrix, arities
-from pilah.models.selection_scores import (
+from pilah.models.selection.scores import (
     chi_squared,
     discretised,
     mutual_information,

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from pilah.models.margins import MarginClassifier
+from pilah.models.classifiers.margins import MarginClassifier
 from pilah.records import Array
 
 KERNEL_BYTES = 1_250_000_000

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from pilah.errors import InputError
-from pilah.models.preparation import TextTransformer
+from pilah.models.features.preparation import TextTransformer
 from pilah.records import Array
 from pilah.text.grams import Grams
 

@@ -15,7 +15,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
 from pilah.models.contingency import Array, Matrix, arities, is_code, row_of_each, stored
-from pilah.models.resampling_neighbours import Nearest
+from pilah.models.resampling.neighbours import Nearest
 
 _COPYING = {"oversample": RandomOverSampler, "undersample": RandomUnderSampler}
 _SYNTHETIC = ("smote", "smote-enn", "smote-tomek", "adasyn")

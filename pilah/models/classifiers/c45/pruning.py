@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from pilah.models.c45_tree import Rows, Tree
+from pilah.models.classifiers.c45.tree import Rows, Tree
 from pilah.models.contingency import NEGLIGIBLE, Array, Matrix, crosstab
 
 # How many more errors C4.5 accepts for the sake of a smaller tree.

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from pilah.models.margins import MarginClassifier
+from pilah.models.classifiers.margins import MarginClassifier
 from pilah.records import Array
 
 

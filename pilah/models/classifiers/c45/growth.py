@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pilah.models.c45_tree import Rows, Tree
+from pilah.models.classifiers.c45.tree import Rows, Tree
 from pilah.models.contingency import (
     NEGLIGIBLE,
     Array,

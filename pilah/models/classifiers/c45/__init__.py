@@ -11,9 +11,9 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pilah.models.c45_growth import Grower
-from pilah.models.c45_pruning import ErrorPruner, collapse, prune_on_held_out
-from pilah.models.c45_tree import Rows, Tree
+from pilah.models.classifiers.c45.growth import Grower
+from pilah.models.classifiers.c45.pruning import ErrorPruner, collapse, prune_on_held_out
+from pilah.models.classifiers.c45.tree import Rows, Tree
 from pilah.models.contingency import ACCEPTED, Array, Matrix, arities, information, stored
 
 _PRUNING_FOLDS = 3

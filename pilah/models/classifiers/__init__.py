@@ -1,0 +1,1 @@
+"""The classifiers that pilah implements itself, as scikit-learn estimators."""

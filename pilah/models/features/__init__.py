@@ -1,0 +1,1 @@
+"""The steps that turn typed columns into the matrix that a classifier takes."""
