@@ -4,12 +4,16 @@ import re
 import shlex
 from pathlib import Path
 
+import mlflow
+import pandas as pd
 import pytest
 import typer
 from typer.testing import CliRunner
 
+import pilah
 from docs import generate
 from pilah.cli.app import app
+from pilah.datasets.named import fetch_files
 from pilah.execution.inline import Inline
 from pilah.spaces.parsing import parse_space
 from pilah.workflows.search import entry as searching
@@ -66,3 +70,25 @@ def test_the_tutorial_runs(project, monkeypatch):
         exec(block, {})
     made = {"answers.xlsx", "table.xlsx", "figures", "thesis-report.html", "mine.yaml"}
     assert made <= {path.name for path in project.iterdir()}
+
+
+def test_the_python_examples_of_the_released_manual_still_run(project, monkeypatch, request):
+    monkeypatch.setattr(searching, "_executor", lambda _: Inline())
+    monkeypatch.setenv("PILAH_DATA", str(project))
+    Path("inset").mkdir()
+    Path("inset/positive.tsv").write_text("word\tweight\nsehat\t4\n")
+    Path("inset/negative.tsv").write_text("word\tweight\nsakit\t-4\n")
+    request.addfinalizer(lambda: mlflow.set_tracking_uri(None))
+    frame = pd.read_csv(*fetch_files("example"))[:60]
+    frame.to_csv("test.csv", index=False)
+    Path("tweets.csv").write_text("text\nanak sehat\nanak sakit\ntidak sehat\n")
+    march = pd.DataFrame({"text": [f"jadwal vaksin ke {n}" for n in range(30)]})
+    march.assign(label=["imunisasi", "layanan"] * 15).to_excel("march.xlsx", index=False)
+
+    first, *others = blocks(ROOT / "tests" / "stored" / "examples.md", "python")
+    names = {"frame": frame}
+    exec(first, names)
+    assert pilah.promote("forum").decision == "promoted"
+    for block in others:
+        exec(block, names)
+    assert list(names["labelled"].table["label"]) == ["positive", "negative", "negative"]

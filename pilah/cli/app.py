@@ -7,29 +7,28 @@ import atexit
 import gc
 import io
 import sys
-from importlib import import_module
 
 import typer
 
-from pilah.cli.help import Command, Group
+from pilah.cli import data, label, registry, reports, search, studies, use
+from pilah.cli.help import HelpCommand, HelpGroup
 from pilah.cli.output import note
 from pilah.errors import PilahError
 from pilah.tracking.stores.settings import mlflow_settings
 
 app = typer.Typer(
     help="Search for the classifier that suits a labelled file, and track every trial in MLflow.",
-    cls=Group,
+    cls=HelpGroup,
     rich_markup_mode=None,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
-for _module in ("search", "data", "label", "studies", "reports", "registry", "use"):
-    _commands = import_module(f"pilah.cli.{_module}").commands
-    for _command in _commands.registered_commands:
-        _command.cls = Command
-    app.add_typer(_commands)
+for _module in (search, data, label, studies, reports, registry, use):
+    for _command in _module.commands.registered_commands:
+        _command.cls = HelpCommand
+    app.add_typer(_module.commands)
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pilah.cli.flags import Json, Sources, with_groups
-from pilah.cli.output import note, say, show_json, show_table
+from pilah.cli.flags import DataPaths, Json, option, with_option_records
+from pilah.cli.output import note, say, show_json, show_records, show_table
 from pilah.options import Data
 from pilah.records import Dataset
 
@@ -18,16 +18,17 @@ _BRIEF = 8
 
 
 @commands.command()
-@with_groups
+@with_option_records
 def inspect(
-    sources: Sources,
+    sources: DataPaths,
     data: Data,
     group: Annotated[
-        str | None, typer.Option(metavar="COL", help="Rows that share this value belong together.")
+        str | None, option("COL", "Rows that share this value belong together.")
     ] = None,
-    test: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Look for rows shared with this test file.")
+    order: Annotated[
+        str | None, option("COL", "Read the rows as ordered by this date or number.")
     ] = None,
+    test: Annotated[str | None, option("FILE", "Look for rows shared with this test file.")] = None,
     steps: Annotated[
         bool, typer.Option("--steps", help="Show a few texts after each step that changes them.")
     ] = False,
@@ -36,7 +37,7 @@ def inspect(
     """Show what is read: columns and their roles, classes, twins and suspected leaks."""
     from pilah.workflows import inspection
 
-    result = inspection.inspect(sources, data, group=group, test=test, steps=steps)
+    result = inspection.inspect(sources, data, group=group, order=order, test=test, steps=steps)
     dataset = result.dataset
     if as_json:
         show_json(
@@ -74,12 +75,9 @@ def datasets(as_json: Json = False) -> None:
     """List the datasets that can be given by name in place of a file."""
     from pilah.datasets.named import NAMED
 
-    keys = ("name", "label", "description", "credit")
-    rows = [(name, d.label, d.description, d.credit) for name, d in NAMED.items()]
-    if as_json:
-        show_json([dict(zip(keys, row, strict=True)) for row in rows])
-    else:
-        show_table([key.capitalize() for key in keys], rows)
+    keys = ("label", "description", "credit")
+    rows = [{"name": name} | {key: getattr(d, key) for key in keys} for name, d in NAMED.items()]
+    show_records(rows, as_json)
 
 
 def show_dataset(dataset: Dataset) -> None:
@@ -99,7 +97,8 @@ def _headline(dataset: Dataset) -> str:
     kinds = f"{len(schema.outcomes)} {'labels' if schema.multilabel else 'classes'}"
     language = f", in {_LANGUAGES[schema.language]}" if schema.names("text") else ""
     group = f", grouped by {schema.group}" if schema.group else ""
-    return f"{dataset.name}: {len(dataset):,} rows, {kinds}{language}{group}"
+    order = f", ordered by {schema.order}" if schema.order else ""
+    return f"{dataset.name}: {len(dataset):,} rows, {kinds}{language}{group}{order}"
 
 
 def _brief(items: Sequence[str]) -> str:

@@ -1,11 +1,16 @@
-"""Help pages in two columns. Typer's own have five, which leave no room at 80 characters."""
+"""Help pages in two columns. Typer's own have five, which leave no room at 80 characters.
+
+Only this module reads the attributes of Typer's parsed parameters.
+"""
 
 from typing import Any, Literal, get_args, get_origin
 
 from typer.core import TyperCommand, TyperGroup
 
 
-class Command(TyperCommand):
+class HelpCommand(TyperCommand):
+    """A command whose help lists its flags in two columns, under the title of each panel."""
+
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         arguments = [p for p in self.params if p.param_type_name == "argument"]
         return [*map(usage, arguments), "[OPTIONS]"]
@@ -26,7 +31,9 @@ class Command(TyperCommand):
                 formatter.write_dl(rows, col_max=24)
 
 
-class Group(TyperGroup):
+class HelpGroup(TyperGroup):
+    """The `pilah` command itself, whose help lists the subcommands."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         """Each command's whole first paragraph, which Click would cut to one line."""
         with formatter.section("Commands"):

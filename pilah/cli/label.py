@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from pilah.cli.flags import Json, Sources, with_groups
+from pilah.cli.flags import DataPaths, Json, option, with_option_records
 from pilah.cli.output import note, say, show_json, show_table
 from pilah.errors import unknown
 from pilah.options import Data, Reading
+from pilah.text.settings import Tokenizer
 
 if TYPE_CHECKING:
     from pilah.workflows.labelling import LabellingSummary
@@ -32,35 +33,32 @@ _STEPS = "Preprocessing"
 
 
 def _as_in_search(name: str) -> Any:
+    """The flag of this name that `pilah search` has, with the same help."""
     (field,) = (field for field in fields(Data) if field.name == name)
     return typer.Option(rich_help_panel=_STEPS, show_default=False, **field.metadata)
 
 
 @commands.command()
-@with_groups
+@with_option_records
 def label(
-    data: Sources,
+    data: DataPaths,
     reading: Reading,
-    text: Annotated[str, typer.Option(metavar="COL", help="The column that holds the texts.")],
-    output: Annotated[str, typer.Option(metavar="OUT", help="The labelled file to write.")],
+    text: Annotated[str, option("COL", "The column that holds the texts.")],
+    output: Annotated[str, option("OUT", "The labelled file to write.")],
     lexicon: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="inset|FILE",
-            help="InSet, or a file of words and weights. Repeats, and weights add. Default: inset.",
+        option(
+            "inset|FILE",
+            "InSet, or a file of words and weights. Repeats, and weights add. Default: inset.",
         ),
     ] = None,
     negation: Annotated[
         bool, typer.Option("--negation", help="Reverse the two words after tidak, bukan or not.")
     ] = False,
-    column: Annotated[str, typer.Option(metavar="COL", help="The new column's name.")] = "label",
+    column: Annotated[str, option("COL", "The new column's name.")] = "label",
     skip: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="STEP",
-            help=f"Switch a step off: {', '.join(_SKIPS)}. Repeats.",
-            rich_help_panel=_STEPS,
-        ),
+        option("STEP", f"Switch a step off: {', '.join(_SKIPS)}. Repeats.", rich_help_panel=_STEPS),
     ] = None,
     all_stop_words: Annotated[
         bool,
@@ -71,8 +69,7 @@ def label(
         ),
     ] = False,
     tokenizer: Annotated[
-        Literal["regex", "tweet", "treebank", "toktok"],
-        typer.Option(help="pilah's own, or one of NLTK's.", rich_help_panel=_STEPS),
+        Tokenizer, typer.Option(help="pilah's own, or one of NLTK's.", rich_help_panel=_STEPS)
     ] = "regex",
     language: Annotated[Literal["id", "en"] | None, _as_in_search("language")] = None,
     slang: Annotated[str | None, _as_in_search("slang")] = None,

@@ -4,14 +4,17 @@ import dataclasses
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.padding import Padding
 from rich.text import Text
+
+from pilah.records import Interval
+from pilah.reports import wording
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _GAP = 2
@@ -43,27 +46,22 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """
     rows = list(rows)
     columns = [
-        _Column(
-            [plain(header), *(plain(_spelled(row[i])) for row in rows)],
+        _TableColumn(
+            [plain(header), *(plain(wording.cell(row[i])) for row in rows)],
             any(isinstance(row[i], int | float) for row in rows),
         )
         for i, header in enumerate(headers)
     ]
     # A pipe has no width, and folded cells would defeat grep.
     width = out.width if out.is_terminal else sys.maxsize
-    beneath: list[_Column] = []
+    beneath: list[_TableColumn] = []
     for long in [column for column in reversed(columns) if column.width > _PROSE]:
         if columns[1:] and sum(min(c.width, _PROSE) + _GAP for c in columns) - _GAP > width:
             columns.remove(long)
             beneath.insert(0, long)
     widths = _fitted(columns, width)
     for i in range(len(rows) + 1):
-        cells = [
-            column.cells[i].wrap(
-                out, size, justify="right" if column.numeric else "left", overflow="fold"
-            )
-            for column, size in zip(columns, widths, strict=True)
-        ]
+        cells = [column.wrapped(i, size) for column, size in zip(columns, widths, strict=True)]
         for parts in zip_longest(*cells, fillvalue=Text()):
             padded = (set_cell_size(p.plain, size) for p, size in zip(parts, widths, strict=True))
             say((" " * _GAP).join(padded).rstrip(), "" if i else "bold")
@@ -74,10 +72,16 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class _Column:
+class _TableColumn:
+    """One column of a table in the terminal. Numeric columns are aligned to the right."""
+
     cells: list[Text]
     """The header, and then the rows."""
     numeric: bool
+
+    def wrapped(self, row: int, width: int) -> Iterable[Text]:
+        justify: JustifyMethod = "right" if self.numeric else "left"
+        return self.cells[row].wrap(out, width, justify=justify, overflow="fold")
 
     @property
     def width(self) -> int:
@@ -88,7 +92,7 @@ class _Column:
         return max((cell_len(w) for cell in self.cells for w in cell.plain.split()), default=1)
 
 
-def _fitted(columns: Sequence[_Column], room: int) -> list[int]:
+def _fitted(columns: Sequence[_TableColumn], room: int) -> list[int]:
     """Narrow the widest columns until all fit, and break a word only as a last resort."""
     widths = [min(column.width, room) for column in columns]
     words = [column.longest_word for column in columns]
@@ -102,8 +106,16 @@ def show_json(value: object) -> None:
     sys.stdout.write(json.dumps(value, default=_jsonable, indent=2, allow_nan=False) + "\n")
 
 
-def _spelled(cell: object) -> object:
-    return "" if cell is None else f"{cell:.4f}" if isinstance(cell, float) else cell
+def show_records(records: Sequence[Mapping[str, object]], as_json: bool) -> None:
+    """Print one or more records as JSON, or as a table with their keys for headers."""
+    if as_json:
+        show_json(records)
+    else:
+        show_table([key.capitalize() for key in records[0]], [[*r.values()] for r in records])
+
+
+def spelled_interval(found: Interval, style: str = ".4f") -> str:
+    return f"{found.score:{style}} (95% interval {found.low:{style}} to {found.high:{style}})"
 
 
 def _jsonable(value: Any) -> object:

@@ -2,7 +2,6 @@
 
 import math
 import time
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from rich.live import Live
@@ -19,7 +18,10 @@ _LOG_SECONDS = 15
 
 
 class Progress:
-    """A Listener."""
+    """The search listener that prints each new best trial and the current status.
+
+    Use it as a context manager, so that the live line is removed when the search ends.
+    """
 
     def __init__(self) -> None:
         self._best: Trial | None = None
@@ -37,7 +39,7 @@ class Progress:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._live.stop()
 
     def study_designed(self, design: "Design") -> None:
@@ -46,12 +48,12 @@ class Progress:
 
     def study_opened(self, study: StudyDefinition, trials: tuple[Trial, ...]) -> None:
         self._count = len(trials)
-        self._best = min(
-            (t for t in trials if t.score is not None), key=lambda t: t.rank, default=None
-        )
+        scored = (trial for trial in trials if trial.score is not None)
+        self._best = min(scored, key=lambda trial: trial.rank, default=None)
         folds = "one 80:20 split" if study.folds == 1 else f"{study.folds} folds"
         folds += f" x {study.repeats}" if study.repeats > 1 else ""
-        verb = f"Continuing after {len(trials)} trials:" if trials else "StudyDefinition"
+        folds += f" in order of {study.schema.order}" if study.schema.order else ""
+        verb = f"Continuing after {len(trials)} trials:" if trials else "Study"
         note(f"\n{verb} {study.name} (space {study.space}, {study.metric} on {folds})", "bold")
         if err.is_terminal:
             self._live.start()

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pilah.cli.flags import Json, with_groups
-from pilah.cli.output import note, say, show_json, show_table
-from pilah.cli.use import Port, Trust, announce, spelled_interval
+from pilah.cli.flags import Json, option, with_option_records
+from pilah.cli.output import note, say, show_json, show_table, spelled_interval
+from pilah.cli.use import Port, Trust, announce
 from pilah.options import Reading
 
 if TYPE_CHECKING:
@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Name = Annotated[str, typer.Argument(metavar="MODEL", help="A name from `pilah models`.")]
+ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A name from `pilah models`.")]
 
 _REFUSED = 3
+_NO_STUDY = "No study has run here yet:"
 
 
 @commands.command()
@@ -33,9 +34,7 @@ def ui(
     from pilah.workflows.use import serving
 
     def ready(board: "Leaderboard") -> None:
-        title = (
-            f"The leaderboard of {board.study}:" if board.study else "No study has run here yet:"
-        )
+        title = f"The leaderboard of {board.study}:" if board.study else _NO_STUDY
         announce(board, json, [title, board.url], running=board.served)
 
     restoring.restore_leaderboard(study)
@@ -77,24 +76,18 @@ def models(
 
 
 @commands.command()
-@with_groups
+@with_option_records
 def promote(
-    model: Name,
+    model: ModelName,
     reading: Reading,
     version: Annotated[
-        int | None, typer.Option(metavar="N", help="The version to judge. Default: the challenger.")
+        int | None, option("N", "The version to judge. Default: the challenger.")
     ] = None,
     on: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="FILE", help="Judge on these labelled rows, not the holdout. Repeats."
-        ),
+        list[str] | None, option("FILE", "Judge on these labelled rows, not the holdout. Repeats.")
     ] = None,
     min_gain: Annotated[
-        float,
-        typer.Option(
-            metavar="GAIN", help='The interval must lie above this; -0.01 accepts "no worse".'
-        ),
+        float, option("GAIN", 'The interval must lie above this; -0.01 accepts "no worse".')
     ] = 0.0,
     require: Annotated[
         list[str] | None,
@@ -133,7 +126,7 @@ def promote(
 
 
 @commands.command()
-def rollback(model: Name, json: Json = False) -> None:
+def rollback(model: ModelName, json: Json = False) -> None:
     """Restore the previous champion. Repeat it to go further back."""
     from pilah.workflows.registry import versions
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from pilah.cli.flags import Json, Storage, StudyName
+from pilah.cli.flags import Json, StorageUrl, StudyName, option
 from pilah.cli.output import note, say, show_json, show_table
 from pilah.records import StudyDefinition, Trial
 from pilah.reports.tables.sheet import Sheet
@@ -22,18 +22,13 @@ def compare(
         list[str], typer.Argument(metavar="STUDY...", help="One, or several with the same folds.")
     ],
     rows: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SETTINGS", help="Tabulate by these, as in classifier or stem,C."),
+        list[str] | None, option("SETTINGS", "Tabulate by these, as in classifier or stem,C.")
     ] = None,
     columns: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SETTINGS", help="And by these. `study` and `model` count as settings."
-        ),
+        list[str] | None, option("SETTINGS", "And by these. `study` and `model` count as settings.")
     ] = None,
     metrics: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAMES", help="As in accuracy,recall:CLASS. Default: the study's."),
+        list[str] | None, option("NAMES", "As in accuracy,recall:CLASS. Default: the study's.")
     ] = None,
     paired: Annotated[
         bool, typer.Option("--paired", help="Only the differences, without the space's own table.")
@@ -47,10 +42,8 @@ def compare(
             f"{_SAVED_TRIALS} with --json or --output.",
         ),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save as .xlsx, .csv, .md or .tex.")
-    ] = None,
-    storage: Storage = None,
+    output: Annotated[Path | None, option("FILE", "Save as .xlsx, .csv, .md or .tex.")] = None,
+    storage: StorageUrl = None,
     as_json: Json = False,
 ) -> None:
     """Show which trials cannot be told from the best, or the table that papers print."""
@@ -81,16 +74,12 @@ def compare(
 @commands.command()
 def report(
     study: StudyName,
-    output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The page. Default: STUDY-report.html.")
-    ] = None,
-    plots: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Also save each plot here, for print.")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "The page. Default: STUDY-report.html.")] = None,
+    plots: Annotated[Path | None, option("FOLDER", "Also save each plot here, for print.")] = None,
     plot_format: Annotated[
         Literal["png", "pdf", "svg"], typer.Option(help="For --plots. PNG is at 300 dpi.")
     ] = "png",
-    storage: Storage = None,
+    storage: StorageUrl = None,
     as_json: Json = False,
 ) -> None:
     """Explain a study and its winner in one HTML page that needs no network."""
@@ -102,10 +91,8 @@ def report(
     if as_json:
         show_json(written)
     else:
-        say(
-            f"Wrote {written.path}"
-            + (f", and {len(written.plots)} plots in {plots}" if plots else "")
-        )
+        also = f", and {len(written.plots)} plots in {plots}" if plots else ""
+        say(f"Wrote {written.path}{also}")
         say(f"Open it: {written.path.resolve().as_uri()}")
     for warning in written.warnings:
         note(warning, "yellow")
@@ -120,12 +107,9 @@ def show_paper_table(study: StudyDefinition, trials: Sequence[Trial]) -> None:
 
 
 def _show(sheet: Sheet) -> None:
+    rows = [list(row) for row in sheet.rows]
+    for i, j in sheet.best:
+        rows[i][j] = f"{rows[i][j]} *"
     say()
-    show_table(
-        sheet.headers,
-        [
-            [f"{value} *" if (i, j) in sheet.best else value for j, value in enumerate(row)]
-            for i, row in enumerate(sheet.rows)
-        ],
-    )
+    show_table(sheet.headers, rows)
     say(sheet.caption + " * The best." * bool(sheet.best), "dim")

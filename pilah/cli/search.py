@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from pilah.cli.flags import Json, Sources, with_groups
-from pilah.cli.output import note, say, show_json
+from pilah.cli.flags import DataPaths, Json, with_option_records
+from pilah.cli.output import note, say, show_json, spelled_interval
 from pilah.cli.reports import show_paper_table
 from pilah.cli.studies import show_leaderboard
 from pilah.options import Data, GoalOptions, RecordsOptions, SearchOptions, SplitsOptions
@@ -24,9 +24,9 @@ _LAUNCH_SECONDS = 0.2
 
 
 @commands.command()
-@with_groups
+@with_option_records
 def search(
-    sources: Sources,
+    sources: DataPaths,
     data: Data,
     goal: GoalOptions,
     splits: SplitsOptions,
@@ -43,42 +43,42 @@ def search(
     request = SearchRequest(sources, data, goal, splits, search, records)
     try:
         with Progress() as progress:
-            outcome = searching.run(request, [progress], progress.study_designed, started)
+            result = searching.run(request, [progress], progress.study_designed, started)
     except KeyboardInterrupt:
         note("\nStopped. Every finished trial is kept. To continue, run the same command again:")
         note(f"  {request.command}")
         raise typer.Exit(_INTERRUPTED) from None
     if as_json:
-        show_json(_as_json(outcome))
-        for warning in _warnings(outcome):
+        show_json(_as_json(result))
+        for warning in _warnings(result):
             note(warning, "yellow")
     else:
-        _show(outcome)
+        _show(result)
 
 
-def _as_json(outcome: "SearchResult") -> dict[str, object]:
+def _as_json(result: "SearchResult") -> dict[str, object]:
     return {
-        "study": outcome.study.name,
-        "metric": outcome.study.metric,
-        "trials": sum(trial.state == "complete" for trial in outcome.trials),
-        "floors": floor_results(outcome.study, outcome.verdict),
-        "best": outcome.best,
-        "holdout": outcome.holdout,
-        "withheld": outcome.verdict.withheld,
-        "baseline": outcome.verdict.baseline,
-        "model": outcome.model,
-        "findings": outcome.study.findings,
-        "warnings": _warnings(outcome),
+        "study": result.study.name,
+        "metric": result.study.metric,
+        "trials": sum(trial.state == "complete" for trial in result.trials),
+        "floors": floor_results(result.study, result.verdict),
+        "best": result.best,
+        "holdout": result.holdout,
+        "withheld": result.verdict.withheld,
+        "baseline": result.verdict.baseline,
+        "model": result.model,
+        "findings": result.study.findings,
+        "warnings": _warnings(result),
     }
 
 
-def _show(outcome: "SearchResult") -> None:
+def _show(result: "SearchResult") -> None:
     from pilah.workflows.search.request import command_line
 
-    study, verdict, best = outcome.study, outcome.verdict, outcome.best
+    study, verdict, best = result.study, result.verdict, result.best
     say()
-    show_leaderboard(outcome.trials, study.metric, _SHOWN_TRIALS)
-    show_paper_table(study, outcome.trials)
+    show_leaderboard(result.trials, study.metric, _SHOWN_TRIALS)
+    show_paper_table(study, result.trials)
     say()
     for floor in floor_results(study, verdict):
         say(floor.message, "bold" if floor.met else "bold yellow")
@@ -86,48 +86,43 @@ def _show(outcome: "SearchResult") -> None:
     if verdict.withheld:
         say(verdict.withheld, "bold yellow")
     else:
-        _show_score(outcome)
-    for warning in _warnings(outcome):
+        _show_score(result)
+    for warning in _warnings(result):
         say(warning, "yellow")
 
     steps = [command_line("ui", study.name), command_line("report", study.name)]
-    if model := outcome.model:
-        done = "Registered" if outcome.fresh else "The winner is unchanged, and still"
-        say(
-            f"\n{done} {model.name} version {model.version}"
-            + " as challenger" * outcome.fresh
-            + "."
-        )
+    if model := result.model:
+        done = "Registered" if result.fresh else "The winner is unchanged, and still"
+        alias = " as challenger" if result.fresh else ""
+        say(f"\n{done} {model.name} version {model.version}{alias}.")
         steps.insert(0, command_line("promote", model.name))
     say("\nNext:\n  " + "\n  ".join(steps))
 
 
-def _show_score(outcome: "SearchResult") -> None:
-    metric, verdict = outcome.study.metric, outcome.verdict
+def _show_score(result: "SearchResult") -> None:
+    metric, verdict = result.study.metric, result.verdict
     if (score := verdict.holdout) is None:
-        say(f"{metric} {outcome.best.score:.4f} in validation", "bold")
+        say(f"{metric} {result.best.score:.4f} in validation", "bold")
         say("No held-out rows judged it, so this is a validation score, which flatters the best.")
     else:
         where = "test" if verdict.source == "test" else "held-out"
-        headline = f"{metric} {score.score:.4f} (95% interval {score.low:.4f} to {score.high:.4f})"
-        say(f"{headline} on {verdict.rows:,} {where} rows", "bold")
+        say(f"{metric} {spelled_interval(score)} on {verdict.rows:,} {where} rows", "bold")
     say(f"Always guessing the largest class scores {verdict.baseline:.4f}.")
 
 
-def _warnings(outcome: "SearchResult") -> list[str]:
-    warnings = [outcome.remark] if outcome.remark else []
-    if shortfall := outcome.best.shortfall:
-        goal = "could not meet the floor" if outcome.study.require else "found no good model"
+def _warnings(result: "SearchResult") -> list[str]:
+    warnings = [result.remark] if result.remark else []
+    if shortfall := result.best.shortfall:
+        goal = "could not meet the floor" if result.study.require else "found no good model"
         warnings.append(f"The search {goal}. Of the best trial: {shortfall}.")
-    for floor in floor_results(outcome.study, outcome.verdict):
-        if floor.met is False and outcome.holdout and not shortfall:
+    for floor in floor_results(result.study, result.verdict):
+        if floor.met is False and result.holdout and not shortfall:
             warnings.append(
                 f"The winner met {floor.floor} in validation but misses it on the rows that judged "
                 "it, so `pilah promote` will refuse it there. More labelled rows would help most."
             )
-    completed = [trial.params for trial in outcome.trials if trial.state == "complete"]
-    if failed := [t for t in outcome.trials if t.state == "failed" and t.params not in completed]:
-        warnings.append(
-            f"{len(failed)} failed, such as trial {failed[0].number}: {failed[0].reason}"
-        )
+    completed = [trial.params for trial in result.trials if trial.state == "complete"]
+    if failed := [t for t in result.trials if t.state == "failed" and t.params not in completed]:
+        first = failed[0]
+        warnings.append(f"{len(failed)} failed, such as trial {first.number}: {first.reason}")
     return warnings

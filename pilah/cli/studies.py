@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from pilah.cli.flags import Json, Storage, StudyName
-from pilah.cli.output import say, show_json, show_table
+from pilah.cli.flags import Json, StorageUrl, StudyName, option
+from pilah.cli.output import say, show_json, show_records, show_table
 from pilah.errors import InputError
 from pilah.records import Trial
-from pilah.reports.wording import doubt, setting
+from pilah.reports.wording import differing, doubt
 
 commands = typer.Typer()
 
@@ -20,26 +20,24 @@ _SHOWN_TRIALS = 30
 
 
 @commands.command()
-def studies(storage: Storage = None, as_json: Json = False) -> None:
+def studies(storage: StorageUrl = None, as_json: Json = False) -> None:
     """List the studies."""
     from pilah.workflows import studies
 
     rows = [
         {
-            "name": standing.study.name,
-            "data": standing.study.data,
-            "space": standing.study.space,
-            "metric": standing.study.metric,
-            "trials": standing.trials,
-            "score": standing.best and standing.best.score,
-            "created": f"{datetime.fromtimestamp(standing.study.created):%Y-%m-%d %H:%M}",
+            "name": summary.study.name,
+            "data": summary.study.data,
+            "space": summary.study.space,
+            "metric": summary.study.metric,
+            "trials": summary.trials,
+            "score": summary.best and summary.best.score,
+            "created": f"{datetime.fromtimestamp(summary.study.created):%Y-%m-%d %H:%M}",
         }
-        for standing in studies.studies(storage)
+        for summary in studies.studies(storage)
     ]
-    if as_json:
-        show_json(rows)
-    elif rows:
-        show_table([key.capitalize() for key in rows[0]], [list(row.values()) for row in rows])
+    if rows or as_json:
+        show_records(rows, as_json)
     else:
         say("There are no studies here yet. Try: pilah search example")
 
@@ -47,17 +45,14 @@ def studies(storage: Storage = None, as_json: Json = False) -> None:
 @commands.command()
 def trials(
     study: StudyName,
-    sort: Annotated[
-        str | None, typer.Option(metavar="KEY", help="time, speed, std, a metric or a setting.")
-    ] = None,
+    sort: Annotated[str | None, option("KEY", "time, speed, std, a metric or a setting.")] = None,
     where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEST", help='As in "classifier=svm" or "score>0.7". Repeats.'),
+        list[str] | None, option("TEST", 'As in "classifier=svm" or "score>0.7". Repeats.')
     ] = None,
     top: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="How many. Default: 30; all with --json.")
+        int | None, option("N", "How many. Default: 30; all with --json.", min=1)
     ] = None,
-    storage: Storage = None,
+    storage: StorageUrl = None,
     as_json: Json = False,
 ) -> None:
     """Show a study's leaderboard, with each trial's fit time and prediction speed."""
@@ -73,13 +68,9 @@ def trials(
 @commands.command()
 def register(
     study: StudyName,
-    trial: Annotated[
-        int | None, typer.Option(metavar="N", help="The trial's number. Default: the best.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The model's name. Default: the study's.")
-    ] = None,
-    storage: Storage = None,
+    trial: Annotated[int | None, option("N", "The trial's number. Default: the best.")] = None,
+    model: Annotated[str | None, option("NAME", "The model's name. Default: the study's.")] = None,
+    storage: StorageUrl = None,
     as_json: Json = False,
 ) -> None:
     """Fit another trial on all rows and register it as the challenger."""
@@ -99,9 +90,7 @@ def spaces(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="Write this space out as YAML.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write it to a new file, to edit.")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "Write it to a new file, to edit.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the built-in spaces, or write one out as YAML to edit."""
@@ -121,9 +110,8 @@ def spaces(
             with output.open("x", encoding="utf-8") as file:
                 file.write(space.yaml)
         except OSError as error:
-            raise InputError(
-                f"Cannot write {output}: {error.strerror}. Give another file."
-            ) from error
+            problem = f"Cannot write {output}: {error.strerror}."
+            raise InputError(f"{problem} Give another file.") from error
     if as_json:
         show_json({"name": space.name, "description": space.description, "yaml": space.yaml})
     else:
@@ -135,7 +123,7 @@ def show_leaderboard(found: Sequence[Trial], metric: str, top: int, detailed: bo
     rows = []
     for trial in found[:top]:
         fault = trial.reason or doubt(trial.shortfall, trial.narrow)
-        remarks = [fault or (_telling(trial, found) if detailed else "")]
+        remarks = [fault or (_details(trial, found) if detailed else "")]
         speed = trial.rows_per_second and round(float(f"{trial.rows_per_second:.2g}"))
         scores = (trial.score, trial.std) if trial.score is not None else (trial.state, None)
         rows.append(
@@ -149,10 +137,9 @@ def show_leaderboard(found: Sequence[Trial], metric: str, top: int, detailed: bo
     say(f"{len(found)} trial{'s' * (len(found) != 1)}: {counts}", "dim")
 
 
-def _telling(trial: Trial, found: Sequence[Trial]) -> str:
+def _details(trial: Trial, found: Sequence[Trial]) -> str:
+    """An ensemble's members, or the settings that differ among trials of this name."""
     if trial.members:
         weighed = zip(trial.members, trial.weights, strict=True)
         return "trials " + ", ".join(f"{n} ({weight:.0%})" for n, weight in weighed if weight)
-    namesakes = [other.params for other in found if other.name == trial.name]
-    varied = [k for k, v in trial.params.items() if any(p.get(k, v) != v for p in namesakes)]
-    return ", ".join(f"{key.rpartition('.')[2]}={setting(trial.params[key])}" for key in varied)
+    return differing(trial.params, [other.params for other in found if other.name == trial.name])

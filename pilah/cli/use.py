@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pilah.cli.flags import Json, Sources, with_groups
-from pilah.cli.output import err, note, say, show_json, show_table
+from pilah.cli.flags import DataPaths, Json, option, with_option_records
+from pilah.cli.output import err, note, say, show_json, show_table, spelled_interval
 from pilah.options import Reading
 from pilah.records import Interval
 
@@ -23,19 +23,16 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Reference = Annotated[
+ModelReference = Annotated[
     str, typer.Argument(metavar="MODEL", help="A name (its champion), name@alias or name/3.")
 ]
 Trust = Annotated[
-    list[str] | None,
-    typer.Option(metavar="TYPE", help="A class of your own that the model may hold. Repeats."),
+    list[str] | None, option("TYPE", "A class of your own that the model may hold. Repeats.")
 ]
 AnswerAll = Annotated[
     bool, typer.Option("--answer-all", help="Answer even the rows that the model cannot judge.")
 ]
-Port = Annotated[
-    int | None, typer.Option(metavar="N", help="The port on 127.0.0.1. Default: a free one.")
-]
+Port = Annotated[int | None, option("N", "The port on 127.0.0.1. Default: a free one.")]
 
 _SHOWN_ROWS = 20
 _SHOWN_CHARACTERS = 70
@@ -43,9 +40,9 @@ _SHOWN_COLUMNS = 3
 
 
 @commands.command()
-@with_groups
+@with_option_records
 def predict(
-    model: Reference,
+    model: ModelReference,
     data: Annotated[str, typer.Argument(metavar="DATA", help="A file or a dataset's name.")],
     reading: Reading,
     output: Annotated[
@@ -89,13 +86,13 @@ def predict(
 
 
 @commands.command()
-@with_groups
+@with_option_records
 def evaluate(
-    model: Reference,
-    data: Sources,
+    model: ModelReference,
+    data: DataPaths,
     reading: Reading,
     metric: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the metric of the model's study.")
+        str | None, option("NAME", "Default: the metric of the model's study.")
     ] = None,
     answer_all: AnswerAll = False,
     trust: Trust = None,
@@ -118,9 +115,7 @@ def evaluate(
         ["class", "rows", *kinds],
         [(c, n, *(scores[f"{k}:{c}"] for k in kinds)) for c, n in found.classes.items()],
     )
-    say(
-        "\n" + ", ".join(f"{name} {value:.4f}" for name, value in scores.items() if ":" not in name)
-    )
+    say("\n" + ", ".join(f"{name} {x:.4f}" for name, x in scores.items() if ":" not in name))
     whole = spelled_interval(Interval(found.score, found.low, found.high))
     say(f"\n{found.model}/{found.version}: {found.metric} {whole} on {found.rows:,} rows", "bold")
     say(f"Always guessing the largest class scores {found.baseline:.4f}.")
@@ -133,7 +128,7 @@ def evaluate(
 
 @commands.command()
 def serve(
-    model: Reference,
+    model: ModelReference,
     port: Port = None,
     answer_all: AnswerAll = False,
     trust: Trust = None,
@@ -155,7 +150,7 @@ def serve(
 
 
 def announce(server: object, json: bool, lines: Sequence[str], running: bool = True) -> None:
-    """Say where a server is, at once, though the output be a pipe and the command never end."""
+    """Print a server's address, and flush it, because the command may never end."""
     if json:
         show_json(server)
     else:
@@ -163,10 +158,6 @@ def announce(server: object, json: bool, lines: Sequence[str], running: bool = T
     sys.stdout.flush()
     if running:
         note("Press Ctrl-C to stop.", "dim")
-
-
-def spelled_interval(found: Interval, style: str = ".4f") -> str:
-    return f"{found.score:{style}} (95% interval {found.low:{style}} to {found.high:{style}})"
 
 
 def _rows(count: int) -> str:
@@ -197,10 +188,8 @@ def _note_checks(found: "Checks", fate: str) -> None:
         note(f"{_rows(found.unanswered)} could not be judged, and {fate}. {cure}", "yellow")
     if found.drift:
         drifts = _listed([f"  {drift.message}" for drift in found.drift])
-        note(
-            f"These rows differ from the training data, so answers may be wrong:\n{drifts}",
-            "yellow",
-        )
+        warning = "These rows differ from the training data, so answers may be wrong:"
+        note(f"{warning}\n{drifts}", "yellow")
 
 
 def _listed(lines: Sequence[str]) -> str:
@@ -231,15 +220,15 @@ def _print_rows(run: "PredictionRun", json: bool) -> None:
 
 
 def _preview(rows: "DataFrame") -> None:
-    """As much as a terminal holds: the answers, after the inputs that say most about each row."""
+    """Print the first rows' answers, after the few input columns with the most distinct text."""
     from pilah.reports.wording import shortened
 
     names, top = list(rows), rows.head(_SHOWN_ROWS)
     inputs = names[: names.index("prediction")]
-    telling = sorted(inputs, key=lambda name: -len("".join(map(str, set(top[name].tolist())))))
-    chances = [name for name in names[len(inputs) :] if str(name).startswith("probability_")]
-    shown = [name for name in inputs if name in telling[:_SHOWN_COLUMNS]]
-    shown += ["prediction", *(chances if len(chances) <= _SHOWN_COLUMNS else ())]
+    most_varied = sorted(inputs, key=lambda name: -len("".join(map(str, set(top[name].tolist())))))
+    probabilities = [name for name in names[len(inputs) :] if str(name).startswith("probability_")]
+    shown = [name for name in inputs if name in most_varied[:_SHOWN_COLUMNS]]
+    shown += ["prediction", *(probabilities if len(probabilities) <= _SHOWN_COLUMNS else ())]
     shown += ["review_reason"] * bool((top["review_reason"] != "").any())
     show_table(
         [str(name).replace("probability_", "p:") for name in shown],

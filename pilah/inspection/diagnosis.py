@@ -1,9 +1,10 @@
-"""Where a model's predictions go right and wrong, as data."""
+"""The confusion matrix and the ROC, precision-recall and calibration curves, as data."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from pilah.evaluation.metrics import has_class
 from pilah.records import Array, Predictions, Schema
 
 MOST_CLASSES = 30
@@ -14,7 +15,13 @@ _BINS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Confusion:
+class ConfusionMatrix:
+    """Counts of rows by true class (`rows`) and predicted class (`columns`).
+
+    With several labels, each row is a label, and the columns are its true positives, false
+    negatives, false positives and true negatives.
+    """
+
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     counts: Array
@@ -23,8 +30,11 @@ class Confusion:
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
-    """One class against the rest. The areas are exact; the points are thinned for drawing."""
+class ClassCurves:
+    """The ROC and precision-recall curves of one class against the rest.
+
+    The areas are exact, and the points are thinned for drawing.
+    """
 
     name: str
     roc: Array
@@ -36,8 +46,12 @@ class Curves:
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    """For each occupied tenth of the probability scale, what was claimed and what came true."""
+class CalibrationCurve:
+    """A reliability diagram: the predictions binned by confidence, in tenths.
+
+    For each bin that is not empty, `claimed` is the mean probability of the predicted class,
+    `observed` is the accuracy, and `counts` is the number of predictions.
+    """
 
     claimed: Array
     observed: Array
@@ -45,24 +59,20 @@ class Calibration:
 
     @property
     def error(self) -> float:
+        """The expected calibration error."""
         return float(np.average(np.abs(self.claimed - self.observed), weights=self.counts))
 
 
-def marks(codes: Array, schema: Schema, outcome: int) -> Array:
-    """Which rows have this class, or this label if there are several."""
-    return codes[:, outcome] == 1 if schema.multilabel else codes[:, 0] == outcome
-
-
-def chances(predictions: Predictions, schema: Schema) -> Array:
-    """The probabilities as (rows, outcomes)."""
+def class_probabilities(predictions: Predictions, schema: Schema) -> Array:
+    """The probabilities as (rows, classes), or as (rows, labels) if there are several labels."""
     assert predictions.probabilities is not None
     every = predictions.among(len(schema.classes)).probabilities
     assert every is not None
     return every[..., 1] if schema.multilabel else every[:, 0]
 
 
-def confusion(truth: Array, predicted: Array, schema: Schema) -> Confusion:
-    """True by predicted class, or each label's four outcomes. The most mistaken are kept."""
+def confusion(truth: Array, predicted: Array, schema: Schema) -> ConfusionMatrix:
+    """The confusion matrix. Of very many classes, it keeps those with the most mistakes."""
     if schema.multilabel:
         cells = [(1, 1), (1, 0), (0, 1), (0, 0)]
         counts = np.array([((truth == t) & (predicted == p)).sum(axis=0) for t, p in cells]).T
@@ -70,7 +80,7 @@ def confusion(truth: Array, predicted: Array, schema: Schema) -> Confusion:
         counts = counts[kept]
         shares = _shares(counts.reshape(-1, 2)).reshape(-1, 4)
         columns = ("yes, found", "yes, missed", "no, false alarm", "no, left alone")
-        return Confusion(tuple(schema.labels[i] for i in kept), columns, counts, shares)
+        return ConfusionMatrix(tuple(schema.labels[i] for i in kept), columns, counts, shares)
     names, n = schema.classes, len(schema.classes)
     counts = np.bincount(truth[:, 0].astype(int) * n + predicted[:, 0], minlength=n * n)
     counts = counts.reshape(n, n)
@@ -82,38 +92,37 @@ def confusion(truth: Array, predicted: Array, schema: Schema) -> Confusion:
         joining = np.eye(MOST_CLASSES, dtype=int)[place]
         counts = joining.T @ counts @ joining
         names = (*(names[i] for i in kept), f"({n - len(kept)} other classes)")
-    return Confusion(names, names, counts, _shares(counts))
+    return ConfusionMatrix(names, names, counts, _shares(counts))
 
 
-def curves(truth: Array, predictions: Predictions, schema: Schema) -> list[Curves]:
+def curves(truth: Array, predictions: Predictions, schema: Schema) -> list[ClassCurves]:
     """The curves of every class that some rows have and some lack."""
     found = []
-    for outcome, scores in enumerate(chances(predictions, schema).T):
-        chosen = marks(truth, schema, outcome)
+    for index, scores in enumerate(class_probabilities(predictions, schema).T):
+        chosen = has_class(truth, index)
         if chosen.any() and not chosen.all():
-            found.append(_curves(schema.outcomes[outcome], scores[chosen], scores[~chosen]))
+            found.append(_curves(schema.outcomes[index], scores[chosen], scores[~chosen]))
     return found
 
 
 def confidence(predictions: Predictions) -> Array:
     """The probability given to each answer, as (rows, labels)."""
     assert predictions.probabilities is not None
-    return np.take_along_axis(predictions.probabilities, predictions.predicted[..., None], 2)[
-        ..., 0
-    ]
+    chosen = predictions.predicted[..., None]
+    return np.take_along_axis(predictions.probabilities, chosen, 2)[..., 0]
 
 
-def calibration(truth: Array, predictions: Predictions) -> Calibration:
+def calibration(truth: Array, predictions: Predictions) -> CalibrationCurve:
     """How often answers given with each probability were right."""
     claimed, right = confidence(predictions).ravel(), (truth == predictions.predicted).ravel()
     bins = np.minimum((claimed * _BINS).astype(int), _BINS - 1)
     counts = np.bincount(bins)
     used = counts > 0
     means = (np.bincount(bins, values)[used] / counts[used] for values in (claimed, right))
-    return Calibration(next(means), next(means), counts[used])
+    return CalibrationCurve(next(means), next(means), counts[used])
 
 
-def _curves(name: str, positives: Array, negatives: Array) -> Curves:
+def _curves(name: str, positives: Array, negatives: Array) -> ClassCurves:
     # scikit-learn would sort every row twice for each class, indirectly, at ten times the cost.
     levels, ties = (part[::-1] for part in np.unique(positives, return_counts=True))
     negatives = np.sort(negatives)
@@ -123,7 +132,7 @@ def _curves(name: str, positives: Array, negatives: Array) -> Curves:
     recall, precision = found / len(positives), found / (found + reached)
     corners = np.c_[above / len(negatives), recall - step, reached / len(negatives), recall]
     drawn = np.linspace(0, len(levels) - 1, min(len(levels), _CURVE_STEPS)).round().astype(int)
-    return Curves(
+    return ClassCurves(
         name,
         np.vstack([(0, 0), corners[drawn].reshape(-1, 2), (1, 1)]),
         np.c_[recall - step, precision, recall, precision][drawn].reshape(-1, 2),

@@ -1,4 +1,4 @@
-"""The words and columns that a model leans on, found by taking them away.
+"""Feature importances: of words by deleting them, and of columns by permuting them.
 
 This asks only for the model's probabilities, so it serves kernels, trees and ensembles alike, and
 it speaks of words as users wrote them, not of stems or character n-grams.
@@ -10,9 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 from sklearn.feature_extraction.text import CountVectorizer
 
-from pilah.inspection.diagnosis import chances, marks
+from pilah.evaluation.metrics import has_class
+from pilah.inspection.diagnosis import class_probabilities
 from pilah.models.model import Model
 from pilah.records import Array, Dataset
 
@@ -29,13 +31,13 @@ _LEAST, _LEAST_SHARE = 0.005, 0.05
 
 @dataclass(frozen=True)
 class FeatureImportance:
-    """For one class, the words or columns that matter most, each with how much."""
+    """The most important words or columns for one class, as (name, importance), largest first."""
 
-    outcome: str
+    class_name: str
     effects: tuple[tuple[str, float], ...]
 
 
-def telling_words(model: Model, dataset: Dataset, budget: int) -> list[FeatureImportance]:
+def word_importances(model: Model, dataset: Dataset, budget: int) -> list[FeatureImportance]:
     """Each class's distinctive words, by how far its log-odds fall when the word is deleted.
 
     About `budget` rows are predicted.
@@ -55,49 +57,48 @@ def telling_words(model: Model, dataset: Dataset, budget: int) -> list[FeatureIm
     n_words = int(np.clip(each // 4, _SHOWN, _TRIED_WORDS))
     n_rows = min(each // n_words, _ROWS_A_WORD)
     probes: list[tuple[int, str, int]] = []
-    for outcome in range(len(schema.outcomes)):
-        chosen = marks(dataset.targets, schema, outcome)
+    for code in range(len(schema.outcomes)):
+        chosen = has_class(dataset.targets, code)
         for term in _distinctive(present, chosen)[:n_words]:
             holders = present[:, term].indices
-            probes += [(outcome, names[term], row) for row in holders[chosen[holders]][:n_rows]]
+            probes += [(code, names[term], row) for row in holders[chosen[holders]][:n_rows]]
     if not probes:
         return []
 
-    tried = pd.DataFrame(probes, columns=["outcome", "word", "row"])
+    tried = pd.DataFrame(probes, columns=["code", "word", "row"])
     without = dataset.features.iloc[tried.row].reset_index(drop=True)
     for name in texts:
         without[name] = list(map(_without, without[name], tried.word))
     rows, place = np.unique(tried.row, return_inverse=True)
     falls = _log_odds(model, dataset.features.iloc[rows])[place] - _log_odds(model, without)
-    tried["fall"] = falls[np.arange(len(tried)), tried.outcome]
-    means = tried.groupby(["outcome", "word"]).fall.mean()
-    return _strongest([(schema.outcomes[i], means[i]) for i in tried.outcome.unique()])
+    tried["fall"] = falls[np.arange(len(tried)), tried.code]
+    means = tried.groupby(["code", "word"]).fall.mean()
+    return _strongest([(schema.outcomes[i], means[i]) for i in tried.code.unique()])
 
 
-def telling_columns(model: Model, dataset: Dataset, budget: int) -> list[FeatureImportance]:
+def column_importances(model: Model, dataset: Dataset, budget: int) -> list[FeatureImportance]:
     """Columns, by how far the probability of a row's own class falls when they are shuffled.
 
-    About `budget` rows are predicted. A model of one column has nothing to tell.
+    About `budget` rows are predicted. A model of one column gives an empty list.
     """
     schema, random = dataset.schema, np.random.default_rng(0)
     columns = list(dict.fromkeys(name for member in model.members for name in member.columns))
     if len(columns) < 2:
         return []
     dataset = dataset[random.permutation(len(dataset))[:_COUNTED_ROWS]]
-    owners = np.array([marks(dataset.targets, schema, i) for i in range(len(schema.outcomes))]).T
-    columns = _likeliest(dataset, columns, owners)
+    in_class = np.array([has_class(dataset.targets, i) for i in range(len(schema.outcomes))]).T
+    columns = _likeliest(dataset, columns, in_class)
     each = max(budget // (len(columns) * len(schema.outcomes)), _LEAST_ROWS)
-    rows = np.flatnonzero((owners & (owners.cumsum(axis=0) <= each)).any(axis=1))
-    sample, owners = dataset.features.iloc[rows].reset_index(drop=True), owners[rows]
+    rows = np.flatnonzero((in_class & (in_class.cumsum(axis=0) <= each)).any(axis=1))
+    sample, in_class = dataset.features.iloc[rows].reset_index(drop=True), in_class[rows]
     donors = dataset.features.iloc[random.integers(len(dataset), size=len(rows))]
     copies = [sample.copy() for _ in columns]
     for name, copy in zip(columns, copies, strict=True):
         copy[name] = donors[name].to_numpy()
-    judged = chances(
-        model.predict_with_proba(pd.concat([sample, *copies], ignore_index=True)), schema
-    )
-    whole, *shuffled = np.split(judged, len(columns) + 1)
-    falls = ((whole - np.array(shuffled)) * owners).sum(axis=1) / owners.sum(axis=0).clip(min=1)
+    batch = pd.concat([sample, *copies], ignore_index=True)
+    proba = class_probabilities(model.predict_with_proba(batch), schema)
+    whole, *shuffled = np.split(proba, len(columns) + 1)
+    falls = ((whole - np.array(shuffled)) * in_class).sum(axis=1) / in_class.sum(axis=0).clip(min=1)
     return _strongest(
         [(name, pd.Series(falls[:, i], columns)) for i, name in enumerate(schema.outcomes)]
     )
@@ -112,13 +113,13 @@ def _distinctive(present: Array, chosen: Array) -> Array:
     return order[(inside[order] >= 2) & (excess[order] > 0)]
 
 
-def _likeliest(dataset: Dataset, columns: list[str], owners: Array) -> list[str]:
+def _likeliest(dataset: Dataset, columns: list[str], in_class: Array) -> list[str]:
     """Of a very wide table, the texts and the columns whose ranks differ most between classes."""
     if len(columns) <= _MOST_COLUMNS:
         return columns
     ranks = dataset.features[columns].rank(na_option="bottom")
-    scores = ((ranks - ranks.mean()) / ranks.std()).fillna(0).T @ owners
-    spread = (scores**2 / owners.sum(axis=0).clip(min=1)).sum(axis=1)
+    scores = ((ranks - ranks.mean()) / ranks.std()).fillna(0).T @ in_class
+    spread = (scores**2 / in_class.sum(axis=0).clip(min=1)).sum(axis=1)
     spread[spread.index.isin(dataset.schema.names("text"))] = np.inf
     return list(spread.nlargest(_MOST_COLUMNS).index)
 
@@ -128,17 +129,14 @@ def _without(text: str, word: str) -> str:
 
 
 def _log_odds(model: Model, rows: pd.DataFrame) -> Array:
-    shares = chances(model.predict_with_proba(rows), model.schema).clip(_CERTAIN, 1 - _CERTAIN)
-    return np.log(shares / (1 - shares))
+    proba = class_probabilities(model.predict_with_proba(rows), model.schema)
+    return logit(proba.clip(_CERTAIN, 1 - _CERTAIN))
 
 
 def _strongest(effects: Sequence[tuple[str, pd.Series]]) -> list[FeatureImportance]:
-    kept = (
-        (name, falls[falls >= max(_LEAST, _LEAST_SHARE * falls.max())].nlargest(_SHOWN))
-        for name, falls in effects
-    )
-    return [
-        FeatureImportance(name, tuple(falls.to_dict().items()))
-        for name, falls in kept
-        if len(falls)
-    ]
+    found = []
+    for name, falls in effects:
+        kept = falls[falls >= max(_LEAST, _LEAST_SHARE * falls.max())].nlargest(_SHOWN)
+        if len(kept):
+            found.append(FeatureImportance(name, tuple(kept.to_dict().items())))
+    return found

@@ -15,8 +15,8 @@ _LEAST_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Option:
-    """One value of a setting, or one range of its values."""
+class ValueScores:
+    """The scores of the trials that had one value of a setting, or one range of its values."""
 
     value: str
     scores: tuple[float, ...]
@@ -27,16 +27,18 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Choice:
+class SettingEffect:
+    """How much one setting mattered to the trials' scores, with the scores under each value."""
+
     name: str
     share: float
-    """Of the variance of all scores, less what so many groups would explain by chance."""
-    options: tuple[Option, ...]
+    """The share of the scores' variance that it explains beyond chance: epsilon squared."""
+    options: tuple[ValueScores, ...]
     aliases: tuple[str, ...] = ()
     """Settings that always changed together with it, so that no trial can tell them apart."""
 
 
-def choices(trials: Sequence[Trial]) -> list[Choice]:
+def choices(trials: Sequence[Trial]) -> list[SettingEffect]:
     """The settings that explain some of the scores of complete single models, the most first.
 
     Each is judged alone, by epsilon squared, among the trials that have it.
@@ -47,23 +49,24 @@ def choices(trials: Sequence[Trial]) -> list[Choice]:
         return []
     settings = [settings_of(trial) for trial in single]
     keys = dict.fromkeys(key for own in settings for key in own)
-    found: dict[bytes, Choice] = {}
+    found: dict[bytes, SettingEffect] = {}
     for key in sorted(keys, key=lambda key: (key == "pipeline", "." in key)):
         having = np.flatnonzero([key in own for own in settings])
         groups, names = _grouped([settings[i][key] for i in having])
         if not 1 < len(names) < len(having):
             continue
         partition = having.tobytes() + pd.factorize(groups)[0].tobytes()
-        if twin := found.get(partition):
-            found[partition] = replace(twin, aliases=(*twin.aliases, key))
+        if alike := found.get(partition):
+            found[partition] = replace(alike, aliases=(*alike.aliases, key))
             continue
         own = scores[having]
-        options = [Option(name, tuple(own[groups == i].tolist())) for i, name in enumerate(names)]
+        options = [
+            ValueScores(name, tuple(own[groups == i].tolist())) for i, name in enumerate(names)
+        ]
         within = sum(np.var(option.scores) * len(option.scores) for option in options)
         explained = own.var() * len(own) - within * (len(own) - 1) / (len(own) - len(options))
-        found[partition] = Choice(
-            key, float(explained / scores.var() / len(scores)), tuple(options)
-        )
+        share = float(explained / scores.var() / len(scores))
+        found[partition] = SettingEffect(key, share, tuple(options))
     return sorted((c for c in found.values() if c.share >= _LEAST_SHARE), key=lambda c: -c.share)
 
 

@@ -10,10 +10,9 @@ import pandas as pd
 
 from pilah.evaluation.metrics import summary
 from pilah.inspection import diagnosis
-from pilah.inspection.diagnosis import Calibration, Confusion, Curves
-from pilah.inspection.importances import FeatureImportance, telling_columns, telling_words
+from pilah.inspection.diagnosis import CalibrationCurve, ClassCurves, ConfusionMatrix
+from pilah.inspection.importances import FeatureImportance, column_importances, word_importances
 from pilah.records import (
-    Array,
     Dataset,
     HoldoutResult,
     Interval,
@@ -22,9 +21,9 @@ from pilah.records import (
     StudyDefinition,
     Trial,
 )
-from pilah.reports.choices import Choice, choices
+from pilah.reports.choices import SettingEffect, choices
 from pilah.reports.floors import FloorResult, floor_results
-from pilah.reports.tables.differences import Difference, TrialScorer
+from pilah.reports.tables.differences import Difference, TrialComparer
 from pilah.reports.tables.pivot import Pivot, paper_table
 from pilah.reports.tables.settings import StudyTrial, settings_of
 from pilah.search.holdout import holdout_result
@@ -38,6 +37,8 @@ _PROBE_SECONDS, _FEWEST_PROBES, _MOST_PROBES = 2, 400, 12_000
 
 @dataclass(frozen=True)
 class ClassScores:
+    """One line of a classification report. `auc` is None if all rows, or none, have the class."""
+
     name: str
     rows: int
     precision: float
@@ -48,6 +49,11 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Mistake:
+    """A row that the winner got wrong, with the probability that it gave its wrong answer.
+
+    `label` names the label column. `texts` and `values` hold the row's cells by column.
+    """
+
     label: str
     truth: str
     predicted: str
@@ -58,20 +64,22 @@ class Mistake:
 
 @dataclass(frozen=True, eq=False)
 class WinnerScores:
-    """The winner's predictions for rows that it was not fitted on."""
+    """The winner's metrics, curves and mistakes, on rows that it was not fitted on."""
 
     source: Literal["holdout", "test", "validation"]
     rows: int
     overall: dict[str, float]
     classes: list[ClassScores]
-    confusion: Confusion
-    curves: list[Curves]
-    calibration: Calibration
+    confusion: ConfusionMatrix
+    curves: list[ClassCurves]
+    calibration: CalibrationCurve
     mistakes: list[Mistake]
 
 
 @dataclass(frozen=True, eq=False)
 class ReportContents:
+    """All that the HTML report shows about a study, as data for its templates and plots."""
+
     study: StudyDefinition
     rows: int
     trials: list[Trial]
@@ -90,8 +98,8 @@ class ReportContents:
     """Whether the search got as far as its winner's final fit."""
     leaders: list[Difference]
     table: Pivot | None
-    choices: list[Choice]
-    judgement: WinnerScores
+    choices: list[SettingEffect]
+    scores: WinnerScores
     words: list[FeatureImportance]
     columns: list[FeatureImportance]
     resampled: Trial | None
@@ -110,11 +118,11 @@ class ReportContents:
 
     @property
     def settings(self) -> dict[str, Setting]:
-        """Those of the winner, or of its heaviest member, with defaults."""
+        """The settings of the winner, or of its heaviest member, including the defaults."""
         return settings_of(self.members[0][0])
 
-    def weighed(self, trial: Trial) -> list[tuple[Trial, float]]:
-        return _weighed(trial, self.trials)
+    def members_of(self, trial: Trial) -> list[tuple[Trial, float]]:
+        return _members_of(trial, self.trials)
 
 
 def gather(study: Study) -> ReportContents:
@@ -123,21 +131,21 @@ def gather(study: Study) -> ReportContents:
     trials = sorted(study.trials.values(), key=lambda trial: trial.number)
     ranked = study.complete()
     winner = ranked[0]
-    members = [(trial, weight) for trial, weight in _weighed(winner, trials) if weight]
+    members = [(trial, weight) for trial, weight in _members_of(winner, trials) if weight]
     leaders = [StudyTrial(definition.name, trial) for trial in ranked[:_LEADERS]]
 
-    scorer = TrialScorer({definition.name: study})
+    comparer = TrialComparer({definition.name: study})
     verdict = final.verdict if final else holdout_result(study, winner, None)
     headline = verdict.holdout
     if headline is None and not verdict.withheld:
-        headline = scorer.interval(leaders[0], definition.metric, winner.score or 0.0)
+        headline = comparer.interval(leaders[0], definition.metric, winner.score or 0.0)
 
     words, columns = [], []
     if final is not None:
         model, affordable = study.model(final), _PROBE_SECONDS * (winner.rows_per_second or 0)
         budget = int(np.clip(affordable, _FEWEST_PROBES, _MOST_PROBES))
-        words = telling_words(model, study.dataset, budget)
-        columns = telling_columns(model, study.dataset, budget)
+        words = word_importances(model, study.dataset, budget)
+        columns = column_importances(model, study.dataset, budget)
     return ReportContents(
         study=definition,
         rows=len(study.dataset),
@@ -148,10 +156,10 @@ def gather(study: Study) -> ReportContents:
         floors=floor_results(definition, verdict),
         headline=headline,
         finished=final is not None,
-        leaders=scorer.differences(leaders, definition.metric),
+        leaders=comparer.differences(leaders, definition.metric),
         table=paper_table(definition, ranked),
         choices=choices(ranked),
-        judgement=_judgement(study, winner, final, columns),
+        scores=_winner_scores(study, winner, final, columns),
         words=words,
         columns=columns,
         resampled=next((t for t in [*(t for t, _ in members), *ranked] if t.resampled), None),
@@ -161,82 +169,64 @@ def gather(study: Study) -> ReportContents:
 
 
 def _mistakes(
-    dataset: Dataset, rows: Array, predictions: Predictions, telling: Sequence[FeatureImportance]
+    dataset: Dataset, predictions: Predictions, importances: Sequence[FeatureImportance]
 ) -> list[Mistake]:
     """The wrong answers given with most confidence, once for each set of twins.
 
-    Of a wide table's columns, the most telling are shown.
+    Of a wide table's columns, the most important are shown.
     """
-    effects = {name: effect for one in telling for name, effect in one.effects}
-    columns = sorted(dataset.schema.names("number", "category"), key=lambda n: -effects.get(n, 0))
-    schema, truth = dataset.schema, dataset.targets[rows]
-    entry, label = np.nonzero(truth != predictions.predicted)
-    sure = diagnosis.confidence(predictions)[entry, label]
-    wrong = pd.DataFrame({"twin": dataset.twins[rows[entry]], "label": label, "sure": sure})
-    worst = wrong.sort_values("sure", ascending=False, kind="stable").drop_duplicates("twin")
+    schema, truth, predicted = dataset.schema, dataset.targets, predictions.predicted
+    effects = {name: effect for one in importances for name, effect in one.effects}
+    columns = sorted(schema.names("number", "category"), key=lambda n: -effects.get(n, 0))
+    confidence = diagnosis.confidence(predictions)
+    wrong = np.argwhere(truth != predicted)
+    wrong = wrong[np.argsort(-confidence[truth != predicted], kind="stable")]
+    repeated = pd.Index(dataset.twins[wrong[:, 0]]).duplicated()
     found = []
-    for i in worst.index[:_MISTAKES]:
-        row, answer = dataset.features.iloc[rows[entry[i]]], (entry[i], label[i])
-        row = row[row.notna() & (row != "")].to_dict()
-        others = [name for name in columns if name in row]
-        found.append(
-            Mistake(
-                schema.labels[label[i]],
-                schema.classes[truth[answer]],
-                schema.classes[predictions.predicted[answer]],
-                float(sure[i]),
-                {name: row[name] for name in schema.names("text") if name in row},
-                {name: row[name] for name in others[:_MISTAKE_COLUMNS]},
-            )
-        )
+    for row, label in wrong[~repeated][:_MISTAKES]:
+        cells = dataset.features.iloc[row]
+        cells = cells[cells.notna() & (cells != "")].to_dict()
+        texts = {name: cells[name] for name in schema.names("text") if name in cells}
+        values = dict([(name, cells[name]) for name in columns if name in cells][:_MISTAKE_COLUMNS])
+        true, answer = (schema.classes[codes[row, label]] for codes in (truth, predicted))
+        probability = float(confidence[row, label])
+        found.append(Mistake(schema.labels[label], true, answer, probability, texts, values))
     return found
 
 
-def _weighed(trial: Trial, trials: Sequence[Trial]) -> list[tuple[Trial, float]]:
+def _members_of(trial: Trial, trials: Sequence[Trial]) -> list[tuple[Trial, float]]:
+    """An ensemble's members with their weights, heaviest first. A single model is its own."""
     weights = dict(zip(trial.members, trial.weights, strict=True)) or {trial.number: 1.0}
     pairs = [(member, weights[member.number]) for member in trials if member.number in weights]
     return sorted(pairs, key=lambda pair: -pair[1])
 
 
-def _judgement(
-    study: Study, winner: Trial, final: FinalFit | None, telling: Sequence[FeatureImportance]
+def _winner_scores(
+    study: Study, winner: Trial, final: FinalFit | None, importances: Sequence[FeatureImportance]
 ) -> WinnerScores:
-    source: Literal["holdout", "test", "validation"] = "validation"
-    judged = final and final.verdict.holdout
-    if judged and final and final.predictions and (dataset := study.held_out) is not None:
-        source, rows, predictions = final.verdict.source, np.arange(len(dataset)), final.predictions
+    """On the holdout or the test file if either scored the winner, and otherwise out of fold."""
+    if final and final.verdict.holdout and final.predictions and study.held_out is not None:
+        source, dataset, predictions = final.verdict.source, study.held_out, final.predictions
     else:
-        dataset, rows, predictions = (
-            study.dataset,
-            study.splits.rows,
-            Objective(study).predictions(winner.number, True),
-        )
-    schema, truth = dataset.schema, dataset.targets[rows]
-    scores, curves = (
-        summary(truth, predictions, schema),
-        diagnosis.curves(truth, predictions, schema),
-    )
+        source, dataset = "validation", study.dataset[study.splits.rows]
+        predictions = Objective(study).predictions(winner.number, True)
+    schema, truth = dataset.schema, dataset.targets
+    scores = summary(truth, predictions, schema)
+    curves = diagnosis.curves(truth, predictions, schema)
     areas = {one.name: one.auc for one in curves}
-    classes = [
-        ClassScores(
-            name,
-            int(diagnosis.marks(truth, schema, i).sum()),
-            scores[f"precision:{name}"],
-            scores[f"recall:{name}"],
-            scores[f"f1:{name}"],
-            areas.get(name),
-        )
-        for i, name in enumerate(schema.outcomes)
-    ]
+    classes = []
+    for name, rows in dataset.counts.items():
+        precision, recall, f1 = (scores[f"{kind}:{name}"] for kind in ("precision", "recall", "f1"))
+        classes.append(ClassScores(name, rows, precision, recall, f1, areas.get(name)))
     # On the folds, the means that the leaderboard shows, not a second set of pooled figures.
     overall = winner.metrics if source == "validation" else scores
     return WinnerScores(
         source,
-        len(rows),
+        len(dataset),
         {k: value for k, value in overall.items() if ":" not in k and not k.startswith("pooled_")},
         classes,
         diagnosis.confusion(truth, predictions.predicted, schema),
         curves,
         diagnosis.calibration(truth, predictions),
-        _mistakes(dataset, rows, predictions, telling),
+        _mistakes(dataset, predictions, importances),
     )

@@ -13,7 +13,7 @@ _ROWS = {
 
 @dataclass(frozen=True)
 class FloorResult:
-    """One floor, checked on the rows that judged the winner."""
+    """Whether the winner met one `--require` floor, with a sentence that says so."""
 
     floor: str
     score: float | None

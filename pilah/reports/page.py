@@ -8,6 +8,7 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from pilah import __version__
+from pilah.migration.audits import AuditScope, audit_scope
 from pilah.reports.contents import ReportContents
 from pilah.reports.plots import charts
 from pilah.reports.plots import winner as plots
@@ -26,15 +27,21 @@ _MEASURES = {
     "columns": "Fall in the probability of the class when the column is shuffled",
 }
 
+_AUDIT = AuditScope(
+    checks="duplicate rows, near-copies of texts, repeated visits of one person, synthesised rows, "
+    "columns and words that give the label away, calendar dates, and small classes",
+    twins="Twins (duplicate rows, near-copies of a text and visits of one person)",
+)
+
 
 def plots_of(contents: ReportContents) -> dict[str, Plot]:
     """Every plot that the study has the data for, by name. None is drawn yet."""
-    study, judgement = contents.study, contents.judgement
+    study, scores = contents.study, contents.scores
     draws: dict[str, Callable[[], Figure]] = {
         "class_counts": partial(charts.class_counts, {"": study.counts}),
         "search_history": partial(charts.history, contents.trials, contents.winner, study.metric),
-        "confusion_matrix": partial(plots.confusion_matrix, judgement.confusion),
-        "calibration": partial(plots.reliability, judgement.calibration),
+        "confusion_matrix": partial(plots.confusion_matrix, scores.confusion),
+        "calibration": partial(plots.reliability, scores.calibration),
     }
     if trial := contents.resampled:
         stages = enumerate(("Before resampling", "After"))
@@ -42,15 +49,17 @@ def plots_of(contents: ReportContents) -> dict[str, Plot]:
         draws["resampling"] = partial(charts.class_counts, counts)
     if contents.choices:
         draws["choices"] = partial(charts.choice_scores, contents.choices, study.metric)
-    if judgement.curves:
-        draws["roc_curves"] = partial(plots.roc_curves, judgement.curves)
-        draws["precision_recall_curves"] = partial(plots.precision_recall_curves, judgement.curves)
-    for kind, telling in (("words", contents.words), ("columns", contents.columns)):
-        for part, start in enumerate(range(0, len(telling), _PANELS), 1):
-            name = f"telling_{kind}" + (f"_{part}" if len(telling) > _PANELS else "")
-            draws[name] = partial(charts.effects, telling[start : start + _PANELS], _MEASURES[kind])
+    if scores.curves:
+        draws["roc_curves"] = partial(plots.roc_curves, scores.curves)
+        draws["precision_recall_curves"] = partial(plots.precision_recall_curves, scores.curves)
+    for kind, found in (("words", contents.words), ("columns", contents.columns)):
+        for part, start in enumerate(range(0, len(found), _PANELS), 1):
+            name = f"telling_{kind}" + (f"_{part}" if len(found) > _PANELS else "")
+            draws[name] = partial(
+                charts.importances, found[start : start + _PANELS], _MEASURES[kind]
+            )
     if contents.ensemble:
-        draws["ensemble_weights"] = partial(charts.weights, contents.weighed(contents.ensemble))
+        draws["ensemble_weights"] = partial(charts.weights, contents.members_of(contents.ensemble))
     if contents.genetic:
         draws["genetic_search"] = partial(charts.generations, contents.genetic.generations)
     return {name: Plot(name, draw) for name, draw in draws.items()}
@@ -64,7 +73,7 @@ def page(contents: ReportContents) -> str:
         report=contents,
         study=contents.study,
         leaderboard=differences_sheet(contents.leaders, contents.study.metric),
-        drawn=drawn,
+        audit=audit_scope(contents.study, _AUDIT),
         svg=lambda name: b64encode(drawn[name].image("svg", _PAGE_DPI)).decode(),
         began=date.fromtimestamp(contents.study.created),
         version=__version__,

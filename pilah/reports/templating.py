@@ -33,9 +33,7 @@ def render(template: str, **values: object) -> str:
 
 
 def _cell(value: object) -> str:
-    if value is None:
-        return ""
-    return f"{value:.4f}" if isinstance(value, float) else wording.one_line(value)
+    return wording.one_line(wording.cell(value))
 
 
 @cache

@@ -1,6 +1,7 @@
 """How numbers and users' text are spelled in tables, plots and pages."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from pilah.records import Setting
 from pilah.spaces.settings import spelled
@@ -28,5 +29,12 @@ def doubt(shortfall: str | None, narrow: bool) -> str:
     return shortfall or ("barely meets a floor" if narrow else "")
 
 
-def spread(mean: float, deviation: float | None) -> str:
-    return f"{mean:.4f}" if deviation is None else f"{mean:.4f} ± {deviation:.4f}"
+def cell(value: object) -> str:
+    """A value as tables print it: nothing for None, and decimals to four places."""
+    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def differing(own: Mapping[str, Setting], others: Sequence[Mapping[str, Setting]]) -> str:
+    """Those of a trial's settings that another trial sets differently, as in "C=10, stem=true"."""
+    varied = (key for key, value in own.items() if any(o.get(key, value) != value for o in others))
+    return ", ".join(f"{key.rpartition('.')[2]}={setting(own[key])}" for key in varied)

@@ -12,17 +12,24 @@ from pilah.records import Dataset, Setting, WordLists
 from pilah.spaces.assembly import COUNTED, UnworkableError, assemble, columns_of
 from pilah.spaces.components import SLOTS
 from pilah.spaces.settings import Distribution, Range
-from pilah.spaces.space import Pipeline, Settings, Space
+from pilah.spaces.space import Distributions, PipelineSpec, Space
 from pilah.spaces.steps import Candidate
 
 MOST_IN_GRID = 20_000
 
 Choose: TypeAlias = Callable[[str, Distribution], Setting]
-"""Picks a value from a distribution, given a name that ends in "/" and the setting."""
+"""Picks a value from a named distribution, as Optuna's `trial.suggest_*` methods do.
+
+The name is a path that ends in the setting, such as "0/svm/svm.C" for the first pipeline's SVM.
+"""
 
 
 def every_choice(draw: Callable[[Choose], dict[str, Setting]]) -> Iterator[dict[str, Setting]]:
-    """Each result that `draw` can give, with later choices changing fastest."""
+    """Enumerate a conditional grid: call `draw` once for each sequence of choices it can make.
+
+    Later choices change fastest, like the digits of a counter. `path` holds the index taken at each
+    choice.
+    """
     path: list[int] = []
     while True:
         sizes: list[int] = []
@@ -41,34 +48,28 @@ def every_choice(draw: Callable[[Choose], dict[str, Setting]]) -> Iterator[dict[
         path[-1] += 1
 
 
-def picked(settings: Settings, choose: Choose, prefix: str = "") -> dict[str, Setting]:
-    return {
-        name: _pick(prefix + name, distribution, choose) for name, distribution in settings.items()
-    }
+def picked(settings: Distributions, choose: Choose, prefix: str = "") -> dict[str, Setting]:
+    """A value for each setting. `choose` sees each name with the prefix in front."""
+    return {name: _choose_one(prefix + name, options, choose) for name, options in settings.items()}
 
 
-def _pick(name: str, distribution: Distribution, choose: Choose) -> Setting:
-    return (
-        distribution[0]
-        if isinstance(distribution, tuple) and len(distribution) == 1
-        else choose(name, distribution)
-    )
+def _choose_one(name: str, distribution: Distribution, choose: Choose) -> Setting:
+    if isinstance(distribution, tuple) and len(distribution) == 1:
+        return distribution[0]
+    return choose(name, distribution)
 
 
-def _replay(
+def _choose_nearest(
     params: Mapping[str, Setting],
     made: dict[str, tuple[Distribution, Setting]],
     name: str,
     distribution: Distribution,
 ) -> Setting:
+    """Choose the value in `params`, or the nearest that is allowed, and record it in `made`."""
     value = params.get(name.rpartition("/")[2])
     if isinstance(distribution, Range):
-        value = (
-            min(max(value, distribution.low), distribution.high)
-            if isinstance(value, int | float)
-            else None
-        )
-        value = distribution.low if value is None else value
+        number = value if isinstance(value, int | float) else distribution.low
+        value = min(max(number, distribution.low), distribution.high)
     elif value not in distribution:
         value = distribution[0]
     made[name] = distribution, value
@@ -76,7 +77,11 @@ def _replay(
 
 
 class Candidates:
-    """A space, less what does not suit the dataset."""
+    """The part of a space that suits one dataset, from which samplers draw candidates.
+
+    A candidate is a pipeline with a value for every setting. `fold_rows` is the number of training
+    rows in a fold, and `lists` holds the user's own word lists.
+    """
 
     def __init__(self, space: Space, dataset: Dataset, lists: WordLists, fold_rows: int) -> None:
         self.fold_rows = fold_rows
@@ -92,6 +97,7 @@ class Candidates:
             )
 
     def build(self, params: Mapping[str, Setting]) -> Candidate:
+        """The candidate with these settings. Raises UnworkableError if they do not fit together."""
         return assemble(params, self._schema, self._lists)
 
     def draw(self, choose: Choose) -> dict[str, Setting]:
@@ -99,15 +105,21 @@ class Candidates:
         return self._draw(self._pipelines or self._start, choose)
 
     def choices(self, params: Mapping[str, Setting]) -> dict[str, tuple[Distribution, Setting]]:
-        """The choices by which `draw` comes nearest to these settings; none if it cannot."""
+        """The inverse of `draw`: the choices that come nearest to these settings, by name.
+
+        Empty if no pipeline of the space has these components.
+        """
         for index in range(len(self._pipelines or self._start)):
             made: dict[str, tuple[Distribution, Setting]] = {}
-            drawn = self.draw(partial(_replay, {"sample": None, **params, "pipeline": index}, made))
+            drawn = self.draw(
+                partial(_choose_nearest, {"sample": None, **params, "pipeline": index}, made)
+            )
             if all(drawn.get(key) == params.get(key) for key in ("pipeline", "fields", *SLOTS)):
                 return made
         return {}
 
     def start(self) -> list[Candidate]:
+        """The candidates under the space's `start:`, which are tried before any is sampled."""
         return self._all(self._start)
 
     def grid(self) -> list[Candidate]:
@@ -118,7 +130,7 @@ class Candidates:
         return found
 
     def refuse(self) -> None:
-        """Say why nothing in the space can work."""
+        """Raise an InputError that says why nothing in the space can work."""
         reason = "its parts do not fit together"
         try:
             self.build(next(every_choice(self.draw)))
@@ -126,7 +138,7 @@ class Candidates:
             reason = str(error)
         raise InputError(f"Nothing in the space {self._name} can work on this data: {reason}.")
 
-    def _all(self, pipelines: Sequence[Pipeline]) -> list[Candidate]:
+    def _all(self, pipelines: Sequence[PipelineSpec]) -> list[Candidate]:
         points = every_choice(lambda choose: self._draw(pipelines, choose)) if pipelines else ()
         grid = list(islice(points, MOST_IN_GRID + 1))
         if len(grid) > MOST_IN_GRID:
@@ -141,7 +153,7 @@ class Candidates:
                 found.setdefault(candidate.key, candidate)
         return list(found.values())
 
-    def _suited(self, pipelines: Sequence[Pipeline]) -> list[Pipeline]:
+    def _suited(self, pipelines: Sequence[PipelineSpec]) -> list[PipelineSpec]:
         suited = []
         for pipeline in pipelines:
             limits, fields = pipeline.limits, self._fields(pipeline.fields)
@@ -165,18 +177,18 @@ class Candidates:
                 distinct.setdefault((columns, fields == "joined" and len(columns) > 1), fields)
         return tuple(distinct.values())
 
-    def _draw(self, pipelines: Sequence[Pipeline], choose: Choose) -> dict[str, Setting]:
-        index = _pick("pipeline", tuple(range(len(pipelines))), choose)
+    def _draw(self, pipelines: Sequence[PipelineSpec], choose: Choose) -> dict[str, Setting]:
+        index = _choose_one("pipeline", tuple(range(len(pipelines))), choose)
         assert isinstance(index, int)
         pipeline, prefix = pipelines[index], f"{index}/"
         params: dict[str, Setting] = {} if pipeline.name is None else {"pipeline": pipeline.name}
         params |= picked({"fields": pipeline.fields}, choose, prefix)
-        sample = _pick(f"{prefix}sample", pipeline.sample, choose)
+        sample = _choose_one(f"{prefix}sample", pipeline.sample, choose)
         if isinstance(sample, int) and sample < self.fold_rows:
             params["sample"] = sample
 
         def fill(slot: str) -> str:
-            name = str(_pick(prefix + slot, tuple(pipeline.slots[slot]), choose))
+            name = str(_choose_one(prefix + slot, tuple(pipeline.slots[slot]), choose))
             settings = picked(pipeline.slots[slot][name], choose, f"{prefix}{name}/")
             params.update({slot: name} | settings)
             return name

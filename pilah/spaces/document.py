@@ -18,7 +18,7 @@ _BUILT_IN = resources.files("pilah.spaces") / "builtin"
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML as people type it: 1e-3 is a number."""
+    """PyYAML's safe loader, but it reads 1e-3 as a number and not as a string."""
 
 
 _Loader.add_implicit_resolver(
@@ -49,6 +49,7 @@ def space_text(name: str) -> tuple[str, str]:
 
 
 def values_of(text: str, name: str) -> Any:
+    """Parse a space's YAML into dictionaries and lists. `name` is used in error messages."""
     loader = _Loader(text)
     try:
         root = loader.get_single_node()

@@ -23,11 +23,12 @@ def imported(path: str) -> Any:
         ) from error
 
 
-def source_hash(path: str) -> str:
-    """A hash of the module that defines the object, so that editing it makes another study."""
-    target = imported(path)
-    module = inspect.getmodule(getattr(target, "_score_func", target))
-    file = getattr(module, "__file__", None)
+def source_hash(path: str, target: object) -> str:
+    """A hash of the file that defines `target`, so that editing that file makes another study.
+
+    An object from an installed library is identified by its import path instead.
+    """
+    file = getattr(inspect.getmodule(target), "__file__", None)
     if file is None or "site-packages" in Path(file).parts:
         return path
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16]

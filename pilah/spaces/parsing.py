@@ -12,9 +12,17 @@ from pilah.fingerprints import fingerprint
 from pilah.spaces.components import HEADS, SLOTS, TEXT, Component
 from pilah.spaces.custom import component_named, is_custom
 from pilah.spaces.document import space_text, values_of
-from pilah.spaces.importing import source_hash
+from pilah.spaces.importing import imported, source_hash
 from pilah.spaces.settings import Distribution, Hyperparameter, Range, count, spelled
-from pilah.spaces.space import FIELDS, Defaults, Ensemble, Limits, Pipeline, Settings, Space
+from pilah.spaces.space import (
+    FIELDS,
+    Defaults,
+    Distributions,
+    Ensemble,
+    Limits,
+    PipelineSpec,
+    Space,
+)
 
 _Checked = TypeVar("_Checked", bound=BaseModel)
 _PIPELINE_KEYS = ("name", "when", "fields", "sample", "text", *SLOTS)
@@ -29,18 +37,18 @@ def load_space(name: str) -> Space:
 
 def parse_space(name: str, text: str) -> Space:
     values = values_of(text, name)
-    with _at(f"Space {name}"):
+    with _errors_at(f"Space {name}"):
         top = _mapping(values, _SPACE_KEYS + _PIPELINE_KEYS)
         shared = {key: value for key, value in top.items() if key in _PIPELINE_KEYS[1:]}
         start = tuple(_pipelines(top.get("start", []), shared, "start"))
         pipelines = tuple(_pipelines(top.get("pipelines", [{}]), shared, "pipelines"))
         ensembles = tuple(_ensembles(top.get("ensembles", [])))
-        with _at("defaults"):
+        with _errors_at("defaults"):
             defaults = checked(Defaults, top.get("defaults") or {})
-        with _at("table"):
+        with _errors_at("table"):
             table = _mapping(top.get("table", {}), ("rows", "columns"))
     options = [option for p in start + pipelines for slot in p.slots.values() for option in slot]
-    sources = [source_hash(option) for option in options if is_custom(option)]
+    sources = [source_hash(option, imported(option)) for option in options if is_custom(option)]
     return Space(
         name=name,
         yaml=text,
@@ -60,13 +68,13 @@ def checked(record: type[_Checked], values: Any, prefix: str = "") -> _Checked:
         return record.model_validate(_mapping(values, record.model_fields))
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(
-            f"{prefix}{first['loc'][0]} is {first['input']!r}. {first['msg']}."
-        ) from None
+        problem = f"{prefix}{first['loc'][0]} is {first['input']!r}. {first['msg']}."
+        raise InputError(problem) from None
 
 
 @contextmanager
-def _at(key: str) -> Iterator[None]:
+def _errors_at(key: str) -> Iterator[None]:
+    """Put the YAML key in front of the message of any InputError raised inside."""
     try:
         yield
     except InputError as error:
@@ -83,43 +91,43 @@ def _mapping(value: Any, keys: Iterable[str]) -> Mapping[str, Any]:
     return value
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     values = value if isinstance(value, list) else [value]
     if not values:
         raise InputError("The list is empty. Give at least one value.")
     return values
 
 
-def _pipelines(entries: Any, shared: Mapping[str, Any], key: str) -> Iterator[Pipeline]:
+def _pipelines(entries: Any, shared: Mapping[str, Any], key: str) -> Iterator[PipelineSpec]:
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
-        with _at(f"{key}, entry {number}") if entry else _at("top level"):
+        with _errors_at(f"{key}, entry {number}") if entry else _errors_at("top level"):
             yield _pipeline({**shared, **_mapping(entry, _PIPELINE_KEYS)})
 
 
-def _pipeline(entry: Mapping[str, Any]) -> Pipeline:
+def _pipeline(entry: Mapping[str, Any]) -> PipelineSpec:
     if "classifier" not in entry:
         raise InputError(f"Add a classifier, from: {', '.join(SLOTS['classifier'])}.")
     slots = {}
     for slot, components in SLOTS.items():
-        with _at(slot):
+        with _errors_at(slot):
             slots[slot] = _options(slot, entry.get(slot, {next(iter(components)): {}}))
-    with _at("fields"):
-        fields = _listed(entry.get("fields", "all"))
+    with _errors_at("fields"):
+        fields = _as_list(entry.get("fields", "all"))
         if wrong := [name for name in fields if name not in FIELDS]:
             raise unknown("kind of field", wrong[0], FIELDS)
-    with _at("when"):
+    with _errors_at("when"):
         limits = checked(Limits, entry.get("when", {}))
-    with _at("sample"):
-        sample = _domain(count(None, least=10), entry.get("sample"))
+    with _errors_at("sample"):
+        sample = _distribution(count(None, least=10), entry.get("sample"))
     text = _settings("text", TEXT, entry.get("text", {}))
     name = str(entry["name"]) if "name" in entry else None
-    return Pipeline(name, limits, tuple(fields), sample, text, slots)
+    return PipelineSpec(name, limits, tuple(fields), sample, text, slots)
 
 
-def _options(slot: str, value: Any) -> dict[str, Settings]:
+def _options(slot: str, value: Any) -> dict[str, Distributions]:
     """A slot holds a name, a list of names, or names with their settings."""
-    options: dict[str, Settings] = {}
-    for entry in _listed(value):
+    options: dict[str, Distributions] = {}
+    for entry in _as_list(value):
         for key, given in entry.items() if isinstance(entry, dict) else [(entry, None)]:
             name = "none" if key is None else str(key)
             parts = name.split("+") if slot == "features" else [name]
@@ -138,24 +146,23 @@ def _options(slot: str, value: Any) -> dict[str, Settings]:
     return options
 
 
-def _settings(name: str, component: Component, given: Any) -> Settings:
+def _settings(name: str, component: Component, given: Any) -> Distributions:
     """A bare name searches the default ranges. Otherwise, what is not given keeps its default."""
-    hyperparameters = {} if is_custom(name) else component.hyperparameters
+    known = component.hyperparameters
     settings: dict[str, Distribution] = {
-        key: (hyperparameter.tried if given is None else None) or (hyperparameter.default,)
-        for key, hyperparameter in hyperparameters.items()
+        key: (one.tried if given is None else None) or (one.default,)
+        for key, one in ({} if is_custom(name) else known).items()
     }
-    with _at(name):
-        for key, value in _mapping(
-            {} if given is None else given, component.hyperparameters
-        ).items():
-            with _at(key):
-                settings[key] = _domain(component.hyperparameters[key], value)
+    with _errors_at(name):
+        for key, value in _mapping({} if given is None else given, known).items():
+            with _errors_at(key):
+                settings[key] = _distribution(known[key], value)
     return {f"{name}.{key}": distribution for key, distribution in settings.items()}
 
 
-def _domain(hyperparameter: Hyperparameter, value: Any) -> Distribution:
-    values = _listed(value)
+def _distribution(hyperparameter: Hyperparameter, value: Any) -> Distribution:
+    """Parse a value, a list of values or a {low, high, log} range, and check that it is allowed."""
+    values = _as_list(value)
     if isinstance(value, dict):
         ends = _mapping(value, ("low", "high", "log"))
         values = [ends.get("low"), ends.get("high")]
@@ -177,7 +184,7 @@ def _domain(hyperparameter: Hyperparameter, value: Any) -> Distribution:
 
 def _ensembles(entries: Any) -> Iterator[Ensemble]:
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
-        with _at(f"ensembles, entry {number}"):
+        with _errors_at(f"ensembles, entry {number}"):
             head = entry.get("head") if isinstance(entry, dict) else entry
             if not isinstance(head, str) or head not in HEADS:
                 raise unknown("head", head, HEADS)

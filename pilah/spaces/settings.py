@@ -1,4 +1,4 @@
-"""The values that a setting may take, and those that a space tries."""
+"""Hyperparameters: the values that each allows, and the distributions that are searched."""
 
 import math
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pilah.records import Setting
 
 @dataclass(frozen=True)
 class Range:
-    """Every number from `low` to `high`; whole numbers only if both are whole."""
+    """A numeric distribution from `low` to `high`, of integers if both ends are integers."""
 
     low: float
     high: float
@@ -28,11 +28,15 @@ class Range:
 
 
 Distribution: TypeAlias = Range | tuple[Setting, ...]
+"""What a sampler draws from: a numeric range, or a tuple of categorical choices."""
 
 
 @dataclass(frozen=True)
 class Hyperparameter:
-    """A component's setting. It allows the `words`, and any number within `bounds`."""
+    """One setting of a component, with its default and the values that a space may give it.
+
+    It allows each of the `words` (names, booleans or None), and any number within `bounds`.
+    """
 
     default: Setting
     tried: Distribution | None = None
@@ -84,6 +88,6 @@ def rounded(value: float) -> float:
 
 def spelled(value: Setting) -> str:
     """As YAML spells it."""
-    return (
-        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+    if value is None:
+        return "null"
+    return str(value).lower() if isinstance(value, bool) else str(value)

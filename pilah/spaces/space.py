@@ -8,14 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pilah.spaces.settings import Distribution
 
-Settings: TypeAlias = Mapping[str, Distribution]
+Distributions: TypeAlias = Mapping[str, Distribution]
 """What to try for each setting, by its full name: "svm.C"."""
 
 FIELDS = ("all", "text", "joined", "each-text", "table", "numbers", "categories")
 
 
 class Defaults(BaseModel):
-    """What a space prefers where no flag says otherwise."""
+    """A space's `defaults:` block: the search options that apply unless a flag overrides them."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -32,7 +32,7 @@ class Defaults(BaseModel):
 
 
 class Limits(BaseModel):
-    """The datasets that a pipeline suits."""
+    """A pipeline's `when:` block: the sizes and shapes of dataset on which it is tried."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -47,34 +47,51 @@ class Limits(BaseModel):
 
 
 @dataclass(frozen=True)
-class Pipeline:
-    """A family of candidates: one option from each slot, and one value for each of its settings."""
+class PipelineSpec:
+    """One item of a space's `pipelines:` or `start:`, which describes a family of candidates.
+
+    A slot is a place in the pipeline, such as "scaler" or "classifier". `slots` maps each to the
+    components that may fill it, and each component to the distributions of its hyperparameters.
+    `fields` says which columns may be read, and `sample` how many training rows.
+    """
 
     name: str | None
     limits: Limits
     fields: tuple[str, ...]
     sample: Distribution
-    text: Settings
-    slots: Mapping[str, Mapping[str, Settings]]
+    text: Distributions
+    slots: Mapping[str, Mapping[str, Distributions]]
 
 
 @dataclass(frozen=True)
 class Ensemble:
+    """One item of a space's `ensembles:`, which describes a way to combine finished trials.
+
+    `head` names the model that combines the members' predictions, `settings` holds its
+    hyperparameters, and `members` names the rule that chooses the trials.
+    """
+
     head: str
     members: Literal["shortlist", "subsets", "fields", "best"]
-    settings: Settings
+    settings: Distributions
 
 
 @dataclass(frozen=True)
 class Space:
+    """A parsed search space: the pipelines and ensembles that a study may try.
+
+    `yaml` is the text it was parsed from. `table` names the settings for the rows and columns of
+    its table of results.
+    """
+
     name: str
     yaml: str
     description: str
     defaults: Defaults
     table: tuple[str, ...]
-    start: tuple[Pipeline, ...]
+    start: tuple[PipelineSpec, ...]
     """Every candidate of these is tried, in order, before any is sampled."""
-    pipelines: tuple[Pipeline, ...]
+    pipelines: tuple[PipelineSpec, ...]
     ensembles: tuple[Ensemble, ...]
     fingerprint: str
     """Unchanged by comments and layout, and changed by edits to a user's own components."""

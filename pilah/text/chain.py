@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from typing import Literal, NamedTuple, Self
 
@@ -9,11 +10,12 @@ from pilah.text.words.negation import NEGATED
 
 
 class TextStep(NamedTuple):
-    """One change to a text.
+    """One named change to a text, such as lower-casing or stemming.
 
-    A step of the stage "text" is given whole texts. Any other is given what stands between two
-    spaces, and may answer with nothing or with several tokens. Neighbours of one stage run as one,
-    each on the last one's answer; the next stage splits that answer again.
+    In the stage "text", `apply` is given a whole text. In any other stage it is given one token,
+    and returns none, one or several. Consecutive steps of one stage are applied to a token in turn,
+    and the result is split into tokens again before the next stage. Only a step with
+    `even_protected` changes the user's protected words.
     """
 
     name: str
@@ -24,7 +26,7 @@ class TextStep(NamedTuple):
 
 @dataclass(frozen=True)
 class Chain:
-    """Steps in order, and the lower-case words that they leave alone."""
+    """Text preparation steps in order, with the protected words (in lower case) that they skip."""
 
     steps: tuple[TextStep, ...]
     protected: frozenset[str]
@@ -40,26 +42,22 @@ class Chain:
                 for step in steps:
                     done = list(map(step.apply, done))
             else:
-                answer = _Answers(tuple(steps), self.protected).__getitem__
-                done = [" ".join(filter(None, map(answer, text.split()))) for text in done]
+                change = self._token_function(tuple(steps))
+                done = [" ".join(filter(None, map(change, text.split()))) for text in done]
         return done
 
+    def _token_function(self, steps: tuple[TextStep, ...]) -> Callable[[str], str]:
+        """One stage's steps as a function of a token, computed once for each distinct token."""
+        after_negation = steps[0].stage in ("symbols", "words")
+        for_protected = [step for step in steps if step.even_protected]
 
-class _Answers(dict[str, str]):
-    """What one stage makes of each token, worked out when it is first asked for."""
+        @cache
+        def change(token: str) -> str:
+            negated = after_negation and token.startswith(NEGATED) and token != NEGATED
+            text = token.removeprefix(NEGATED) if negated else token
+            for step in for_protected if text.lower() in self.protected else steps:
+                text = step.apply(text)
+            text = " ".join(text.split())
+            return NEGATED + text if negated and text else text
 
-    def __init__(self, steps: tuple[TextStep, ...], protected: frozenset[str]) -> None:
-        self._all = [step.apply for step in steps]
-        self._sparing = [step.apply for step in steps if step.even_protected]
-        self._protected = protected
-        self._after_negation = steps[0].stage in ("symbols", "words")
-
-    def __missing__(self, token: str) -> str:
-        negated = self._after_negation and token.startswith(NEGATED) and token != NEGATED
-        text = token[len(NEGATED) :] if negated else token
-        spared = self._protected and text.lower() in self._protected
-        for apply in self._sparing if spared else self._all:
-            text = apply(text)
-        text = " ".join(text.split())
-        self[token] = text = NEGATED + text if negated and text else text
-        return text
+        return change

@@ -17,7 +17,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Grams:
-    """The n-grams of prepared texts. None reaches from one text into the next."""
+    """The word n-grams of prepared texts, each as a hash. No n-gram spans two texts."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         split = [text.split() for text in texts]

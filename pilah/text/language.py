@@ -1,4 +1,4 @@
-"""Telling Indonesian from English by their commonest words."""
+"""Detecting whether texts are Indonesian or English, by their commonest words."""
 
 import random
 import re
@@ -8,13 +8,13 @@ from typing import Literal, TypeAlias
 
 from pilah.records import Language
 
-Single: TypeAlias = Literal["id", "en"]
+SingleLanguage: TypeAlias = Literal["id", "en"]
 
 _SAMPLE = 400
 _OPENING = 600
 """The characters of a text that are looked at."""
 _WORD_WORTH = 2
-"""How many signs in the spelling weigh as much as one common word."""
+"""One common word counts as much as this many typical spellings, such as "meng" or "th"."""
 _MINORITY = 0.05
 """The share of texts in the other language that makes a file mixed."""
 
@@ -54,7 +54,7 @@ def language_of(texts: Sequence[str]) -> Language:
     return "en" if votes["en"] > votes["id"] else "id"
 
 
-def language_of_text(text: str) -> Single:
+def language_of_text(text: str) -> SingleLanguage:
     """The language that most of one text is in. Its spelling counts when its words leave doubt."""
     prose = _prose(text)
     indonesian, english = _common_words(prose)
@@ -64,11 +64,11 @@ def language_of_text(text: str) -> Single:
     return "en" if english > indonesian else "id"
 
 
-def by_language(texts: Sequence[str], language: Language) -> dict[Single, list[str]]:
+def by_language(texts: Sequence[str], language: Language) -> dict[SingleLanguage, list[str]]:
     """The distinct texts under the language that each is to be prepared in."""
     if language != "mixed":
         return {language: list(dict.fromkeys(texts))}
-    groups: dict[Single, list[str]] = {}
+    groups: dict[SingleLanguage, list[str]] = {}
     for text in dict.fromkeys(texts):
         groups.setdefault(language_of_text(text), []).append(text)
     return groups

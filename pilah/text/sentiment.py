@@ -30,14 +30,14 @@ _DECIMALS = 6
 
 @dataclass(frozen=True)
 class TextScore:
-    """What a lexicon makes of one text."""
+    """One text's sentiment score, which is the sum of the weights of the lexicon's matches."""
 
     score: float
     words: int
     """The tokens left after cleaning, with the stop words inside matched phrases."""
     known: int
-    """Those that belong to a matched entry."""
-    hits: tuple[tuple[str, float], ...]
+    """How many of those tokens belong to a match."""
+    matches: tuple[tuple[str, float], ...]
     """Each match as the text spells it, with the weight that it added."""
 
 
@@ -54,22 +54,26 @@ class LexiconScorer:
         self._preparation = preparation
         self._matchers: dict[str, _Matcher] = {}
 
-    def read(self, texts: Sequence[str]) -> list[TextScore]:
-        readings: dict[str, TextScore] = {}
+    def score(self, texts: Sequence[str]) -> list[TextScore]:
+        scores: dict[str, TextScore] = {}
         for language, group in by_language(texts, self._preparation.language).items():
             if language not in self._matchers:
                 preparation = replace(self._preparation, language=language)
                 self._matchers[language] = _Matcher(self._weights, preparation)
-            readings.update(zip(group, self._matchers[language].read(group), strict=True))
-        return [readings[text] for text in texts]
+            scores.update(zip(group, self._matchers[language].score(group), strict=True))
+        return [scores[text] for text in texts]
 
     def dropped_entries(self) -> tuple[str, ...]:
-        """The entries that could not count in the texts read so far, being stop words."""
+        """The entries that could not count in the texts scored so far, being stop words."""
         return tuple(sorted({e for m in self._matchers.values() for e in m.dropped_entries()}))
 
 
 class _Matcher:
-    """The lexicon, prepared for texts in one language."""
+    """Finds a lexicon's entries in the texts of one language.
+
+    It splits the user's preparation in three: `_spelling` cleans and tokenises, `_stemming` gives
+    each word's stem, and `_dropping` shows which words would be removed.
+    """
 
     def __init__(self, weights: Mapping[str, float], preparation: Preparation) -> None:
         lists = preparation.lists
@@ -105,11 +109,11 @@ class _Matcher:
         self._stemmed = _merged(self._written, stemmed)
         self._phrases = Phrases(self._stemmed)
 
-    def read(self, texts: Sequence[str]) -> list[TextScore]:
+    def score(self, texts: Sequence[str]) -> list[TextScore]:
         spelled = [text.split() for text in prepare(texts, self._spelling)]
         words = list({token.removeprefix(NEGATED) for tokens in spelled for token in tokens})
         stems, kept = self._stems(words), self._kept(words)
-        return [self._reading(tokens, stems, kept) for tokens in spelled]
+        return [self._score(tokens, stems, kept) for tokens in spelled]
 
     def dropped_entries(self) -> set[str]:
         words = [entry for entry in self._written if " " not in entry]
@@ -123,12 +127,12 @@ class _Matcher:
         stems = prepare(distinct, self._stemming)
         return {w: s if s and " " not in s else w for w, s in zip(distinct, stems, strict=True)}
 
-    def _reading(self, tokens: list[str], stems: Mapping[str, str], kept: set[str]) -> TextScore:
+    def _score(self, tokens: list[str], stems: Mapping[str, str], kept: set[str]) -> TextScore:
         words = [token.removeprefix(NEGATED) for token in tokens]
         negated = [self._spelling.negation and token.startswith(NEGATED) for token in tokens]
         roots = [stems[word] for word in words]
         counted = [word in kept for word in words]
-        hits, known = [], 0
+        matches, known = [], 0
         for start, end in self._phrases.spans(roots):
             entry = " ".join(words[start:end])
             if end - start == 1 and not counted[start]:
@@ -136,13 +140,14 @@ class _Matcher:
             counted[start:end] = [True] * (end - start)
             known += end - start
             if entry.lower() in NEGATIONS and any(negated[end : end + 1]):
-                continue  # It has its effect on the next words.
+                continue  # A negation reverses the next words, and adds no weight of its own.
             weight = self._written.get(entry, self._stemmed[" ".join(roots[start:end])])
-            hits.append((NEGATED + entry, -weight) if negated[start] else (entry, weight))
-            if words[start].lower() in NEGATIONS:  # A phrase such as "tidak suka" has used it up.
+            matches.append((NEGATED + entry, -weight) if negated[start] else (entry, weight))
+            # The weight of a phrase such as "tidak suka" includes its negation.
+            if words[start].lower() in NEGATIONS:
                 negated[end : end + 1] = [False] * (end < len(words))
-        score = round(fsum(weight for _, weight in hits), _DECIMALS) + 0.0
-        return TextScore(score, sum(counted), known, tuple(hits))
+        score = round(fsum(weight for _, weight in matches), _DECIMALS) + 0.0
+        return TextScore(score, sum(counted), known, tuple(matches))
 
 
 def _merged(weights: Mapping[str, float], forms: Sequence[str]) -> dict[str, float]:

@@ -12,7 +12,10 @@ Tokenizer = Literal["regex", "tweet", "treebank", "toktok"]
 
 @dataclass(frozen=True)
 class Preparation:
-    """How texts are prepared. docs/text.md describes each setting."""
+    """The settings that turn a raw text into tokens: cleaning, slang, stop words and stemming.
+
+    Pass one to `prepare` or `trace`. docs/text.md describes each setting.
+    """
 
     language: Language = "id"
     lowercase: bool = True

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from pilah.text import cleaning
 from pilah.text.chain import Chain, TextStep
-from pilah.text.language import Single
+from pilah.text.language import SingleLanguage
 from pilah.text.settings import Preparation
 from pilah.text.stems.stemming import STEMMERS
 from pilah.text.words import tokens
@@ -17,18 +17,18 @@ from pilah.text.words.stop_words import stop_words_of
 
 
 @lru_cache(maxsize=32)
-def chain_of(settings: Preparation, language: Single) -> Chain:
+def chain_of(settings: Preparation, language: SingleLanguage) -> Chain:
     """The chain for texts in one language."""
     lists = settings.lists
     protected = frozenset(cleaning.normalize(" ".join(lists.protected)).lower().split())
     chain = Chain(tuple(_tokenizing(settings, protected)), protected)
 
-    spelled = _as_met([word for word, _ in lists.slang], chain)
+    spelled = _prepared_entries([word for word, _ in lists.slang], chain)
     replacements = chain.run([replacement for _, replacement in lists.slang])
     own_slang = {old: new for old, new in zip(spelled, replacements, strict=True) if old}
     chain = chain.then(*_slang(settings, language, own_slang))
 
-    own_stops = frozenset(filter(None, _as_met(lists.stop_words, chain)))
+    own_stops = frozenset(filter(None, _prepared_entries(lists.stop_words, chain)))
     if phrases := {phrase: "" for phrase in own_stops if " " in phrase}:
         chain = chain.then(TextStep("your stop phrases", "text", Replacer(phrases)))
     if settings.negation:
@@ -61,7 +61,9 @@ def _tokenizing(settings: Preparation, protected: frozenset[str]) -> Iterator[Te
         yield TextStep("elongation", "spelling", shorten)
 
 
-def _slang(settings: Preparation, language: Single, own: Mapping[str, str]) -> Iterator[TextStep]:
+def _slang(
+    settings: Preparation, language: SingleLanguage, own: Mapping[str, str]
+) -> Iterator[TextStep]:
     if own:
         yield TextStep("your slang", "text", Replacer(own))
     if settings.slang:
@@ -81,13 +83,15 @@ def _symbols(settings: Preparation) -> Iterator[TextStep]:
         yield TextStep("punctuation", "symbols", tokens.without_punctuation)
 
 
-def _words(settings: Preparation, language: Single, own: frozenset[str]) -> Iterator[TextStep]:
+def _words(
+    settings: Preparation, language: SingleLanguage, own: frozenset[str]
+) -> Iterator[TextStep]:
     stops = own
     if settings.stop_words != "keep":
         stops |= stop_words_of(language, sparing=settings.stop_words == "drop")
     stem = TextStep("stems", "words", STEMMERS[language].stem)
     if settings.stem and settings.stem_first:
-        if own:  # They are listed as written, so their stems would escape.
+        if own:  # They are listed unstemmed, so they would not match after stemming.
             yield _dropping("your stop words", own)
         yield stem
     if stops:
@@ -100,10 +104,11 @@ def _dropping(name: str, words: frozenset[str]) -> TextStep:
     return TextStep(name, "words", lambda word: "" if word.lower() in words else word)
 
 
-def _as_met(entries: Sequence[str], chain: Chain) -> list[str]:
-    """A list's entries as the chain leaves them in a text; empty where one must never match.
+def _prepared_entries(entries: Sequence[str], chain: Chain) -> list[str]:
+    """A word list's entries after the chain's steps, so that they match the prepared texts.
 
-    A listed link or handle would otherwise stand for all links or handles.
+    An entry becomes "" if it holds a protected word, a link or a mention. A listed link would
+    otherwise match the placeholder of every link.
     """
     barred = chain.protected | {tokens.LINK, tokens.MENTION}
     met = [entry.lower() for entry in chain.run(entries)]

@@ -9,7 +9,7 @@ from pilah.datasets.audit.twins import fingerprint
 from pilah.errors import InputError
 from pilah.evaluation.metrics import metric_named
 from pilah.records import Schema
-from pilah.reports.tables.differences import Difference, TrialScorer, differences_sheet
+from pilah.reports.tables.differences import Difference, TrialComparer, differences_sheet
 from pilah.reports.tables.export import check_sheet_path, write_sheet
 from pilah.reports.tables.pivot import Layout, Pivot, names_in, paper_table, pivot
 from pilah.reports.tables.settings import STUDY, StudyTrial
@@ -74,13 +74,13 @@ def compare(
     opened = {name: Study.open(name, Storage(storage)) for name in names}
     if STUDY not in sides[0] + sides[1]:
         _check_paired(list(opened.values()))
-    scorer, first = TrialScorer(opened), opened[names[0]]
+    comparer, first = TrialComparer(opened), opened[names[0]]
     schema, goal = first.definition.schema, first.definition.metric
     typed = (
         metric_named(m, schema, first.definition.counts).name for m in _metrics_in(metrics, schema)
     )
     asked = tuple(dict.fromkeys(typed)) or (goal,)
-    entries = _ranked(scorer, goal)
+    entries = _ranked(comparer, goal)
 
     layout = Layout(*sides, asked, goal) if any(sides) else None
     if layout is None and not paired and len(opened) == 1:
@@ -88,9 +88,11 @@ def compare(
         layout = replace(default.layout, metrics=asked) if default else None
     table = None
     if layout is not None:
-        table = pivot(entries, names, layout, lambda e: {m: scorer.spread(e, m) for m in asked})
+        table = pivot(entries, names, layout, lambda e: {m: comparer.spread(e, m) for m in asked})
     listed = _leading(entries, top)
-    differences = [d for name in asked if not any(sides) for d in scorer.differences(listed, name)]
+    differences = [
+        d for name in asked if not any(sides) for d in comparer.differences(listed, name)
+    ]
     comparison = Comparison(names, asked, goal, len(entries), table, tuple(differences))
     if output is not None:
         comparison.save(output)
@@ -127,13 +129,13 @@ def _metrics_in(given: _Names, schema: Schema) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, found)))
 
 
-def _ranked(scorer: TrialScorer, metric: str) -> list[StudyTrial]:
+def _ranked(comparer: TrialComparer, metric: str) -> list[StudyTrial]:
     """Every complete trial, ranked as a search ranks them, but all by this one metric."""
     entries = [
-        StudyTrial(n, trial) for n, one in scorer.studies.items() for trial in one.complete()
+        StudyTrial(n, trial) for n, one in comparer.studies.items() for trial in one.complete()
     ]
     # A rank ends in the trial's number. Without it, tied trials keep their studies' order.
-    return sorted(entries, key=lambda e: replace(e.trial, score=scorer.mean(e, metric)).rank[:-1])
+    return sorted(entries, key=lambda e: replace(e.trial, score=comparer.mean(e, metric)).rank[:-1])
 
 
 def _leading(entries: Sequence[StudyTrial], top: int) -> list[StudyTrial]:

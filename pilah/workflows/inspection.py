@@ -9,7 +9,7 @@ from pilah.errors import InputError
 from pilah.options import Data
 from pilah.records import Dataset
 
-Trace = tuple[tuple[str, str], ...]
+TextTrace = tuple[tuple[str, str], ...]
 """A text as it was read, and then each step's name with the text after it."""
 
 _TRACED_TEXTS = 3
@@ -17,10 +17,15 @@ _TRACED_TEXTS = 3
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
+    """What `inspect` found: the dataset as a search would read it, and any test file.
+
+    `steps` shows a few texts after each step of preparation, if that was asked for.
+    """
+
     dataset: Dataset
     """Its findings include those about the test file."""
     test: Dataset | None = None
-    steps: tuple[Trace, ...] = ()
+    steps: tuple[TextTrace, ...] = ()
 
 
 def inspect(
@@ -28,11 +33,12 @@ def inspect(
     options: Data,
     *,
     group: str | None = None,
+    order: str | None = None,
     test: Sources | None = None,
     steps: bool = False,
 ) -> Inspection:
     """Read and audit data as a search would. `steps` follows a few texts through preprocessing."""
-    dataset = load(sources, options, group)
+    dataset = load(sources, options, group, order)
     tested = None
     if test is not None:
         tested = load_like(test, dataset.schema, replace(options, sheet=None))
@@ -42,10 +48,11 @@ def inspect(
     return Inspection(dataset, tested, _traces(dataset, options) if steps else ())
 
 
-def _traces(dataset: Dataset, options: Data) -> tuple[Trace, ...]:
+def _traces(dataset: Dataset, options: Data) -> tuple[TextTrace, ...]:
     """The first texts of different classes, with every usual step switched on."""
     from pilah.datasets.wordlists import read_word_lists
-    from pilah.text.preparation import Preparation, trace
+    from pilah.text.preparation import trace
+    from pilah.text.sentiment import CLEANING
 
     names = dataset.schema.names("text")
     if not names:
@@ -55,15 +62,7 @@ def _traces(dataset: Dataset, options: Data) -> tuple[Trace, ...]:
     filled = (texts != "").to_numpy()
     by_class = texts[filled].groupby(dataset.targets[filled, 0])
     place = by_class.cumcount().sort_values(kind="stable")
-    preparation = Preparation(
-        language=dataset.schema.language,
-        links="drop",
-        mentions="drop",
-        punctuation="drop",
-        slang=True,
-        stop_words="drop",
-        stem=True,
-        lists=read_word_lists(options),
-    )
+    language, lists = dataset.schema.language, read_word_lists(options)
+    preparation = replace(CLEANING, language=language, hashtags="word", numbers="keep", lists=lists)
     chosen = texts[place.index[:_TRACED_TEXTS]]
     return tuple((("original", text), *trace(text, preparation)) for text in chosen)

@@ -87,7 +87,7 @@ def label(
     weights = read_lexicon(files)
     preparation = _for_texts(preparation, texts, options)
     scorer = LexiconScorer(weights, preparation)
-    readings = scorer.read(texts)
+    readings = scorer.score(texts)
 
     scores = np.array([reading.score for reading in readings])
     labels = [_CLASSES[sign] for sign in np.sign(scores)]
@@ -141,6 +141,6 @@ def _for_texts(preparation: Preparation, texts: Sequence[str], options: Data) ->
 
 
 def _drivers(readings: Sequence[TextScore]) -> dict[str, float]:
-    counts = Counter(hit for reading in readings for hit in reading.hits)
+    counts = Counter(hit for reading in readings for hit in reading.matches)
     totals = {word: round(weight * times, 6) for (word, weight), times in counts.items() if weight}
     return dict(sorted(totals.items(), key=lambda total: -abs(total[1]))[:_DRIVERS])

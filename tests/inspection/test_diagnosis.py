@@ -44,7 +44,7 @@ def test_of_many_classes_the_most_mistaken_are_kept_and_no_row_is_lost():
     assert matrix.counts[matrix.rows.index("c199"), matrix.columns.index("c150")] == 5
 
 
-def test_several_labels_each_get_their_four_outcomes():
+def test_several_labels_each_get_their_four_counts():
     truth = np.array([[1, 0], [1, 0], [1, 0], [0, 1]])
     predicted = np.array([[1, 1], [1, 0], [0, 0], [0, 1]])
     matrix = diagnosis.confusion(truth, predicted, Schema((), ("a", "b"), ("0", "1")))

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from pilah.inspection.importances import telling_columns, telling_words
+from pilah.inspection.importances import column_importances, word_importances
 from pilah.records import Column, Dataset, Predictions, Schema
 
 
@@ -20,12 +20,14 @@ def made(frame, roles, targets, says_yes):
     return SimpleNamespace(schema=schema, members=members, predict_with_proba=judge), dataset
 
 
-def test_a_word_that_is_typical_of_a_class_but_unused_by_the_model_is_not_telling():
+def test_a_word_that_is_typical_of_a_class_but_unused_by_the_model_is_not_important():
     frame = pd.DataFrame({"t": ["Demam tinggi sekali", "sehat sekali"] * 10})
     pair = made(frame, {"t": "text"}, [1, 0] * 10, lambda rows: rows.t.str.contains("Demam"))
-    (telling,) = telling_words(*pair, budget=400)
-    assert telling.outcome == "yes"
-    assert [(word, round(fall, 3)) for word, fall in telling.effects] == [("demam", 4.394)]  # ln 81
+    (importance,) = word_importances(*pair, budget=400)
+    assert importance.class_name == "yes"
+    assert [(word, round(fall, 3)) for word, fall in importance.effects] == [
+        ("demam", 4.394)
+    ]  # ln 81
 
 
 def test_the_one_column_that_matters_is_found_in_a_wide_table():
@@ -33,5 +35,5 @@ def test_the_one_column_that_matters_is_found_in_a_wide_table():
     frame = pd.DataFrame(random.normal(size=(200, 100))).add_prefix("x")
     frame = frame.assign(kind=random.choice(["a", "b", ""], 200), gap=np.nan)
     pair = made(frame, {"kind": "category"}, frame.x90 > 0, lambda rows: rows.x90 > 0)
-    found = telling_columns(*pair, budget=4000)
-    assert [[name for name, _ in telling.effects] for telling in found] == [["x90"], ["x90"]]
+    found = column_importances(*pair, budget=4000)
+    assert [[name for name, _ in importance.effects] for importance in found] == [["x90"], ["x90"]]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pilah.records import Predictions, Schema, Trial
-from pilah.reports.tables.differences import TrialScorer
+from pilah.reports.tables.differences import TrialComparer
 from pilah.reports.tables.settings import StudyTrial
 
 TRUTH = np.tile([0, 1], 50)[:, None]
@@ -23,14 +23,14 @@ def scorer_of(truth, *answers):
     )
     entries = [StudyTrial("s", Trial(n, "complete", "model", {})) for n in range(len(answers))]
     objective = SimpleNamespace(predictions=lambda number, _: Predictions(answers[number]))
-    return TrialScorer({"s": study}, _objectives={"s": objective}), entries
+    return TrialComparer({"s": study}, _objectives={"s": objective}), entries
 
 
 def test_one_row_cannot_tell_two_trials_apart_however_much_its_fold_weighs():
     slip = TRUTH.copy()
     slip[0] = 1
-    scorer, entries = scorer_of(TRUTH, TRUTH, slip, TRUTH, 1 - TRUTH)
-    _, slipped, same, opposite = scorer.differences(entries, "accuracy")
+    comparer, entries = scorer_of(TRUTH, TRUTH, slip, TRUTH, 1 - TRUTH)
+    _, slipped, same, opposite = comparer.differences(entries, "accuracy")
     assert slipped.difference == pytest.approx(-0.05)
     assert slipped.low <= slipped.difference
     assert (slipped.standing, same.standing, opposite.standing) == ("tied", "tied", "worse")
@@ -38,5 +38,5 @@ def test_one_row_cannot_tell_two_trials_apart_however_much_its_fold_weighs():
 
 def test_a_fold_without_the_class_does_not_count_as_a_recall_of_zero():
     truth = (np.arange(100) > 90).astype(int)[:, None]
-    scorer, (entry,) = scorer_of(truth, truth)
-    assert scorer.spread(entry, "recall:b").mean == 1
+    comparer, (entry,) = scorer_of(truth, truth)
+    assert comparer.spread(entry, "recall:b").mean == 1

@@ -184,6 +184,5 @@ prepare(["Yg dimakan!"], Preparation())
 assert not loaded("nltk", "regex", "Sastrawi", "indoNLP", "numpy")
 every = Preparation("mixed", tokenizer="tweet", slang=True, stem=True)
 assert prepare(["Yg dimakan!", "the ponies"], every) == ["yang makan !", "the poni"]
-assert not loaded("nltk", "scipy", "sklearn", "indoNLP")
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -25,7 +25,7 @@ WEIGHTS = {
 
 
 def read(text, weights=WEIGHTS, **changes):
-    return LexiconScorer(weights, replace(CLEANING, **changes)).read([text])[0]
+    return LexiconScorer(weights, replace(CLEANING, **changes)).score([text])[0]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_negation_reverses_the_next_words_and_adds_no_weight_of_its_own(text, sc
 
 
 def test_without_stemming_only_listed_forms_match():
-    assert read("kemenangan menangis", stem=False).hits == (("menangis", -4),)
+    assert read("kemenangan menangis", stem=False).matches == (("menangis", -4),)
 
 
 def test_a_stop_word_listed_as_slang_silences_its_standard_form():
@@ -86,4 +86,4 @@ def test_weights_that_cancel_give_zero():
 
 def test_each_text_of_a_mixed_file_meets_the_lexicon_in_its_own_language():
     scorer = LexiconScorer({"loved": 2, "kecewa": -3}, replace(CLEANING, language="mixed"))
-    assert [r.score for r in scorer.read(["she loves it", "ini mengecewakan"])] == [2, -3]
+    assert [r.score for r in scorer.score(["she loves it", "ini mengecewakan"])] == [2, -3]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from typer.testing import CliRunner
 
 import pilah
@@ -66,6 +67,8 @@ def folder(tmp_path_factory):
         test = frame[150:].assign(y=["novel"] * 5 + list(frame.y[155:]))
         pilah.search(frame[:150], name="tested", test=test, **posts)
         pilah.search(labels, name="labels", label=["old", "ill"], space="fusion.yaml", **common)
+        frame.assign(day=pd.date_range("2024-01-01", periods=200)).to_csv("dated.csv", index=False)
+        pilah.search("dated.csv", name="dated", order="day", **posts)
     return path
 
 
@@ -90,19 +93,19 @@ def test_the_page_is_offline_inert_private_and_logged():
     assert page in [file.read_text("utf-8") for file in Path("mlruns").rglob("report.html")]
 
 
-def test_the_planted_word_and_column_are_the_most_telling():
+def test_the_planted_word_and_column_are_the_most_important():
     contents = gather(Study.open("posts", Storage(None)))
-    assert {t.outcome: t.effects[0][0] for t in contents.words} == {
+    assert {t.class_name: t.effects[0][0] for t in contents.words} == {
         SCRIPT: "demam",
         FORMULA: "sehat",
     }
-    assert [telling.effects[0][0] for telling in contents.columns] == ["post", "post"]
+    assert [one.effects[0][0] for one in contents.columns] == ["post", "post"]
     assert "resampling" in plots_of(contents)
 
 
 def test_mistakes_are_wrong_answers_with_their_own_rows_the_surest_first():
     study = Study.open("posts", Storage(None))
-    mistakes = gather(study).judgement.mistakes
+    mistakes = gather(study).scores.mistakes
     classes = dict(zip(study.dataset.features.post, study.dataset.targets[:, 0], strict=True))
     sureness = [mistake.confidence for mistake in mistakes]
     assert sureness[1:]
@@ -112,8 +115,24 @@ def test_mistakes_are_wrong_answers_with_their_own_rows_the_surest_first():
         assert mistake.predicted != mistake.truth == truth
 
 
+@pytest.mark.parametrize(("study", "ordered"), [("posts", False), ("dated", True)])
+def test_the_methods_say_how_rows_were_split_and_with_which_libraries(study, ordered):
+    page = " ".join(report(study).path.read_text("utf-8").split())
+    assert ("The latest 20% of the rows by day was held out" in page) == ordered
+    assert ("3-fold forward-chaining" in page) == ordered
+    assert ("stratified" in page) == ("on one side of every split" in page) == (not ordered)
+    assert f"scikit-learn {sklearn.__version__}" in page
+
+
+def test_inspect_reads_the_order_column_as_a_search_does():
+    command = ["inspect", "dated.csv", "--label", "y", "--order", "age"]
+    printed = CliRunner().invoke(app, command, catch_exceptions=False).stdout
+    assert "ordered by age" in printed
+    assert re.search(r"^age +ignored", printed, re.MULTILINE)
+
+
 def test_a_class_that_only_the_test_file_has_is_never_found():
-    novel = gather(Study.open("tested", Storage(None))).judgement.classes[-1]
+    novel = gather(Study.open("tested", Storage(None))).scores.classes[-1]
     assert (novel.name, novel.rows, novel.recall) == ("novel", 5, 0)
 
 

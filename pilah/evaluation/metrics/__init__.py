@@ -34,22 +34,26 @@ _OF_ONE_CLASS = (
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """Scores predictions. `formula` serves if counts are enough, and `function` otherwise."""
+    """A named score of predictions, for which higher is better. Get one from `metric_named`.
+
+    It has a `formula` if it follows from confusion counts, so that many sets of predictions can be
+    scored at once. Any other metric has a `function` of the true classes and the predictions.
+    """
 
     name: str
     n_classes: int
     formula: Formula | None = None
-    function: scorers.Function | None = None
+    function: scorers.ScoreFunction | None = None
     needs_probabilities: bool = False
     outcome: int | None = None
-    """The one class or label that it scores, if it does not score them all."""
+    """The index of the one class or label that it scores, or None if it scores them all."""
     source: str | None = None
     """For a user's own metric, a hash that changes whenever its scores might."""
 
     def __call__(self, truth: Array, predictions: Predictions) -> float:
         """The score, or NaN if the rows lack the class that it is about."""
         if self.outcome is not None:
-            own = _marks(truth, self.outcome)
+            own = has_class(truth, self.outcome)
             if not (~own if self.name.partition(":")[0] == "specificity" else own).any():
                 return np.nan
         if self.function is None:
@@ -65,7 +69,7 @@ class Metric:
         """
         if self.name == "accuracy" or self.name.endswith("_micro"):
             return tuple(folds)
-        codes = truth if self.outcome is None else _marks(truth, self.outcome)[:, None]
+        codes = truth if self.outcome is None else has_class(truth, self.outcome)[:, None]
         codes = codes[:, np.ptp(codes.astype(int), axis=0) > 0]
         edges = [0]
         for fold in folds:
@@ -81,21 +85,20 @@ class Metric:
             return np.array([self(truth, Predictions(one)) for one in predicted])
         return self.formula(ConfusionCounts.of(truth, predicted, self.n_classes))
 
-    def of_resamples(self, truth: Array, predictions: Predictions, counts: Array) -> Array:
+    def of_resamples(self, truth: Array, predictions: Predictions, weights: Array) -> Array:
         """The score of each resample, given as (resamples, times that each row was drawn)."""
         if self.name in ("roc_auc", "roc_auc_ovr"):
-            return macro_areas(truth, predictions, counts)
+            return macro_areas(truth, predictions, weights)
         if self.formula is None:
-            drawn = (np.repeat(np.arange(len(truth)), times) for times in counts)
+            drawn = (np.repeat(np.arange(len(truth)), times) for times in weights)
             return np.array([self(truth[rows], predictions[rows]) for rows in drawn])
-        return self.formula(
-            ConfusionCounts.of(truth, predictions.predicted, self.n_classes, counts)
-        )
+        confusion = ConfusionCounts.of(truth, predictions.predicted, self.n_classes, weights)
+        return self.formula(confusion)
 
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """The least that a metric may be."""
+    """The least value that a metric may have, as in `--require "recall:ill>=0.9"`."""
 
     metric: Metric
     value: float
@@ -113,21 +116,22 @@ def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = N
     Without `counts` the name is one that a study stored, and the second class is positive.
     """
     name, n_classes = name.strip(), len(schema.classes)
-    in_doubt = counts is not None and not _second_is_yes(schema)
-    if counts and in_doubt and name in _OF_ONE_CLASS and n_classes == 2:
+    positive_unclear = counts is not None and not _second_is_yes(schema)
+    if counts and positive_unclear and name in _OF_ONE_CLASS and n_classes == 2:
         name += f":{min(schema.classes, key=counts.__getitem__)}"
     kind, colon, outcome = name.partition(":")
     if name in OVERALL:
         return Metric(name, n_classes, OVERALL[name])
     if kind in PER_OUTCOME:
-        index = _outcome(outcome, schema) if colon else _positive(kind, schema)
+        index = _class_index(outcome, schema) if colon else _positive(kind, schema)
         spelled = f"{kind}:{schema.outcomes[index]}" if colon else kind
-        return Metric(spelled, n_classes, lambda t: PER_OUTCOME[kind](t)[:, index], outcome=index)
+        return Metric(spelled, n_classes, lambda c: PER_OUTCOME[kind](c)[:, index], outcome=index)
     if colon and kind in (*_OF_ONE_CLASS, "roc_auc"):
-        return _of_one_class(kind, _outcome(outcome, schema), schema)
+        return _of_one_class(kind, _class_index(outcome, schema), schema)
     if re.search(r"[.:]", name):
-        return _users_metric(name, schema, in_doubt)
-    return _tried(_scorer(name, schema), schema, "Choose another, such as f1_macro or roc_auc_ovr.")
+        return _users_metric(name, schema, positive_unclear)
+    cure = "Choose another, such as f1_macro or roc_auc_ovr."
+    return _checked(_sklearn_metric(name, schema), schema, cure)
 
 
 def floor_named(text: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Floor:
@@ -150,12 +154,12 @@ def summary(truth: Array, predictions: Predictions, schema: Schema) -> dict[str,
     return scores
 
 
-def _marks(truth: Array, outcome: int) -> Array:
+def has_class(truth: Array, outcome: int) -> Array:
     """Whether each row is of this class, or has this label if there are several."""
     return truth[:, outcome] == 1 if truth.shape[1] > 1 else truth[:, 0] == outcome
 
 
-def _outcome(name: str, schema: Schema) -> int:
+def _class_index(name: str, schema: Schema) -> int:
     folded = [outcome.casefold() for outcome in schema.outcomes]
     if name.strip().casefold() not in folded:
         raise unknown("label" if schema.multilabel else "class", name, schema.outcomes)
@@ -174,42 +178,45 @@ def _positive(metric: str, schema: Schema) -> int:
 
 
 def _second_is_yes(schema: Schema) -> bool:
+    """Whether code 1 plainly means yes, as scikit-learn's default `pos_label=1` assumes."""
     return schema.multilabel or (len(schema.classes) == 2 and schema.classes[1].casefold() in _YES)
 
 
-def _users_metric(path: str, schema: Schema, in_doubt: bool) -> Metric:
+def _users_metric(path: str, schema: Schema, positive_unclear: bool) -> Metric:
     """A function of the true and the predicted labels, or a scikit-learn scorer."""
-    function, source = imported(path), source_hash(path)
+    function = imported(path)
+    wrapped = scorers.score_function(function)
+    source = source_hash(path, wrapped or function)
     codes = np.arange(len(schema.classes))
     labels = codes if schema.multilabel else np.array(schema.values)
     cure = f"It is given the labels as the file has them, such as {labels.tolist()[0]!r}."
 
-    def called(truth: Array, predictions: Predictions) -> float:
+    def on_labels(truth: Array, predictions: Predictions) -> float:
         pair = truth, predictions.predicted
         return function(*(part if schema.multilabel else labels[part[:, 0]] for part in pair))
 
-    if not hasattr(function, "_score_func"):
-        return _tried(Metric(path, len(codes), function=called, source=source), schema, cure)
+    if wrapped is None:
+        return _checked(Metric(path, len(codes), function=on_labels, source=source), schema, cure)
     cure += " If it scores one class, name that class in its pos_label."
     if labels.tolist() != codes.tolist():
         try:
-            metric = _replayed(path, function, labels, schema)
-            return _tried(replace(metric, source=f"{source} on labels"), schema, cure)
+            metric = _from_scorer(path, function, labels, schema)
+            return _checked(replace(metric, source=f"{source} on labels"), schema, cure)
         except InputError:
             # The default pos_label=1 plainly means yes, and stored studies may have scored codes.
-            if in_doubt:
+            if positive_unclear:
                 raise
-    return _tried(replace(_replayed(path, function, codes, schema), source=source), schema, cure)
+    return _checked(
+        replace(_from_scorer(path, function, codes, schema), source=source), schema, cure
+    )
 
 
-def _scorer(name: str, schema: Schema) -> Metric:
+def _sklearn_metric(name: str, schema: Schema) -> Metric:
     from sklearn.metrics import get_scorer, get_scorer_names
 
     if name not in get_scorer_names():
-        raise unknown(
-            "metric", name, [*OVERALL, *(n for n in get_scorer_names() if n not in OVERALL)]
-        )
-    return _replayed(name, get_scorer(name), np.arange(len(schema.classes)), schema)
+        raise unknown("metric", name, dict.fromkeys([*OVERALL, *get_scorer_names()]))
+    return _from_scorer(name, get_scorer(name), np.arange(len(schema.classes)), schema)
 
 
 def _of_one_class(kind: str, outcome: int, schema: Schema) -> Metric:
@@ -225,18 +232,18 @@ def _of_one_class(kind: str, outcome: int, schema: Schema) -> Metric:
     )
 
 
-def _replayed(name: str, scorer: object, labels: Array, schema: Schema) -> Metric:
+def _from_scorer(name: str, scorer: object, labels: Array, schema: Schema) -> Metric:
     return Metric(
         name,
         len(labels),
-        function=scorers.replayed(scorer, labels),
+        function=scorers.on_predictions(scorer, labels),
         needs_probabilities=scorers.takes_probabilities(scorer),
         outcome=None if schema.multilabel else scorers.positive_class(scorer, labels),
     )
 
 
-def _tried(metric: Metric, schema: Schema, cure: str) -> Metric:
-    """The metric, once it has scored made-up predictions for these classes."""
+def _checked(metric: Metric, schema: Schema, cure: str) -> Metric:
+    """The metric, after a test on made-up predictions. A failure raises an InputError."""
     n_classes = metric.n_classes
     codes = np.tile(np.arange(n_classes)[:, None], (2, len(schema.labels)))
     try:

@@ -5,25 +5,29 @@ import numpy as np
 from pilah.records import Array, Predictions
 
 
-def macro_areas(truth: Array, predictions: Predictions, counts: Array) -> Array:
-    """Each resample's mean area under the classes' ROC curves. Rows are sorted once for all."""
-    chances = predictions.probabilities
-    assert chances is not None
+def macro_areas(truth: Array, predictions: Predictions, weights: Array) -> Array:
+    """Each resample's macro ROC AUC. `weights` is (resamples, times that each row was drawn).
+
+    The rows are sorted once for all resamples, where scikit-learn would sort them for each.
+    """
+    proba = predictions.probabilities
+    assert proba is not None
     if truth.shape[1] > 1:
-        chosen, scores = truth == 1, chances[..., 1]
+        positive, scores = truth == 1, proba[..., 1]
     else:
-        chosen, scores = truth == np.arange(chances.shape[2]), chances[:, 0]
-    areas = [_areas(*pair, counts) for pair in zip(chosen.T, scores.T, strict=True)]
+        positive, scores = truth == np.arange(proba.shape[2]), proba[:, 0]
+    areas = [_areas(*pair, weights) for pair in zip(positive.T, scores.T, strict=True)]
     # A class that a resample lacks has no curve there.
     return np.ma.masked_invalid(areas).mean(axis=0).filled(np.nan)
 
 
-def _areas(chosen: Array, scores: Array, counts: Array) -> Array:
-    others = np.flatnonzero(~chosen)
-    others = others[np.argsort(scores[others])]
-    below = np.pad(counts[:, others], ((0, 0), (1, 0))).cumsum(axis=1)
-    beaten = below[:, np.searchsorted(scores[others], scores[chosen], "left")]
-    matched = below[:, np.searchsorted(scores[others], scores[chosen], "right")]
-    pairs = counts[:, chosen].sum(axis=1) * below[:, -1]
-    wins = (counts[:, chosen] * (beaten + matched)).sum(axis=1) / 2
+def _areas(positive: Array, scores: Array, weights: Array) -> Array:
+    """One class's AUC in each resample, as the share of positive-negative pairs in order."""
+    negatives = np.flatnonzero(~positive)
+    negatives = negatives[np.argsort(scores[negatives])]
+    below = np.pad(weights[:, negatives], ((0, 0), (1, 0))).cumsum(axis=1)
+    beaten = below[:, np.searchsorted(scores[negatives], scores[positive], "left")]
+    matched = below[:, np.searchsorted(scores[negatives], scores[positive], "right")]
+    pairs = weights[:, positive].sum(axis=1) * below[:, -1]
+    wins = (weights[:, positive] * (beaten + matched)).sum(axis=1) / 2
     return wins / np.where(pairs > 0, pairs, np.nan)

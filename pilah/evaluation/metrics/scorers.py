@@ -1,4 +1,9 @@
-"""Applying scikit-learn's scorers, and users' own, to predictions that were made already."""
+"""Applying scikit-learn's scorers, and users' own, to predictions that were made already.
+
+Only this module reads a scorer's private attributes. The public call, `scorer(estimator, X, y)`,
+does not say whether it needs probabilities or which class it scores. It also gives no value for
+`neg_log_loss` or `roc_auc_ovr` on rows that lack a class, as resamples of a rare class often do.
+"""
 
 from collections.abc import Callable
 from inspect import signature
@@ -8,9 +13,14 @@ import numpy as np
 
 from pilah.records import Array, Predictions
 
-Function = Callable[[Array, Predictions], float]
+ScoreFunction = Callable[[Array, Predictions], float]
 
 _CURVES = ("roc_auc_score", "average_precision_score")
+
+
+def score_function(scorer: Any) -> Any:
+    """The function that a scorer made by `make_scorer` wraps, or None for any other object."""
+    return getattr(scorer, "_score_func", None)
 
 
 def takes_probabilities(scorer: Any) -> bool:
@@ -25,50 +35,55 @@ def positive_class(scorer: Any, labels: Array) -> int | None:
     return next((code for code, label in enumerate(labels.tolist()) if label == named), None)
 
 
-def replayed(scorer: Any, labels: Array) -> Function:
-    """The scorer as a function of class codes. It is shown each code as `labels[code]`."""
-    measure, settings = scorer._score_func, dict(scorer._kwargs)
-    soft, curve = takes_probabilities(scorer), getattr(measure, "__name__", "") in _CURVES
+def on_predictions(scorer: Any, labels: Array) -> ScoreFunction:
+    """The scorer as a function of class codes. It is y_true each code as `labels[code]`."""
+    score_func, kwargs = scorer._score_func, dict(scorer._kwargs)
+    needs_proba, is_curve = (
+        takes_probabilities(scorer),
+        getattr(score_func, "__name__", "") in _CURVES,
+    )
     # scikit-learn expects the columns of probabilities in the order of the sorted labels.
     order = np.argsort(labels)
     positive = positive_class(scorer, labels)
-    told = soft and not curve and "labels" in signature(measure).parameters
-    every_label = {"labels": labels[order]} if told else {}
+    takes_labels = needs_proba and not is_curve and "labels" in signature(score_func).parameters
+    every_label = {"labels": labels[order]} if takes_labels else {}
 
     def function(truth: Array, predictions: Predictions) -> float:
-        answer = predictions.probabilities if soft else predictions.predicted
-        assert answer is not None
+        y_pred = predictions.probabilities if needs_proba else predictions.predicted
+        assert y_pred is not None
         if truth.shape[1] > 1:
-            return scorer._sign * measure(truth, answer[..., 1] if soft else answer, **settings)
-        truth, answer = truth[:, 0], answer[:, 0]
-        if not soft:
-            return scorer._sign * measure(labels[truth], labels[answer], **settings)
+            return scorer._sign * score_func(
+                truth, y_pred[..., 1] if needs_proba else y_pred, **kwargs
+            )
+        truth, y_pred = truth[:, 0], y_pred[:, 0]
+        if not needs_proba:
+            return scorer._sign * score_func(labels[truth], labels[y_pred], **kwargs)
         columns = order
-        if curve:
-            # A fold or a resample may lack a rare class, which then has no curve.
+        if is_curve:
+            # A fold or a resample may lack a rare class, which then has no is_curve.
             columns = order[np.isin(order, truth)]
-            answer = answer / answer[:, columns].sum(axis=1, keepdims=True)
+            y_pred = y_pred / y_pred[:, columns].sum(axis=1, keepdims=True)
         if len(columns) < 2:
             return np.nan
-        shown = labels[truth] if len(columns) > 2 or len(labels) == 2 else truth == columns[1]
+        y_true = labels[truth] if len(columns) > 2 or len(labels) == 2 else truth == columns[1]
         if len(columns) == 2:
             columns = columns[1] if positive is None else np.array(positive)
-        return scorer._sign * measure(shown, answer[:, columns], **every_label | settings)
+        return scorer._sign * score_func(y_true, y_pred[:, columns], **every_label | kwargs)
 
     return function
 
 
-def against_the_rest(scorer: Any, outcome: int) -> Function:
+def against_the_rest(scorer: Any, outcome: int) -> ScoreFunction:
     """A scorer of two classes, asked about one class, or one of several labels."""
-    binary = replayed(scorer, np.arange(2))
+    binary = on_predictions(scorer, np.arange(2))
 
     def function(truth: Array, predictions: Predictions) -> float:
-        chances, own = predictions.probabilities, [outcome]
+        proba, own = predictions.probabilities, [outcome]
         if truth.shape[1] > 1:
             return binary(truth[:, own], predictions[:, own])
-        if chances is not None:
-            chances = np.stack([1 - chances[..., outcome], chances[..., outcome]], axis=-1)
-        called = (predictions.predicted == outcome).astype(int)
-        return binary((truth == outcome).astype(int), Predictions(called, chances))
+        if proba is not None:
+            proba = np.stack([1 - proba[..., outcome], proba[..., outcome]], axis=-1)
+        predicted = (predictions.predicted == outcome).astype(int)
+        return binary((truth == outcome).astype(int), Predictions(predicted, proba))
 
     return function

@@ -4,9 +4,9 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
-import matplotlib
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,41 +19,13 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 DASHES = ("-", "--", "-.", ":")
 """For a thesis printed in grey."""
 
-_STYLE: Any = {
-    # Whatever the user's matplotlibrc says, a class name is never typeset as TeX.
-    "text.usetex": False,
-    "text.parse_math": False,
-    "axes.formatter.use_mathtext": False,
-    "axes.formatter.useoffset": False,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
-    "font.size": 9,
-    "text.color": INK,
-    "axes.labelcolor": INK,
-    "axes.edgecolor": FAINT,
-    "axes.facecolor": "white",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.titley": 1.01,
-    "grid.color": "#eceff3",
-    "xtick.color": FAINT,
-    "ytick.color": FAINT,
-    "xtick.labelcolor": INK,
-    "ytick.labelcolor": INK,
-    "legend.frameon": False,
-    "legend.fontsize": 8.5,
-    "savefig.facecolor": "white",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "pilah",
-    "pdf.fonttype": 42,
-}
+_STYLE = Path(__file__).with_name("pilah.mplstyle")
 
 
 @dataclass(frozen=True)
 class Plot:
+    """A named figure that is drawn only when its image is asked for."""
+
     name: str
     """Its file's name, without the extension."""
     draw: Callable[[], Figure]
@@ -61,7 +33,7 @@ class Plot:
     def image(self, form: str, dpi: int = 300) -> bytes:
         """The plot as "png", "svg" or "pdf"."""
         buffer = io.BytesIO()
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        with style.context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
             self.draw().savefig(buffer, format=form, dpi=dpi, bbox_inches="tight", pad_inches=0.08)
         return buffer.getvalue()

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from pilah.inspection.diagnosis import MOST_CLASSES
 from pilah.inspection.importances import FeatureImportance
 from pilah.records import Trial
-from pilah.reports.choices import Choice
+from pilah.reports.choices import SettingEffect
 from pilah.reports.plots.canvas import COLOURS, FAINT, INK, MUTED, blank_axes, label
 
 _MOST_CHOICES, _MOST_OPTIONS = 6, 10
@@ -66,16 +66,14 @@ def history(trials: Sequence[Trial], winner: Trial, metric: str) -> Figure:
     return figure
 
 
-def choice_scores(choices: Sequence[Choice], metric: str) -> Figure:
+def choice_scores(choices: Sequence[SettingEffect], metric: str) -> Figure:
     """The scores under each value of the settings that mattered most, on one scale."""
     figure, axes = blank_axes(5.2, 1)
     places, names, line = [], [], 0.0
-    random = np.random.default_rng(0)
+    random, along_left = np.random.default_rng(0), axes.get_yaxis_transform()
     for choice in choices[:_MOST_CHOICES]:
         heading = f"{label(choice.name)}: {choice.share:.0%} of the variance"
-        axes.text(
-            0.01, line, heading, weight="bold", va="center", transform=axes.get_yaxis_transform()
-        )
+        axes.text(0.01, line, heading, weight="bold", va="center", transform=along_left)
         best = sorted(choice.options, key=lambda option: -option.mean)[:_MOST_OPTIONS]
         for option in (option for option in choice.options if option in best):
             line += 1
@@ -117,21 +115,17 @@ def generations(fitness: Sequence[tuple[float, float]]) -> Figure:
     return figure
 
 
-def effects(telling: Sequence[FeatureImportance], measure: str) -> Figure:
-    """A panel for each class."""
-    n_columns = min(len(telling), 2)
-    n_rows = -(-len(telling) // n_columns)
+def importances(by_class: Sequence[FeatureImportance], measure: str) -> Figure:
+    """A panel of bars for each class. `measure` says what the bars' lengths mean."""
+    n_columns = min(len(by_class), 2)
+    n_rows = -(-len(by_class) // n_columns)
     figure = Figure((4.4 * n_columns, 2.1 * n_rows + 0.3), layout="constrained")
-    for place, one in enumerate(telling, 1):
+    for place, one in enumerate(by_class, 1):
         axes = figure.add_subplot(n_rows, n_columns, place)
-        _bars(
-            axes,
-            [label(name) for name, _ in one.effects],
-            {"": [v for _, v in one.effects]},
-            "{:.2f}",
-        )
-        axes.set_ylim(max(len(other.effects) for other in telling) - 0.5, -0.5)
-        axes.set_title(label(one.outcome), weight="bold")
+        names, values = zip(*one.effects, strict=True)
+        _bars(axes, [label(name) for name in names], {"": values}, "{:.2f}")
+        axes.set_ylim(max(len(other.effects) for other in by_class) - 0.5, -0.5)
+        axes.set_title(label(one.class_name), weight="bold")
     figure.supxlabel(measure, size=9)
     return figure
 
@@ -140,7 +134,7 @@ def _points(trials: Sequence[Trial]) -> tuple[Any, Any]:
     return [trial.number for trial in trials], [trial.score for trial in trials]
 
 
-def _bars(axes: Axes, names: Sequence[str], series: Mapping[str, list[float]], form: str) -> None:
+def _bars(axes: Axes, names: Sequence[str], series: Mapping[str, Any], form: str) -> None:
     """Horizontal bars with their values beside them. The last series is the one in colour."""
     thickness = 0.76 / len(series)
     for i, (name, values) in enumerate(series.items()):

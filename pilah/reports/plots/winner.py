@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from pilah.inspection import diagnosis
-from pilah.inspection.diagnosis import Calibration, Confusion, Curves
+from pilah.inspection.diagnosis import CalibrationCurve, ClassCurves, ConfusionMatrix
 from pilah.records import Array, Predictions, Schema
 from pilah.reports.plots.canvas import COLOURS, DASHES, FAINT, INK, MUTED, Plot, blank_axes, label
 
@@ -30,15 +30,14 @@ def winner_plots(truth: Array, predictions: Predictions, schema: Schema) -> dict
     """
     matrix = diagnosis.confusion(truth, predictions.predicted, schema)
     plots = [Plot("confusion_matrix", partial(confusion_matrix, matrix, _MOST_NUMBERS))]
-    if predictions.probabilities is not None and (
-        curves := diagnosis.curves(truth, predictions, schema)
-    ):
+    has_proba = predictions.probabilities is not None
+    if has_proba and (curves := diagnosis.curves(truth, predictions, schema)):
         plots.append(Plot("roc_curves", partial(roc_curves, curves)))
     return {f"{plot.name}.png": plot.image("png", _SCREEN_DPI) for plot in plots}
 
 
-def confusion_matrix(matrix: Confusion, numbers: int | None = None) -> Figure:
-    """Shaded cells with their counts, or with only so many of the largest."""
+def confusion_matrix(matrix: ConfusionMatrix, numbers: int | None = None) -> Figure:
+    """A heat map with the counts written in. `numbers` limits them to so many of the largest."""
     n_rows, n_columns = matrix.counts.shape
     square = matrix.rows == matrix.columns
     cell = float(np.clip(4.2 / n_rows, 0.24, 1.1 if square else 0.45))
@@ -71,23 +70,22 @@ def confusion_matrix(matrix: Confusion, numbers: int | None = None) -> Figure:
     return figure
 
 
-def roc_curves(curves: Sequence[Curves]) -> Figure:
+def roc_curves(curves: Sequence[ClassCurves]) -> Figure:
     figure, axes = _unit_square("False positive rate", "True positive rate")
     axes.plot((0, 1), (0, 1), color=FAINT, lw=1, ls="--")
     _lines(axes, [(one.auc, one.name, one.roc) for one in curves], "AUC")
     return figure
 
 
-def precision_recall_curves(curves: Sequence[Curves]) -> Figure:
+def precision_recall_curves(curves: Sequence[ClassCurves]) -> Figure:
     figure, axes = _unit_square("Recall", "Precision")
     _lines(axes, [(one.average_precision, one.name, one.precision_recall) for one in curves], "AP")
     return figure
 
 
-def reliability(calibration: Calibration) -> Figure:
-    figure, axes = _unit_square(
-        "Probability given to the answer", "Share of answers that are right"
-    )
+def reliability(calibration: CalibrationCurve) -> Figure:
+    titles = "Probability given to the answer", "Share of answers that are right"
+    figure, axes = _unit_square(*titles)
     axes.plot((0, 1), (0, 1), color=FAINT, lw=1, ls="--")
     points = calibration.claimed, calibration.observed
     steady = calibration.counts >= _STEADY_ROWS
@@ -117,9 +115,8 @@ def _lines(axes: Axes, lines: list[tuple[float, str, Array]], measure: str) -> N
     ]
     names = [f"{label(name)} ({measure} {area:.3f})" for area, name, _ in lines]
     if others:
-        rest = LineCollection(
-            [line[2] for line in others], color=MUTED, lw=0.6, alpha=0.3, zorder=1
-        )
+        paths = [points for _, _, points in others]
+        rest = LineCollection(paths, color=MUTED, lw=0.6, alpha=0.3, zorder=1)
         handles.append(axes.add_collection(rest))
         names.append(f"{len(others)} others ({measure} {others[0][0]:.3f} to {others[-1][0]:.3f})")
     axes.legend(handles, names, loc="upper left", bbox_to_anchor=(0, -0.16), borderaxespad=0)

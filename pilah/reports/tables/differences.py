@@ -12,15 +12,15 @@ from pilah.errors import InputError
 from pilah.evaluation.goal import fold_scores
 from pilah.evaluation.intervals import interval
 from pilah.evaluation.metrics import Metric, metric_named
-from pilah.records import Interval, Predictions
+from pilah.records import Interval, Predictions, Trial
 from pilah.reports.tables.pivot import Spread
 from pilah.reports.tables.settings import StudyTrial, settings_of
 from pilah.reports.tables.sheet import Sheet
-from pilah.reports.wording import doubt, setting
+from pilah.reports.wording import differing, doubt
 from pilah.search.objective import Objective
 from pilah.search.study import Study
 
-Placing = Literal["best", "tied", "worse", "better"]
+PairedVerdict = Literal["best", "tied", "worse", "better"]
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Difference:
     trial: int
     name: str
     settings: str
-    """What tells it from other listed trials of the same name."""
+    """The settings in which it differs from other listed trials of the same name."""
     metric: str
     score: float
     std: float | None
     difference: float
     low: float
     high: float
-    standing: Placing
+    standing: PairedVerdict
     """"tied" if the interval includes zero, so that it cannot be told from the best."""
     shortfall: str | None = None
     narrow: bool = False
@@ -46,8 +46,12 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class TrialScorer:
-    """Measures the trials of some studies, reading only the predictions that it needs."""
+class TrialComparer:
+    """Scores finished trials in any metric, and compares them on the same validation rows.
+
+    `studies` holds the trials' studies by name. Out-of-fold predictions are read only when the
+    trial's record lacks the figure.
+    """
 
     studies: Mapping[str, Study]
     _metrics: dict[tuple[str, str], Metric] = field(default_factory=dict)
@@ -58,63 +62,63 @@ class TrialScorer:
             self._metrics[study, name] = metric_named(name, self.studies[study].definition.schema)
         return self._metrics[study, name]
 
-    def mean(self, entry: StudyTrial, name: str) -> float:
-        """From the trial's record if that has it: per-class figures there pool the folds."""
-        recorded = None if ":" in name else entry.trial.metrics.get(name)
-        return self.spread(entry, name).mean if recorded is None else recorded
+    def mean(self, one: StudyTrial, name: str) -> float:
+        """The mean over the folds. A trial's record has it, except for metrics of one class."""
+        recorded = None if ":" in name else one.trial.metrics.get(name)
+        return self.spread(one, name).mean if recorded is None else recorded
 
-    def spread(self, entry: StudyTrial, name: str) -> Spread:
-        study, metric = self.studies[entry.study], self.metric(entry.study, name)
+    def spread(self, one: StudyTrial, name: str) -> Spread:
+        """The metric's mean and standard deviation over the folds."""
+        study, metric = self.studies[one.study], self.metric(one.study, name)
         if metric.name == study.definition.metric:
-            return Spread.of_trial(entry.trial)
-        predictions = self._predictions(entry, metric)
+            return Spread.of_trial(one.trial)
+        predictions = self._predictions(one, metric)
         scores = np.array(fold_scores(metric, study.truth, predictions, study.splits.fold_slices))
         if not len(scores := scores[np.isfinite(scores)]):
-            raise InputError(f"{name} is undefined on every fold of {entry.study}. Choose another.")
+            raise InputError(f"{name} is undefined on every fold of {one.study}. Choose another.")
         return Spread(float(scores.mean()), float(scores.std()) if len(scores) > 1 else None)
 
     def interval(
-        self, entry: StudyTrial, name: str, mean: float, against: Predictions | None = None
+        self, one: StudyTrial, name: str, mean: float, against: Predictions | None = None
     ) -> Interval:
         """The interval for a mean over the folds, or for a difference of two such means.
 
         The interval pools the folds' rows, which gives a slightly different figure. It
         is stretched, where it must be, to hold the mean, so that the two never disagree.
         """
-        study, metric = self.studies[entry.study], self.metric(entry.study, name)
+        study, metric = self.studies[one.study], self.metric(one.study, name)
         group_ids = study.splits.group_ids[study.splits.rows]
-        pooled = interval(metric, study.truth, self._predictions(entry, metric), group_ids, against)
+        pooled = interval(metric, study.truth, self._predictions(one, metric), group_ids, against)
         return Interval(mean, min(pooled.low, mean), max(pooled.high, mean))
 
-    def differences(self, entries: Sequence[StudyTrial], name: str) -> list[Difference]:
-        """Each entry against the first. Their studies must share their folds."""
-        best = entries[0]
+    def differences(self, trials: Sequence[StudyTrial], name: str) -> list[Difference]:
+        """Each trial against the first. Their studies must share their folds."""
+        best = trials[0]
         metric = self.metric(best.study, name)
         against, top = self._predictions(best, metric), self.spread(best, name).mean
         found = []
-        for entry, settings in zip(entries, _distinctions(entries), strict=True):
-            spread = self.spread(entry, name)
+        for one in trials:
+            spread = self.spread(one, name)
             gap = Interval(0.0, 0.0, 0.0)
-            standing: Placing = "best"
-            if entry is not best:
-                gap = self.interval(entry, name, spread.mean - top, against)
+            standing: PairedVerdict = "best"
+            if one is not best:
+                gap = self.interval(one, name, spread.mean - top, against)
                 standing = "worse" if gap.high < 0 else "better" if gap.low > 0 else "tied"
-            trial = entry.trial
-            about = entry.study, trial.number, trial.name, settings, metric.name
+            trial = one.trial
+            about = one.study, trial.number, trial.name, _distinguishing(trial, trials), metric.name
             figures = spread.mean, spread.std, gap.score, gap.low, gap.high
             found.append(Difference(*about, *figures, standing, trial.shortfall, trial.narrow))
         return found
 
-    def _predictions(self, entry: StudyTrial, metric: Metric) -> Predictions:
-        if entry.study not in self._objectives:
-            self._objectives[entry.study] = Objective(self.studies[entry.study])
-        return self._objectives[entry.study].predictions(
-            entry.trial.number, metric.needs_probabilities
-        )
+    def _predictions(self, one: StudyTrial, metric: Metric) -> Predictions:
+        if one.study not in self._objectives:
+            self._objectives[one.study] = Objective(self.studies[one.study])
+        objective = self._objectives[one.study]
+        return objective.predictions(one.trial.number, metric.needs_probabilities)
 
 
 def differences_sheet(differences: Sequence[Difference], ranked_by: str) -> Sheet:
-    """Columns that would say the same in every row are left out."""
+    """The differences as a table, without the study or the metric if every row has the same."""
     metrics = list(dict.fromkeys(one.metric for one in differences))
     score = "score" if metrics[1:] else metrics[0]
     lines: list[dict[str, str | int | float | None]] = [
@@ -144,15 +148,6 @@ def differences_sheet(differences: Sequence[Difference], ranked_by: str) -> Shee
     )
 
 
-def _distinctions(entries: Sequence[StudyTrial]) -> list[str]:
-    namesakes: dict[str, list[int]] = {}
-    for i, entry in enumerate(entries):
-        namesakes.setdefault(entry.trial.name, []).append(i)
-    found = [""] * len(entries)
-    for group in namesakes.values():
-        settings = [settings_of(entries[i].trial) for i in group]
-        varied = [k for k, v in settings[0].items() if any(s.get(k, v) != v for s in settings)]
-        for i, own in zip(group, settings, strict=True):
-            shown = (key for key in varied if key in own and key != "pipeline")
-            found[i] = ", ".join(f"{key.rpartition('.')[2]}={setting(own[key])}" for key in shown)
-    return found
+def _distinguishing(trial: Trial, listed: Sequence[StudyTrial]) -> str:
+    namesakes = [settings_of(one.trial) for one in listed if one.trial.name == trial.name]
+    return differing({k: v for k, v in settings_of(trial).items() if k != "pipeline"}, namesakes)

@@ -17,12 +17,13 @@ from pilah.reports.tables.settings import (
 )
 from pilah.reports.tables.sheet import Sheet
 
-Key = tuple[Setting, ...]
+Combination = tuple[Setting, ...]
+"""A value for each setting on one side of the table, which picks a row or a column."""
 
 
 @dataclass(frozen=True)
 class Spread:
-    """A metric over the folds. One fold has no deviation."""
+    """A metric's mean and standard deviation over the folds. With one fold, `std` is None."""
 
     mean: float
     std: float | None
@@ -33,13 +34,18 @@ class Spread:
         return cls(trial.score, trial.std if len(trial.fold_scores) > 1 else None)
 
     def __str__(self) -> str:
-        return wording.spread(self.mean, self.std)
+        return f"{self.mean:.4f}" + ("" if self.std is None else f" ± {self.std:.4f}")
 
 
 @dataclass(frozen=True)
 class Cell:
-    row: Key
-    column: Key
+    """The best trial for one row and column of a pivot table, with its score in each metric.
+
+    `shortfall` and `narrow` are the trial's, and say that it misses or barely meets a floor.
+    """
+
+    row: Combination
+    column: Combination
     study: str
     trial: int
     name: str
@@ -55,7 +61,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Layout:
-    """What to tabulate. Each side names settings."""
+    """The settings along a pivot table's rows and columns, and the metrics in its cells."""
 
     rows: tuple[str, ...]
     columns: tuple[str, ...]
@@ -66,6 +72,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Pivot:
+    """A table of results by settings, such as classifier by resampler, as papers print it."""
+
     layout: Layout
     cells: tuple[Cell, ...] = field(repr=False)
     """Study by study, in the order of their trials' numbers."""
@@ -96,16 +104,9 @@ class Pivot:
         figures = frozenset(range(start, len(headers)))
         return Sheet(tuple(headers), tuple(lines), self._caption(), figures, frozenset(best))
 
-    def _heading(self, column: Key) -> str:
-        """A name speaks for itself; true, 10 or none needs its setting."""
-        return ", ".join(
-            value
-            if isinstance(value, str) and value != "none"
-            else f"{'' if value is True else 'no '}{_short(name)}"
-            if isinstance(value, bool) or value == "none"
-            else f"{_short(name)}={wording.setting(value)}"
-            for name, value in zip(self.layout.columns, column, strict=True)
-        )
+    def _heading(self, column: Combination) -> str:
+        """A column's title. A value that says little alone gets its setting: "C=10", "no stem"."""
+        return ", ".join(map(_titled, self.layout.columns, column))
 
     def _caption(self) -> str:
         several = any(s.std is not None for cell in self.cells for s in cell.scores.values())
@@ -126,39 +127,30 @@ class Pivot:
 
 
 def pivot(
-    entries: Sequence[StudyTrial],
+    trials: Sequence[StudyTrial],
     studies: Sequence[str],
     layout: Layout,
     measure: Callable[[StudyTrial], Mapping[str, Spread]],
 ) -> Pivot:
-    """Tabulate entries, given best first, with their studies in the order of `studies`.
+    """Tabulate trials, given best first, with their studies in the order of `studies`.
 
-    An entry that lacks a setting of the layout has no cell.
+    A trial that lacks a setting of the layout has no cell.
     """
-    settings = [settings_of(e.trial) | {STUDY: e.study, MODEL: e.trial.name} for e in entries]
+    settings = [settings_of(t.trial) | {STUDY: t.study, MODEL: t.trial.name} for t in trials]
     keys = [keys_named(name, settings) for name in layout.rows + layout.columns]
-    leaders: dict[Key, StudyTrial] = {}
-    for entry, own in zip(entries, settings, strict=True):
+    leaders: dict[Combination, StudyTrial] = {}
+    for one, own in zip(trials, settings, strict=True):
         values = tuple(own[key] for meant in keys for key in meant if key in own)
         if len(values) == len(keys):
-            leaders.setdefault(values, entry)
+            leaders.setdefault(values, one)
     if not leaders:
         names = " and ".join(layout.rows + layout.columns)
         raise InputError(f"No complete trial has {names} together. Tabulate them one at a time.")
-    cut = len(layout.rows)
-    cells = [
-        Cell(
-            key[:cut],
-            key[cut:],
-            entry.study,
-            entry.trial.number,
-            entry.trial.name,
-            dict(measure(entry)),
-            entry.trial.shortfall,
-            entry.trial.narrow,
-        )
-        for key, entry in leaders.items()
-    ]
+    cut, cells = len(layout.rows), []
+    for key, one in leaders.items():
+        trial = one.trial
+        about = one.study, trial.number, trial.name, dict(measure(one))
+        cells.append(Cell(key[:cut], key[cut:], *about, trial.shortfall, trial.narrow))
     cells.sort(key=lambda cell: (studies.index(cell.study), cell.trial))
     return Pivot(layout, tuple(cells))
 
@@ -174,7 +166,7 @@ def paper_table(study: StudyDefinition, trials: Sequence[Trial]) -> Pivot | None
             [StudyTrial(study.name, trial) for trial in ranked],
             [study.name],
             _applicable(Layout(rows, columns, (study.metric,), study.metric), ranked),
-            lambda entry: {study.metric: Spread.of_trial(entry.trial)},
+            lambda one: {study.metric: Spread.of_trial(one.trial)},
         )
     except InputError:
         return None
@@ -194,9 +186,15 @@ def _applicable(layout: Layout, trials: Sequence[Trial]) -> Layout:
     return replace(layout, rows=rows, columns=columns)
 
 
-def _sorted(keys: Sequence[Key]) -> list[Key]:
+def _sorted(keys: Sequence[Combination]) -> list[Combination]:
     places = [{v: i for i, v in enumerate(in_order(part))} for part in zip(*keys, strict=True)]
     return sorted(set(keys), key=lambda key: [p[v] for p, v in zip(places, key, strict=True)])
+
+
+def _titled(name: str, value: Setting) -> str:
+    if isinstance(value, bool) or value == "none":
+        return _short(name) if value is True else f"no {_short(name)}"
+    return value if isinstance(value, str) else f"{_short(name)}={wording.setting(value)}"
 
 
 def _short(name: str) -> str:

@@ -39,7 +39,7 @@ def settings_of(trial: Trial) -> dict[str, Setting]:
 
 
 def keys_named(name: str, among: Sequence[dict[str, Setting]]) -> tuple[str, ...]:
-    """The settings that `name` stands for: its own, or each one that ends in it.
+    """The full names of the settings that `name` stands for: itself, or each that ends in it.
 
     "C" may stand for svm.C and logistic.C, because no trial has both.
     """

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table ready to print in the terminal, or to write as HTML, Markdown, LaTeX or Excel."""
+
     headers: tuple[str, ...]
     rows: tuple[tuple[str | int | float | None, ...], ...]
     caption: str

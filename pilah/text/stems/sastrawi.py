@@ -1,16 +1,17 @@
-"""Sastrawi's stemmer, with its dictionary, rules and order of rules, but without its waste.
+"""A faster Sastrawi stemmer that gives the same stems. Only this module uses Sastrawi's internals.
 
-As published, it compiles a new regular expression for every affix that it removes, and tries all
-forty groups of prefix rules on every form of a word. These visitors do neither.
+Sastrawi removes affixes with "visitors". Its own compile a regular expression for every affix, and
+try all forty groups of prefix rules on every form of a word. The visitors here do neither, which
+stems the 21,341 words of 13,854 tweets in 0.16 s instead of 1.54 s (benchmarks/text_speed.py).
 """
 
 import re
+from contextlib import suppress
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
-from Sastrawi.Stemmer.Context.Removal import Removal
-from Sastrawi.Stemmer.Context.Visitor.VisitorProvider import VisitorProvider
-from Sastrawi.Stemmer.Stemmer import Stemmer
-from Sastrawi.Stemmer.StemmerFactory import StemmerFactory
+from pilah.errors import PilahError
 
 _RULES_BY_START = {
     "be": range(1, 6),
@@ -23,65 +24,74 @@ _RULES_BY_START = {
 _RULES_BY_INFIX = {"er": 37, "el": 38, "em": 39, "in": 40}
 
 
-class _Roots:
-    def __init__(self) -> None:
-        self.contains = frozenset(filter(str.strip, StemmerFactory().get_words())).__contains__
+def check_sastrawi() -> None:
+    """Raise PilahError if the folder `Sastrawi` holds anything but PySastrawi 1.2.1 or later.
 
+    The older package Sastrawi installs into the same folder, and removing it leaves that empty.
+    Its stems and stop words differ, so a model that ran on them would change its answers.
+    """
+    with suppress(ImportError):
+        from Sastrawi.Stemmer.Context.Visitor.VisitorProvider import VisitorProvider
 
-class _Affix:
-    """Removes an affix that needs no disambiguation."""
-
-    def __init__(self, pattern: str, kind: str) -> None:
-        self._find = re.compile(pattern).search
-        self._kind = kind
-
-    def visit(self, context: Any) -> None:
-        word = context.current_word
-        if found := self._find(word):
-            context.current_word = rest = word[: found.start()] + word[found.end() :]
-            context.add_removal(Removal(self, word, rest, found[0], self._kind))
-
-
-class _PrefixRules:
-    """Applies the first of Sastrawi's numbered rules that fits, trying only those that can."""
-
-    def __init__(self, visitors: list[Any]) -> None:
-        self._groups = {
-            int(re.sub(r"\D", "", type(visitor.disambiguators[0]).__name__)): visitor.disambiguators
-            for visitor in visitors
-        }
-        self._by_opening: dict[str, list[Any]] = {}
-
-    def visit(self, context: Any) -> None:
-        word = context.current_word
-        for group in self._candidates(word[:3]):
-            for rule in group:
-                rest = rule.disambiguate(word)
-                if context.dictionary.contains(rest):
-                    break
-            if rest is not None:
-                context.current_word = rest
-                context.add_removal(Removal(self, word, rest, "", "DP"))
-                return
-
-    def _candidates(self, opening: str) -> list[Any]:
-        if opening not in self._by_opening:
-            numbers = {*_RULES_BY_START.get(opening[:2], ()), _RULES_BY_INFIX.get(opening[1:])}
-            self._by_opening[opening] = [g for n, g in self._groups.items() if n in numbers]
-        return self._by_opening[opening]
+        if hasattr(VisitorProvider(), "prefix_visitors"):
+            return
+    raise PilahError(
+        "Indonesian stems and stop words need PySastrawi 1.2.1, but it is older, missing, or "
+        "overwritten by the package Sastrawi. Run `pip uninstall -y Sastrawi`, and then "
+        '`pip install --force-reinstall "PySastrawi>=1.2.1,<1.3"`. Code that imports Sastrawi '
+        "keeps working."
+    )
 
 
 def sastrawi_stemmer() -> Any:
     """A Sastrawi stemmer whose `stem_word` takes a word of lower-case letters and hyphens."""
-    stemmer = Stemmer(_Roots())
-    provider: VisitorProvider = stemmer.visitor_provider
+    check_sastrawi()
+    from Sastrawi.Stemmer.Context.Removal import Removal
+    from Sastrawi.Stemmer.Stemmer import Stemmer
+    from Sastrawi.Stemmer.StemmerFactory import StemmerFactory
+
+    def affix_visitor(pattern: str, kind: str) -> SimpleNamespace:
+        """Removes an affix that needs no disambiguation."""
+        find = re.compile(pattern).search
+
+        def visit(context: Any) -> None:
+            if found := find(word := context.current_word):
+                context.current_word = rest = word[: found.start()] + word[found.end() :]
+                context.add_removal(Removal(None, word, rest, found[0], kind))
+
+        return SimpleNamespace(visit=visit)
+
+    @cache
+    def groups_for(opening: str) -> list[Any]:
+        numbers = {*_RULES_BY_START.get(opening[:2], ()), _RULES_BY_INFIX.get(opening[1:])}
+        return [rules for number, rules in groups.items() if number in numbers]
+
+    def visit_prefix(context: Any) -> None:
+        """Apply the first of Sastrawi's numbered rules that fits, trying only those that can."""
+        word = context.current_word
+        for group in groups_for(word[:3]):
+            for rule in group:
+                rest = rule.disambiguate(word)
+                if rest in roots:
+                    break
+            if rest is not None:
+                context.current_word = rest
+                context.add_removal(Removal(None, word, rest, "", "DP"))
+                return
+
+    roots = frozenset(filter(str.strip, StemmerFactory().get_words()))
+    stemmer = Stemmer(SimpleNamespace(contains=roots.__contains__))
+    provider = stemmer.visitor_provider
+    # A rule's number is found only in its class's name, as in DisambiguatorPrefixRule17a.
+    groups = {
+        int(re.sub(r"\D", "", type(visitor.disambiguators[0]).__name__)): visitor.disambiguators
+        for visitor in provider.prefix_visitors[1:]
+    }
     provider.suffix_visitors = [
-        _Affix(r"-*(?:lah|kah|tah|pun)$", "P"),
-        _Affix(r"-*(?:ku|mu|nya)$", "PP"),
-        _Affix(r"(?:is|isme|isasi|i|kan|an)$", "DS"),
+        affix_visitor(r"-*(?:lah|kah|tah|pun)$", "P"),
+        affix_visitor(r"-*(?:ku|mu|nya)$", "PP"),
+        affix_visitor(r"(?:is|isme|isasi|i|kan|an)$", "DS"),
     ]
-    provider.prefix_visitors = [
-        _Affix(r"^(?:di|ke|se)", "DP"),
-        _PrefixRules(provider.prefix_visitors[1:]),
-    ]
+    plain_prefix = affix_visitor(r"^(?:di|ke|se)", "DP")
+    provider.prefix_visitors = [plain_prefix, SimpleNamespace(visit=visit_prefix)]
     return stemmer

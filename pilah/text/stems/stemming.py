@@ -5,9 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from pilah.text.imports import import_alone
-from pilah.text.language import Single
-from pilah.text.stems.sastrawi_release import check_sastrawi
+from pilah.text.language import SingleLanguage
+from pilah.text.stems import sastrawi
 from pilah.text.stems.stem_file import append_stems, cache_folder, read_stems
 
 _STEMMABLE = re.compile(r"(?=.{2,40}$)[a-z]+(?:-[a-z]+)*")
@@ -17,9 +16,12 @@ _MOST_REMEMBERED = 500_000
 
 
 class Stemmer:
-    """Stems the words of one language. The library loads only when a word is new."""
+    """Stems the words of one language, and caches the stems in memory and on disk.
 
-    def __init__(self, language: Single) -> None:
+    The stemming library is imported only when a word is in neither cache.
+    """
+
+    def __init__(self, language: SingleLanguage) -> None:
         self._language = language
         self._unsaved: dict[str, str] = {}
 
@@ -32,11 +34,11 @@ class Stemmer:
         if stem is None:
             if not _STEMMABLE.fullmatch(folded):
                 return word
-            stem = self._known[folded] = self._unsaved[folded] = self._work_out(folded)
+            stem = self._known[folded] = self._unsaved[folded] = self._library_stem(folded)
         return word if stem == word.lower() else stem
 
     def save(self) -> None:
-        """Keep the stems that were worked out since the last call for later runs."""
+        """Add the stems that are new since the last call to the cache on disk."""
         if self._unsaved:
             unsaved, self._unsaved = self._unsaved, {}
             append_stems(self._path, unsaved.copy())  # Another thread may still be adding to it.
@@ -59,13 +61,12 @@ class Stemmer:
         return read_stems(self._path)
 
     @cached_property
-    def _work_out(self) -> Callable[[str], str]:
+    def _library_stem(self) -> Callable[[str], str]:
         if self._language == "en":
-            return import_alone("nltk.stem.porter").PorterStemmer().stem
-        check_sastrawi()
-        from pilah.text.stems.sastrawi import sastrawi_stemmer
+            from nltk import PorterStemmer
 
-        return sastrawi_stemmer().stem_word
+            return PorterStemmer().stem
+        return sastrawi.sastrawi_stemmer().stem_word
 
 
-STEMMERS: dict[Single, Stemmer] = {"id": Stemmer("id"), "en": Stemmer("en")}
+STEMMERS: dict[SingleLanguage, Stemmer] = {"id": Stemmer("id"), "en": Stemmer("en")}

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from pilah.text.imports import import_alone
-from pilah.text.language import Single
+from pilah.text.language import SingleLanguage
 
 _RUN = re.compile(r"([^\W\d_])\1{2,}", re.IGNORECASE)
 _DOUBLED = frozenset(
@@ -55,9 +54,11 @@ def shorten(word: str) -> str:
 
 
 @cache
-def slang_of(language: Single) -> Mapping[str, str]:
+def slang_of(language: SingleLanguage) -> Mapping[str, str]:
     """Lower-case slang with its standard form: for Indonesian, the kamus alay."""
     if language == "id":
-        return import_alone("indoNLP.preprocessing.slang_data").SLANG_DATA
+        from indoNLP.preprocessing import SLANG_DATA
+
+        return SLANG_DATA
     negative = {verb + ending: f"{verb} not" for verb in AUXILIARIES for ending in ("n't", "nt")}
     return _ENGLISH_SLANG | negative

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from pilah.text.language import Single
-from pilah.text.stems.sastrawi_release import check_sastrawi
+from pilah.text.language import SingleLanguage
+from pilah.text.stems.sastrawi import check_sastrawi
 from pilah.text.words.negation import CONTRASTS, NEGATIONS
 
 QUESTION_WORDS = frozenset(
@@ -33,7 +33,7 @@ _ENGLISH = frozenset(
 
 
 @cache
-def stop_words_of(language: Single, sparing: bool) -> frozenset[str]:
+def stop_words_of(language: SingleLanguage, sparing: bool) -> frozenset[str]:
     """The lower-case stop words. `sparing` leaves out what sentiment and questions depend on."""
     words = _ENGLISH
     if language == "id":

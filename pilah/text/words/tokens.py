@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from pilah.text.imports import import_alone
 from pilah.text.settings import Tokenizer
 
 LINK, MENTION, NUMBER = "_link_", "_mention_", "_number_"
@@ -25,15 +24,10 @@ _ONLY_EMOJI = re.compile(rf"({ADDRESS}|{_WORD})|{_EMOJI}")
 _NUMERAL = re.compile(r"[-+]?\d+(?:[-.,:/]\d+)*")
 _UNTOUCHED = re.compile(rf"{ADDRESS}|[#@]\w|{_EMOTICON}")
 
-_NLTK = {
-    "tweet": ("nltk.tokenize.casual", "TweetTokenizer"),
-    "treebank": ("nltk.tokenize.treebank", "TreebankWordTokenizer"),
-    "toktok": ("nltk.tokenize.toktok", "ToktokTokenizer"),
-}
 _FUSED = frozenset({"cannot", "gimme", "gonna", "gotta", "lemme", "wanna"})
 """The only runs of plain letters that one of NLTK's tokenisers splits."""
 _LONGEST_FOR_NLTK = 200
-"""Its patterns take quadratic time on some longer pieces, none of which is a word."""
+"""NLTK's patterns take quadratic time on some longer pieces, none of which is a word."""
 
 
 def tokenize(text: str, tokenizer: Tokenizer) -> str:
@@ -69,5 +63,7 @@ def without_digits(token: str) -> str:
 
 @cache
 def _nltk(tokenizer: str) -> Callable[[str], list[str]]:
-    module, name = _NLTK[tokenizer]
-    return getattr(import_alone(module), name)().tokenize
+    from nltk import ToktokTokenizer, TreebankWordTokenizer, TweetTokenizer
+
+    known = {"tweet": TweetTokenizer, "treebank": TreebankWordTokenizer, "toktok": ToktokTokenizer}
+    return known[tokenizer]().tokenize

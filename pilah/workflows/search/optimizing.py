@@ -13,7 +13,7 @@ from pilah.search.loop import SearchLoop
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage, check_name
 from pilah.search.study import Study
-from pilah.text.stems.sastrawi_release import check_sastrawi
+from pilah.text.stems.sastrawi import check_sastrawi
 from pilah.workflows.search.design import Design, check_same, keeps_twins_apart
 
 

@@ -1,0 +1,20 @@
+"""What the audit of a stored study checked, so that its report claims no more than that."""
+
+from typing import NamedTuple
+
+from pilah.records import StudyDefinition
+
+
+class AuditScope(NamedTuple):
+    """In the words of a report: all that an audit looked for, and the rows it took for twins."""
+
+    checks: str
+    twins: str
+
+
+def audit_scope(study: StudyDefinition, current: AuditScope) -> AuditScope:
+    """`current`, unless the study is of format 1, whose audit looked for less."""
+    if study.format > 1:
+        return current
+    checks = "duplicate rows, columns that give the label away, and small classes"
+    return AuditScope(checks, "Duplicate rows")
