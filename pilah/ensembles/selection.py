@@ -36,10 +36,10 @@ def family_leaders(ranked: Sequence[Trial], keys: Sequence[str]) -> list[Trial]:
     return list(leaders.values())
 
 
-def final_work(team: Sequence[Trial]) -> float:
+def final_work(members: Sequence[Trial]) -> float:
     """The seconds of one worker that these trials' final fits should take."""
-    shared = {key: seconds for trial in team for key, seconds in trial.refit_shared.items()}
-    return sum(trial.refit_seconds for trial in team) + sum(shared.values())
+    shared = {key: seconds for trial in members for key, seconds in trial.refit_shared.items()}
+    return sum(trial.refit_seconds for trial in members) + sum(shared.values())
 
 
 def shortlist(ranked: Sequence[Trial], seconds: float) -> list[Trial]:
@@ -108,19 +108,21 @@ class Proposer:
         tried: dict[str, Trial],
         seconds: float,
     ) -> Iterator[Proposal]:
-        teams: list[Sequence[Trial]] = []
+        choices: list[Sequence[Trial]] = []
         if ensemble.members == "fields":
             yield from _fusions(params, ranked, tried)
         elif ensemble.members == "best":
             by_score = sorted(ranked, key=lambda trial: trial.rank[2:])
             leaders = family_leaders(by_score, ["fields", "features", "classifier"])
-            teams = [[t] for t in leaders[: _TUNED_SINGLES if self._goal.floors else 1]]
+            choices = [[t] for t in leaders[: _TUNED_SINGLES if self._goal.floors else 1]]
         elif ensemble.members == "subsets":
             leaders = family_leaders(ranked, ["fields", "classifier"])[:_MOST_IN_SUBSETS]
-            teams = [team for n in range(2, len(leaders) + 1) for team in combinations(leaders, n)]
-        elif len(team := shortlist(ranked, seconds)) > 1:
-            teams = [team]
-        yield from (_proposal(params, team) for team in teams)
+            choices = [
+                members for n in range(2, len(leaders) + 1) for members in combinations(leaders, n)
+            ]
+        elif len(members := shortlist(ranked, seconds)) > 1:
+            choices = [members]
+        yield from (_proposal(params, members) for members in choices)
 
 
 def _fusions(
@@ -132,31 +134,31 @@ def _fusions(
     texts = [t for t in leaders if t not in sides] or sides[:1]
     if not texts:
         return
-    best, team = texts[0], texts[:1]
+    best, members = texts[0], texts[:1]
     for joining in [texts[1:], *([side] for side in sides if side not in texts)]:
         if joining:
-            yield (proposal := _proposal(params, team + joining))
+            yield (proposal := _proposal(params, members + joining))
             if (fused := tried.get(fingerprint(proposal.params))) is None:
                 return
             if fused.rank < best.rank:
-                best, team = fused, team + joining
+                best, members = fused, members + joining
 
 
-def _proposal(params: dict[str, Setting], team: Sequence[Trial]) -> Proposal:
-    team = sorted(team, key=lambda trial: trial.number)
+def _proposal(params: dict[str, Setting], members: Sequence[Trial]) -> Proposal:
+    members = sorted(members, key=lambda trial: trial.number)
     head = str(params["head"])
-    name = team[0].name
-    if team[1:]:
-        parts = [_distinction(trial, team) for trial in team]
-        few = len(team) <= _NAMED_MEMBERS + (head == "genetic") and len(set(parts)) == len(parts)
-        name = f"{HEADS[head].title} of {', '.join(parts) if few else f'{len(team)} models'}"
+    name = members[0].name
+    if members[1:]:
+        parts = [_distinction(trial, members) for trial in members]
+        few = len(members) <= _NAMED_MEMBERS + (head == "genetic") and len(set(parts)) == len(parts)
+        name = f"{HEADS[head].title} of {', '.join(parts) if few else f'{len(members)} models'}"
     name += "" if params[f"{head}.thresholds"] == "none" else " + thresholds"
-    members = tuple(trial.number for trial in team)
-    return Proposal(name, params | {"members": " ".join(map(str, members))}, members)
+    numbers = tuple(trial.number for trial in members)
+    return Proposal(name, params | {"members": " ".join(map(str, numbers))}, numbers)
 
 
-def _distinction(trial: Trial, team: Sequence[Trial]) -> str:
+def _distinction(trial: Trial, members: Sequence[Trial]) -> str:
     """The word that best tells a member from the others: its columns, or else its classifier."""
-    if len({member.params["fields"] for member in team}) == len(team):
+    if len({member.params["fields"] for member in members}) == len(members):
         return str(trial.params["fields"]).removeprefix("text:")
     return trial.name.rpartition(" + ")[2].partition(" (")[0]

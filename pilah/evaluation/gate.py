@@ -32,6 +32,8 @@ class Pairing:
 
 @dataclass(frozen=True)
 class GateRules:
+    """What a challenger must show: a gain of over `min_gain` in the metric, and these floors."""
+
     metric: str
     floors: Sequence[str]
     min_gain: float
@@ -50,6 +52,8 @@ class ClassCount:
 
 @dataclass(frozen=True)
 class FloorCheck:
+    """The challenger's score in the metric of one floor, and whether that is enough."""
+
     floor: str
     score: float
     met: bool
@@ -57,6 +61,8 @@ class FloorCheck:
 
 @dataclass(frozen=True)
 class GateResult:
+    """Whether to promote, why, and the figures behind that as far as they could be measured."""
+
     decision: Decision
     reason: str
     metric: str | None = None
@@ -70,10 +76,11 @@ class GateResult:
     floors: tuple[FloorCheck, ...] = ()
 
 
-def judge(pairing: Pairing, terms: GateRules) -> GateResult:
+def judge(pairing: Pairing, rules: GateRules) -> GateResult:
+    """Decide whether the challenger is promoted."""
     schema, truth = pairing.schema, pairing.truth
-    metric = metric_named(terms.metric, schema)
-    floors = [floor_named(text, schema) for text in terms.floors]
+    metric = metric_named(rules.metric, schema)
+    floors = [floor_named(text, schema) for text in rules.floors]
     facts = GateResult(
         "inconclusive", "", rows=len(truth), left_out=pairing.left_out, classes=_counts(pairing)
     )
@@ -81,7 +88,7 @@ def judge(pairing: Pairing, terms: GateRules) -> GateResult:
         return replace(facts, reason=shortage)
 
     balanced = _balanced(metric, schema)
-    if balanced and terms.first and metric(truth, pairing.against) == 1:
+    if balanced and rules.first and metric(truth, pairing.against) == 1:
         metric = balanced  # Nothing beats the recall of always guessing that very class.
     gain = interval(metric, truth, pairing.challenger, pairing.group_ids, pairing.against)
     scores = [floor.metric(truth, pairing.challenger) for floor in floors]
@@ -98,19 +105,19 @@ def judge(pairing: Pairing, terms: GateRules) -> GateResult:
             for floor, score in zip(floors, scores, strict=True)
         ),
     )
-    decision, reason = _decided(pairing, terms, gain, facts.floors, balanced)
+    decision, reason = _decided(pairing, rules, gain, facts.floors, balanced)
     return replace(facts, decision=decision, reason=reason)
 
 
 def _decided(
     pairing: Pairing,
-    terms: GateRules,
+    rules: GateRules,
     gain: Interval,
     floors: Sequence[FloorCheck],
     balanced: Metric | None,
 ) -> tuple[Decision, str]:
-    rival = "always guessing the largest class" if terms.first else "the champion"
-    least = max(terms.min_gain, 0) if terms.first else terms.min_gain
+    rival = "always guessing the largest class" if rules.first else "the champion"
+    least = max(rules.min_gain, 0) if rules.first else rules.min_gain
     if missed := [f"{check.floor} with {check.score:.4f}" for check in floors if not check.met]:
         return "below_floor", f"It misses the floor {' and '.join(missed)}."
     if gain.high < 0 and gain.low <= least:
@@ -131,7 +138,7 @@ def _decided(
         guess = always(largest_classes(truth), len(truth), n_classes)
         if interval(balanced, truth, pairing.challenger, pairing.group_ids, guess).low <= 0:
             return "inconclusive", (
-                f"Its {terms.metric} could come from guessing: it does not tell that class from "
+                f"Its {rules.metric} could come from guessing: it does not tell that class from "
                 'the rest. Search again with a floor, such as --require "accuracy>=0.7".'
             )
     if gain.low > 0:

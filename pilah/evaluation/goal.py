@@ -24,6 +24,8 @@ _GUARDS = {
 
 @dataclass(frozen=True)
 class ValidationScores:
+    """A trial's scores on the folds. The fields are those of `Trial` with the same names."""
+
     folds: tuple[float, ...]
     metrics: dict[str, float]
     shortfall: str | None
@@ -32,6 +34,8 @@ class ValidationScores:
 
 @dataclass(frozen=True, eq=False)
 class Goal:
+    """The metric that a study maximises, and the floors that its winner must meet."""
+
     schema: Schema
     metric: Metric
     floors: tuple[Floor, ...]

@@ -2,7 +2,7 @@
 
 A few judged rows can be all right, or all wrong, by luck, and then show no spread at all. So the
 interval is centred on the score with pseudo-rows added, as many right as wrong. Its standard error
-comes from leaving out one unit at a time: a row, a set of twins or a group.
+comes from leaving out one group at a time: a row, a set of twins or a `--group`.
 """
 
 import numpy as np
@@ -18,8 +18,8 @@ _Z = 1.96
 _RAREST = 10
 """Pseudo-rows are sought in this many of the rarest classes, and in the commonest."""
 
-_PRIOR_UNITS = 2
-"""The assumed design effect weighs as much as the spread seen among this many more units."""
+_PRIOR_GROUPS = 2
+"""The assumed design effect weighs as much as the spread seen among this many more groups."""
 
 _PRIOR_FREEDOM = 10
 """Degrees of freedom for Student's t that this assumption adds to the groups' own."""
@@ -84,7 +84,7 @@ def always(largest: Array, rows: int, n_classes: int) -> Predictions:
 
 
 def _smoothed(sample: Sample, positions: Array, group_ids: Array) -> tuple[float, float]:
-    """The interval's centre, from the score with pseudo-group_ids added, and its standard error.
+    """The interval's centre, from the score with pseudo-rows added, and its standard error.
 
     A lone score gets two that help and two that harm. A difference gets one that favours each
     side, as in Bonett and Price's interval for paired proportions.
@@ -103,7 +103,7 @@ def _smoothed(sample: Sample, positions: Array, group_ids: Array) -> tuple[float
         freedom = (
             len(group_ids) ** 2 / np.sum(np.bincount(group_ids) ** 2.0) - 1
         )  # Kish's count, less one.
-        variance += max(assumed - variance, 0) * _PRIOR_UNITS / (_PRIOR_UNITS + freedom)
+        variance += max(assumed - variance, 0) * _PRIOR_GROUPS / (_PRIOR_GROUPS + freedom)
         widening = stdtrit(freedom + _PRIOR_FREEDOM, 0.975) / _Z
     error = widening * np.sqrt(variance + np.nansum(moves**2))
     return centre + _skew(padded, each, centre, error), error
@@ -112,7 +112,7 @@ def _smoothed(sample: Sample, positions: Array, group_ids: Array) -> tuple[float
 def _skew(padded: Sample, each: int, centre: float, error: float) -> float:
     """How far the metric's curvature moves both ends: F1 falls faster than it rises.
 
-    A parabola is fitted through the scores with only helpful pseudo-group_ids, both kinds, and only
+    A parabola is fitted through the scores with only helpful pseudo-rows, both kinds, and only
     harmful ones. It is not followed far beyond those.
     """
     exchanged = np.tile(padded.counts, (2, 1))
@@ -127,8 +127,8 @@ def _skew(padded: Sample, each: int, centre: float, error: float) -> float:
 def _design_effect(truth: Array, group_ids: Array) -> float:
     """How many rows are assumed to tell as much as one independent row would.
 
-    For a unit with one class throughout, which may be copies of one row, that is all its rows.
-    For a unit of several classes it is the square root of their number.
+    For a group with one class throughout, which may be copies of one row, that is all its rows.
+    For a group of several classes it is the square root of their number.
     """
     sizes, first = np.bincount(group_ids), np.unique(group_ids, return_index=True)[1]
     mixed = np.bincount(group_ids, (truth != truth[first][group_ids]).any(axis=1)) > 0

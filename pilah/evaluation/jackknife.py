@@ -54,10 +54,10 @@ class Sample:
         return self.scores(counts)
 
     def jackknife(self, positions: Array, group_ids: Array) -> tuple[float, float]:
-        """The variance and the bias of the score, found by leaving out one unit at a time.
+        """The variance and the bias of the score, found by leaving out one group at a time.
 
-        `positions` and `group_ids` give, for each judged row, its place in the sample and its unit,
-        numbered from zero. Where units are many, random parts of them are left out instead.
+        `positions` and `group_ids` give, for each judged row, its place in the sample and its
+        group, numbered from zero. Where groups are many, random parts of them are left out instead.
         """
         affordable = _BATCH_COUNTS // len(self.truth) if self.metric.formula else 0
         n_parts = np.clip(affordable, _FEWEST_PARTS, _MOST_PARTS)

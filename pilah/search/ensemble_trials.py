@@ -1,8 +1,10 @@
 """Ensembles as trials of their own, scored by cross-fitting."""
 
+import math
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from pilah.ensembles.selection import Proposal, Proposer, final_work, shortlist
@@ -27,114 +29,90 @@ class EnsembleTrials:
 
     def __init__(self, objective: Objective, space: Space, budget: Budget) -> None:
         self._objective, self._study, self._budget = objective, objective.study, budget
-        self._scheduler = objective.scheduler
-        self._proposer = Proposer(space.ensembles, self._study.goal)
-
-    @property
-    def wanted(self) -> int:
-        """About how many trials to leave for heads."""
-        return len(self._proposer.ensembles)
+        self._proposer = Proposer(space.ensembles, objective.study.goal)
+        self.wanted = len(self._proposer.ensembles)
+        """About how many trials to leave for ensembles."""
 
     def reserve(self) -> float:
         """The seconds to keep for the heads and for the final fits of whichever trial wins."""
         ranked = self._study.ranked()
         if not ranked or ranked[0].score is None:
             return 0.0
-        teams = [ranked[:1], self._team(ranked)] if self.wanted else [ranked[:1]]
-        return max(map(self._final_seconds, teams)) + self._fitting_seconds(ranked)
+        members = shortlist(ranked, _FINAL_SHARE * self._budget.seconds * self._workers)
+        finals = max(map(self._final_seconds, [ranked[:1], members if self.wanted else []]))
+        return finals + self._head_seconds(len(members))
 
     def run(self) -> None:
-        """Try heads until none is left to try, or the budget ends."""
-        budget = self._budget
-        left = budget.left() - self._fitting_seconds(self._study.ranked())
-        seconds = min(_FINAL_SHARE * budget.seconds, left) * self._scheduler.executor.size
+        """Try ensembles until none is left to try, or the budget ends."""
+        study, budget, scheduler = self._study, self._budget, self._objective.scheduler
+        members = shortlist(study.ranked(), _FINAL_SHARE * budget.seconds * self._workers)
+        left = budget.left() - self._head_seconds(len(members))
+        seconds = min(_FINAL_SHARE * budget.seconds, left) * self._workers
         while True:
-            standing = [
-                t for t in self._study.ranked() if not self._scheduler.allows_longer(t.reason)
-            ]
-            proposals = self._proposer.untried(standing, seconds)
-            room = int(min(budget.trials - len(self._study.store), len(proposals)))
+            ranked = [t for t in study.ranked() if not scheduler.allows_longer(t.reason)]
+            proposals = self._proposer.untried(ranked, seconds)
+            room = int(min(budget.trials - len(study.store), len(proposals)))
             if room <= 0 or not self._try(proposals[:room]):
                 return
 
+    @property
+    def _workers(self) -> int:
+        return self._objective.scheduler.executor.size
+
     def _try(self, proposals: list[Proposal]) -> bool:
-        """Run the heads and record them in order. Returns whether there was time for all."""
-        started = time.time()
-        self._study.announce("combining the best trials")
-        results = self._scheduler.submit(
-            [self._objective.head_task(p.params, p.members) for p in proposals], _HEADS
-        )
+        """Fit the heads and record them in order. Returns whether there was time for all."""
+        study, scheduler, started = self._study, self._objective.scheduler, time.time()
+        study.announce("combining the best trials")
+        tasks = [self._objective.head_task(one.params, one.members) for one in proposals]
+        results = scheduler.submit(tasks, _HEADS)
         # Heads are quick and usually win, so they may dip a little into the final fits' time.
-        teams = [[self._study.trials[n] for n in proposal.members] for proposal in proposals]
-        needed = max(map(self._final_seconds, teams)) - 0.07 * self._budget.seconds
+        finals = (self._final_seconds([study.trials[n] for n in p.members]) for p in proposals)
+        needed = max(finals) - 0.07 * self._budget.seconds
         while len(results) < len(proposals) and not self._budget.left() < needed:
-            self._scheduler.work()
-        self._scheduler.drop(_HEADS, grace=0)
+            scheduler.work()
+        scheduler.drop(_HEADS, grace=0)
         for index in sorted(results):
-            self._study.record(self._trial(proposals[index], results[index], started))
+            study.record(self._trial(proposals[index], results[index], started))
         return len(results) == len(proposals)
 
     def _trial(self, proposal: Proposal, result: Any, started: float) -> Trial:
-        trial = Trial(
-            len(self._study.store),
-            "complete",
-            proposal.name,
-            proposal.params,
-            members=proposal.members,
-            started=started,
-            finished=time.time(),
-        )
+        study, shared = self._study, self._objective.shared_seconds
+        trial = Trial(len(study.store), "complete", proposal.name, proposal.params)
+        trial = replace(trial, members=proposal.members, started=started, finished=time.time())
         if isinstance(result, Failure):
             return replace(trial, state="failed", reason=result.reason)
-        fit, predictions = result
-        self._study.artifacts.save_trial(
-            trial.number, predictions.predicted, predictions.probabilities
-        )
-        weighed = zip(proposal.members, fit.weights, strict=True)
-        used = [self._study.trials[number] for number, weight in weighed if weight]
+        heads, predictions = result
+        study.artifacts.save_trial(trial.number, predictions.predicted, predictions.probabilities)
+        used = [study.trials[n] for n in compress(proposal.members, heads.weights)]
         # A step that several members share runs once.
-        steps = Counter(
-            s.key for t in used for s in set(self._study.candidate(t.number).classifier.walk())
-        )
-        saved = sum(
-            (n - 1) * self._objective.shared_seconds.get(key, 0) for key, n in steps.items()
-        )
-        row_seconds = [1 / (member.rows_per_second or 1) for member in used]
+        walks = (set(study.candidate(member.number).classifier.walk()) for member in used)
+        steps = Counter(step.key for walk in walks for step in walk)
+        saved = sum((n - 1) * shared.get(key, 0) for key, n in steps.items())
+        fits, rows = [t.fit_seconds for t in used], [1 / (t.rows_per_second or 1) for t in used]
         return replace(
-            scored(trial, self._study.score(predictions)),
-            weights=fit.weights,
-            generations=fit.generations,
-            fit_seconds=max(
-                sum(t.fit_seconds for t in used) - saved, *(t.fit_seconds for t in used)
-            ),
+            scored(trial, study.score(predictions)),
+            weights=heads.weights,
+            generations=heads.generations,
+            fit_seconds=max(sum(fits) - saved, *fits),
             refit_seconds=sum(member.refit_seconds for member in used),
             refit_shared={key: s for member in used for key, s in member.refit_shared.items()},
-            rows_per_second=1
-            / max(sum(row_seconds) - saved / len(self._study.dataset), *row_seconds),
+            rows_per_second=1 / max(sum(rows) - saved / len(study.dataset), *rows),
         )
 
-    def _team(self, ranked: list[Trial]) -> list[Trial]:
-        return shortlist(
-            ranked, _FINAL_SHARE * self._budget.seconds * self._scheduler.executor.size
-        )
-
-    def _fitting_seconds(self, ranked: list[Trial]) -> float:
+    def _head_seconds(self, members: int) -> float:
+        """How long it should take to fit all the heads on so many members."""
         from pilah.ensembles.fitting import MOST_SCORES
 
-        per_row = (
-            len(self._team(ranked))
-            * len(self._study.definition.schema.labels)
-            * len(self._study.definition.schema.classes)
-        )
-        scores = min(len(self._study.splits.predicted_rows) * per_row, MOST_SCORES)
-        return (0.1 + scores * _SECONDS_PER_SCORE) * -(
-            -self.wanted // self._scheduler.executor.size
-        )
+        schema, rows = self._study.definition.schema, len(self._study.splits.predicted_rows)
+        scores = min(rows * members * len(schema.labels) * len(schema.classes), MOST_SCORES)
+        return (0.1 + scores * _SECONDS_PER_SCORE) * math.ceil(self.wanted / self._workers)
 
-    def _final_seconds(self, team: list[Trial]) -> float:
-        """The wall time of the final fits: at least that of the longest, which is one of two."""
+    def _final_seconds(self, members: list[Trial]) -> float:
+        """How long these trials' final fits should take on all workers.
+
+        That is no less than the longest single fit, which with a holdout is the larger of two.
+        """
         share = 0.6 if len(self._study.splits.holdout.valid) else 1.0
-        fits = (
-            share * t.refit_seconds + sum(t.refit_shared.values()) for t in team if not t.members
-        )
-        return max([final_work(team) / self._scheduler.executor.size, *fits])
+        singles = (t for t in members if not t.members)
+        fits = (share * t.refit_seconds + sum(t.refit_shared.values()) for t in singles)
+        return max([final_work(members) / self._workers, *fits])

@@ -52,6 +52,8 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Features:
+    """The columns that were chosen, their typed cells, and what was said about the others."""
+
     columns: tuple[Column, ...]
     frame: pd.DataFrame
     findings: tuple[Finding, ...]

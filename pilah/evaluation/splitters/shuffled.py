@@ -42,8 +42,8 @@ def shuffled_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
         tainted &= 2 * tainted.sum() <= held.sum()
 
     rows = np.flatnonzero(~held)
-    unit = np.unique(group_ids[rows], return_inverse=True)[1]
-    sizes, strata = np.bincount(unit), _strata(dataset.targets, rows, unit)
+    group = np.unique(group_ids[rows], return_inverse=True)[1]
+    sizes, strata = np.bincount(group), _strata(dataset.targets, rows, group)
     n_parts = settings.folds if settings.folds > 1 else PARTS
     if len(sizes) < n_parts:
         what = "groups" if dataset.groups is not None else "distinct rows or people"
@@ -62,7 +62,7 @@ def shuffled_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
             ample = sizes[part == 0].sum() >= _AMPLE_ROWS
             among = part == 0 if ample else part > 0
             block[among] = 1 + _deal(sizes[among], strata[among], PARTS, random)
-        parts[repeat, rows], blocks[repeat, rows] = part[unit], block[unit]
+        parts[repeat, rows], blocks[repeat, rows] = part[group], block[group]
     return dealt(parts, blocks, settings.folds, whole)
 
 
@@ -97,8 +97,8 @@ def _split(name: str, among: Array, valid: Array) -> Split:
     return Split(name, np.flatnonzero(among & ~valid), np.flatnonzero(among & valid))
 
 
-def _strata(targets: Array, rows: Array, unit: Array) -> Array:
-    """Each unit's rarest class, given the units of some rows.
+def _strata(targets: Array, rows: Array, group: Array) -> Array:
+    """Each group's rarest class, given the groups of some rows.
 
     With several labels, a row's class is its rarest label.
     """
@@ -108,33 +108,33 @@ def _strata(targets: Array, rows: Array, unit: Array) -> Array:
     else:
         classes = targets[:, 0]
     rank = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
-    strata = np.full(unit.max() + 1, len(rank))
-    np.minimum.at(strata, unit, rank[classes[rows]])
+    strata = np.full(group.max() + 1, len(rank))
+    np.minimum.at(strata, group, rank[classes[rows]])
     return strata
 
 
 def _holdout(group_ids: Array, targets: Array, share: float) -> Array:
-    """Which rows are held out: from each class, the units of lowest hash that fill its share."""
-    unit = np.unique(group_ids, return_inverse=True)[1]
-    sizes, strata = np.bincount(unit), _strata(targets, np.arange(len(unit)), unit)
+    """Which rows are held out: from each class, the groups of lowest hash that fill its share."""
+    group = np.unique(group_ids, return_inverse=True)[1]
+    sizes, strata = np.bincount(group), _strata(targets, np.arange(len(group)), group)
     by_class = pd.Series(sizes).groupby(strata)
     quota = share * by_class.transform("sum")
-    # One enormous unit must not swallow the holdout, nor block the units after it.
+    # One enormous group must not swallow the holdout, nor block the groups after it.
     small = sizes <= 2 * quota
     before = pd.Series(sizes * small).groupby(strata).cumsum() - sizes
     spare = by_class.transform("size") - by_class.cumcount() > 2
-    return (small & (before + sizes / 2 <= quota) & spare).to_numpy()[unit]
+    return (small & (before + sizes / 2 <= quota) & spare).to_numpy()[group]
 
 
 def _deal(sizes: Array, strata: Array, n_parts: int, random: np.random.Generator) -> Array:
-    """A part for each unit, so that parts get like numbers of each class's rows."""
+    """A part for each group, so that parts get like numbers of each class's rows."""
     order = random.permutation(len(sizes))
     parts = np.empty(len(sizes), dtype=np.int16)
     totals = np.zeros(n_parts)
     for stratum in np.unique(strata):
         members = order[strata[order] == stratum]
         loads = np.zeros(n_parts)
-        # The large units go first, one by one, each to the emptiest part.
+        # The large groups go first, one by one, each to the emptiest part.
         members = members[np.argsort(-sizes[members], kind="stable")]
         uneven = members[sizes[members] > 1][: 200 * n_parts]
         for member in uneven:
@@ -147,7 +147,7 @@ def _deal(sizes: Array, strata: Array, n_parts: int, random: np.random.Generator
 
 
 def _level(loads: Array, totals: Array, sizes: Array) -> Array:
-    """Parts for many small units, each going to the part that holds least so far."""
+    """Parts for many small groups, each going to the part that holds least so far."""
     step = sizes.mean() if len(sizes) else 1
     by_total = np.argsort(totals + loads, kind="stable")
     heights = loads[by_total] + step * np.arange(len(sizes))[:, None]

@@ -17,6 +17,8 @@ _CONNECT_SECONDS = 10
 
 
 class Database:
+    """Optuna's storage at a `--storage` address, with locks that other machines respect."""
+
     def __init__(self, url: str) -> None:
         try:
             self._url = sqlalchemy.make_url(url)

@@ -29,12 +29,16 @@ class IncomparableError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class LoadedVersion:
+    """A registered model, with what it keeps of the rows that it was fitted and judged on."""
+
     model: Model
     evidence: Evidence
 
 
 @dataclass(frozen=True, eq=False)
 class _Answers:
+    """One version's predictions for some rows, of which it had not seen the `fair` ones."""
+
     schema: Schema
     predictions: Predictions
     declined: Array

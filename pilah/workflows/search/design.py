@@ -18,6 +18,7 @@ from pilah.datasets.loading import load, load_like
 from pilah.datasets.wordlists import read_word_lists
 from pilah.errors import InputError
 from pilah.evaluation.goal import Goal
+from pilah.evaluation.splits import Split
 from pilah.evaluation.splitters import SplitSettings, Splitter
 from pilah.evaluation.splitters.groups import with_twins_outside
 from pilah.evaluation.splitters.ordered import ordered_splits
@@ -134,14 +135,14 @@ def fingerprints_of(study: StudyDefinition, inputs: StudyInputs, space: Space) -
 
 def keeps_twins_apart(stored: StudyInputs, design: Design) -> bool:
     """Whether splits that were made earlier suit the twins that are known now."""
-    splits = design.inputs.splits
-    flattering, usual = (
-        with_twins_outside(design.inputs.dataset, ~np.isin(splits.everything.train, one.train))[
-            one.valid
-        ]
-        for one in (stored.splits.holdout, splits.holdout)
-    )
-    return bool(flattering.sum() - usual.sum() <= _MOST_FLATTERING * len(flattering))
+    data = design.inputs.dataset
+
+    def flattering(holdout: Split) -> int:
+        held = ~np.isin(np.arange(len(data)), holdout.train)
+        return int(with_twins_outside(data, held)[holdout.valid].sum())
+
+    old, new = stored.splits.holdout, design.inputs.splits.holdout
+    return flattering(old) - flattering(new) <= _MOST_FLATTERING * len(old.valid)
 
 
 def check_same(stored: StudyDefinition, asked: StudyDefinition) -> None:

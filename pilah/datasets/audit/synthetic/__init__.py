@@ -19,6 +19,8 @@ _FEWEST_ROWS, _MOST_CLASSES = 20, 30
 
 @dataclass(frozen=True, eq=False)
 class Synthetic:
+    """The oversampling that was found in a file."""
+
     classes: Array
     """The codes of the classes that were enlarged."""
     rows: Array
