@@ -41,7 +41,7 @@ class _Meanings:
 class Reading:
     """What settles a file that can be read in two ways. Any command that reads one takes these."""
 
-    sheet: str | None = flag(None, "NAME", "The sheet of a workbook to read.")
+    sheet: str | None = flag(None, "NAME", "The sheet of a workbook, or file in a zip, to read.")
     header: bool = flag(True, None, "Without a header row, the columns are named 1, 2, 3...")
     separator: Literal["comma", "semicolon", "tab", "pipe", "none"] | None = flag(
         None, None, "What separates the cells of a text file. Default: inferred."

@@ -45,6 +45,8 @@ class Column:
     """For a span of time, which no file holds: the date columns at which it starts and ends."""
     without: tuple[str, ...] = ()
     """For a text: the words that are taken out of it, because they give the label away."""
+    unescape: bool = False
+    """For a text: whether the escapes that `pilah.cells.escapes` knows are decoded in it."""
 
 
 @dataclass(frozen=True)
@@ -209,9 +211,10 @@ class Trial:
     fit_seconds: float = 0.0
     """Time to fit all folds, counting shared steps as if this trial ran alone."""
     refit_seconds: float = 0.0
-    """The time that its final fits are expected to take, shared steps apart."""
+    """The time that its final fits are expected to take, without steps that trials share."""
     refit_shared: dict[str, float] = field(default_factory=dict)
-    """And the time to allow for each of those, by key. An ensemble's members pay for one once."""
+    """The expected time of each shared step, by the step's key. An ensemble whose members share
+    a step counts its time once."""
     rows_per_second: float | None = None
     """Prediction speed from raw rows."""
     reason: str | None = None

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pilah.cells import quantities, units
+from pilah.cells.escapes import unescaped
 from pilah.errors import InputError, unknown
 from pilah.records import Array, Column
 
@@ -33,6 +34,7 @@ _ESCAPE = re.compile(rb"""\\(x[0-9a-fA-F]{2}|[nrt\\'"])""")
 _ESCAPED = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 _DECIMAL = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?")
 _MOST_STRAY_WORDS = 5
+_LARGEST = float(np.finfo(np.float32).max)
 
 TOKEN = re.compile(r"[#@]?\w+|[:;=]-?[()dp](?!\w)|\S", re.IGNORECASE)
 """A word, a hashtag, an emoticon or a single sign: what `Column.without` can take from a text."""
@@ -145,10 +147,14 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
         if column.role == "number":
             notation = notations.get(headers[position])
             read = _measured(values.rename(column.name), notation, column.unit)
-        elif column.without:
-            read = mapped(values, partial(_text_without, frozenset(column.without)))
+            # scikit-learn's trees compute in float32, and fail on a number that it cannot hold.
+            read = read.mask(huge) if (huge := np.abs(read.to_numpy()) > _LARGEST).any() else read
+        elif column.role == "text":
+            read = mapped(values, _unescaped_text if column.unescape else _text)
+            if column.without:
+                read = mapped(read, partial(_text_without, frozenset(column.without)))
         else:
-            read = texts(values) if column.role == "text" else categories(values)
+            read = categories(values)
         result[column.name] = read.array
     return pd.DataFrame(result, index=pd.RangeIndex(len(frame)))
 
@@ -203,16 +209,22 @@ def _folded(cell: str) -> str:
 def _text(cell: str) -> str:
     cell = _plain(cell)
     while literal := _LITERAL.fullmatch(cell):
-        cell = _plain(_ESCAPE.sub(_unescaped, literal[2].encode()).decode(errors="ignore"))
+        cell = _plain(_ESCAPE.sub(_byte, literal[2].encode()).decode(errors="ignore"))
     if "\r" in cell:
         cell = cell.replace("\r\n", "\n").replace("\r", "\n")
     return "" if len(cell) < 8 and cell.lower() in _MISSING else cell
 
 
-def _text_without(words: frozenset[str], cell: str) -> str:
-    return _text(
-        TOKEN.sub(lambda word: "" if word[0].casefold() in words else word[0], _text(cell))
-    )
+def _unescaped_text(cell: str) -> str:
+    """Decoded until nothing changes, because rows that are typed already are often typed again."""
+    text = _text(cell)
+    while "\\" in text and (decoded := unescaped(text)) != text:
+        text = _text(decoded)
+    return text
+
+
+def _text_without(words: frozenset[str], text: str) -> str:
+    return _text(TOKEN.sub(lambda word: "" if word[0].casefold() in words else word[0], text))
 
 
 def _plain(cell: str) -> str:
@@ -222,7 +234,7 @@ def _plain(cell: str) -> str:
     return cell.replace("\0", "").strip()
 
 
-def _unescaped(match: re.Match[bytes]) -> bytes:
+def _byte(match: re.Match[bytes]) -> bytes:
     code = match[1]
     return bytes([int(code[1:], 16)]) if len(code) == 3 else _ESCAPED.get(code, code)
 

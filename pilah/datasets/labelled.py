@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
+from pilah.cells import quantities
 from pilah.datasets.audit import findings as audit
 from pilah.datasets.columns import classes, features
 from pilah.datasets.files.headers import looks_like_header
@@ -22,12 +23,16 @@ from pilah.records import Array, Column, Finding
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
+    """The labelled rows of some files: their raw cells, their class codes, and what was skipped."""
+
     contents: FileContents
     kept: Array
     """Which of the contents' rows these are."""
     raw: pd.DataFrame
     coded: classes.Coded
     findings: tuple[Finding, ...]
+    unescape: bool = True
+    """Whether escapes in texts are decoded. False for a model that was trained without that."""
 
     @cached_property
     def cells(self) -> features.Cells:
@@ -40,8 +45,12 @@ class Labelled:
         coded = replace(self.coded, targets=self.coded.targets[left])
         return replace(self, kept=kept, raw=self.raw.iloc[left].reset_index(drop=True), coded=coded)
 
+    def as_read(self, columns: Sequence[Column]) -> tuple[Column, ...]:
+        """The columns, with each text saying whether its escapes are decoded in these rows."""
+        return tuple(replace(c, unescape=self.unescape and c.role == "text") for c in columns)
+
     def _typed(self, columns: Sequence[Column]) -> pd.DataFrame:
-        parts = self.contents.parts
+        parts, columns = self.contents.parts, self.as_read(columns)
         masks = np.split(self.kept, np.cumsum([len(part) for part in parts]))
         frames = [cells.typed(part[m], columns) for part, m in zip(parts, masks, strict=False)]
         return pd.concat(frames, ignore_index=True)
@@ -52,8 +61,10 @@ def label_columns(raw: pd.DataFrame, names: Sequence[str], reading: Reading) -> 
     headers = list(raw.columns)
     if not names:
         raise InputError(f"Name the column to predict with --label: {', '.join(headers[:40])}.")
+    positions = all(name.isdecimal() and 0 < int(name) <= len(headers) for name in names)
     try:
-        return features.resolve(names, headers)
+        if not (positions and reading.header and _holds_data(headers)):
+            return features.resolve(names, headers)
     except InputError:
         repeated = any((cells.texts(raw[name].head(1000)) == name).any() for name in headers[:50])
         if any(cells.key(names[0]) in map(cells.key, re.split("[,;|]", h)) for h in headers):
@@ -61,14 +72,22 @@ def label_columns(raw: pd.DataFrame, names: Sequence[str], reading: Reading) -> 
                 f"The headers are not split into columns: {headers[0][:80]!r}. Split them with "
                 "Text to Columns in a spreadsheet and save again, or give --separator."
             ) from None
-        if not (headers and reading.header) or (looks_like_header(headers) and not repeated):
+        headed = looks_like_header(headers) and not repeated and not positions
+        if headed or not (headers and reading.header):
             raise
+    flags = " ".join(f"--label {name}" for name in (names if positions else [len(headers)]))
     shown = " | ".join(name[:40] for name in headers[:8])
     raise InputError(
         f"There is no column {names[0]!r}, and the first row looks like data and not a header: "
-        f"{shown}. Add a header row, or name columns by position: "
-        f"--no-header --label {len(headers)}."
+        f"{shown}. Add a header row, or name columns by position: --no-header {flags}."
     )
+
+
+def _holds_data(headers: list[str]) -> bool:
+    """Whether there are numbers among the headers, other than a count such as 1, 2, 3."""
+    numbers = [name for name in headers if quantities.is_quantity(name)]
+    counted = all(map(str.isdecimal, numbers)) and (np.diff([*map(int, numbers)]) > 0).all()
+    return not counted
 
 
 def labelled(

@@ -54,6 +54,7 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
     raw = contents.joined()
     labels = label_columns(raw, schema.labels, sheet if isinstance(sheet, Reading) else Reading())
     rows = labelled(contents, raw, labels, schema.merges, schema.classes)
+    rows = replace(rows, unescape=any(column.unescape for column in schema.columns))
 
     def read(some: Labelled) -> _Linked:
         data = _dataset(some, replace(schema, classes=some.coded.classes))
@@ -131,7 +132,7 @@ def _chosen(
     traced = traces.chosen(rows.cells, chosen.columns, reserved)
     schema = replace(
         question,
-        columns=chosen.columns,
+        columns=rows.as_read(chosen.columns),
         language=options.language or _language(chosen),
         traces=tuple((t.name, t.kind, t.unit) for t in traced),
     )

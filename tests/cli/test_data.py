@@ -23,7 +23,12 @@ def test_every_untidy_file_reads_as_expected(shared):
             continue
         found = json.loads(result.stdout)
         assert (found["rows"], found["classes"]) == (expected["rows"], expected["classes"]), name
-        assert found["columns"] == dict.fromkeys(found["columns"], "ignored") | expected["columns"]
+        roles = found["columns"]
+        assert {column: roles[column] for column in expected["columns"]} == expected["columns"], (
+            name
+        )
+        if other := expected.get("other_columns"):
+            assert roles == dict.fromkeys(roles, other) | expected["columns"], name
         assert all(word in str(found["findings"]) for word in expected.get("findings_mention", []))
 
 

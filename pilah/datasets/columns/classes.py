@@ -25,6 +25,8 @@ _MANY_CLASSES = 20
 
 @dataclass(frozen=True, eq=False)
 class Coded:
+    """Labels as codes: each row's target is a position in `classes`."""
+
     classes: tuple[str, ...]
     targets: Array
     """Shape (rows, labels), with UNLABELLED where a row has no label."""

@@ -11,6 +11,7 @@ import pandas as pd
 from pilah import cells
 from pilah.cells import quantities
 from pilah.datasets.files.headers import unnamed
+from pilah.datasets.files.tables import DECLARED
 from pilah.records import Role
 
 LEXICON_SCORE = "lexicon_score"
@@ -55,6 +56,8 @@ _REPEATS = "it is an identifier that repeats, in a few rows for each value"
 
 @dataclass(frozen=True)
 class Guess:
+    """What a column seems to be, before the user's flags and the search for leaks have a say."""
+
     role: Role
     """How the column is read, if it is used."""
     objection: str | None = None
@@ -93,6 +96,27 @@ def guess(values: pd.Series) -> Guess:
         and 2 * (cells.texts(values) != "").sum() < len(values)
     ):
         return Guess(found.role, "it has no header and few cells")
+    return found if found.objection else _as_declared(found, values, counts)
+
+
+def _as_declared(found: Guess, values: pd.Series, counts: Counter[str]) -> Guess:
+    """The guess, corrected by the type that a file of Weka, Orange, SPSS or Stata declares."""
+    declared = values.attrs.get(DECLARED, {}).get(values.name)
+    # Orange keeps texts as meta columns, and Weka imports them as categories.
+    if (
+        found.role == "text"
+        and declared != "ignored"
+        and (_varied(counts) or declared != "category")
+    ):
+        return found
+    if declared in ("ignored", "meta"):
+        return Guess(found.role, "it is marked in the file as no feature")
+    if declared == "text":
+        return Guess("text") if found.role == "category" and _varied(counts) else found
+    if declared == "category" or (
+        declared == "number" and all(map(quantities.is_quantity, counts))
+    ):
+        return replace(found, role=declared)
     return found
 
 
@@ -149,8 +173,25 @@ def _number(values: pd.Series, counts: Counter[str], words: list[str]) -> Guess:
     measured = _MEASURE.intersection(words)
     if _varied(counts) and not measured and (long or _names_an_id(words) or (whole and identifier)):
         return Guess("category", "it holds ID numbers", "id")
+    if whole and str(values.name).isdecimal() and _like_ids(values, counts):
+        return Guess("category", "it holds ID numbers", "id")
     coded = whole and (_CODE.intersection(words) or "id" in words)
     return Guess("category" if coded else "number")
+
+
+def _like_ids(values: pd.Series, counts: Counter[str]) -> bool:
+    """Whether whole numbers without a header are IDs: nearly all different, and long or rising.
+
+    Sums of money are long too, but round. Beyond the first column, IDs must have one length.
+    """
+    if len(counts) <= _FEW or len(counts) < 0.85 * counts.total():
+        return False
+    read, first = cells.numbers(values, "point").dropna(), values.name == "1"
+    if (read % 10 == 0).mean() > 0.5:
+        return False
+    if first:
+        return bool(read.median() >= 10_000 or (read.is_unique and read.is_monotonic_increasing))
+    return bool(read.min() >= 100_000) and len(set(map(len, counts))) == 1
 
 
 def _counts_rows(values: pd.Series, counts: Counter[str], identifier: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from pilah import cells
@@ -10,7 +11,7 @@ from pilah.cells import quantities
 Row = list[Any]
 """A row of a grid: "" is an empty cell, and [] is a blank line."""
 
-_MOST_TITLES = 50
+_MOST_TITLES, _SEVERAL = 50, 5
 
 
 def unnamed(column: str) -> bool:
@@ -46,9 +47,19 @@ def header_position(rows: list[Row], wanted: Sequence[str]) -> int:
     most = max(uses.values())
     busy = sum(2 * count > most for count in uses.values())
     keys = set(map(cells.key, wanted))
-    for i, row in enumerate(rows[:_MOST_TITLES] if keys else []):
-        if 2 * count_filled(row) > min(busy, 3) and keys <= set(map(cells.key, row)):
-            return i - 1 if i and whole_header(rows[i - 1 : i + 2])[1] == 2 else i
+    naming = (
+        i
+        for i, row in enumerate(rows if keys else [])
+        if 2 * count_filled(row) > min(busy, 3) and keys <= set(map(cells.key, row))
+    )
+    if (i := next(naming, None)) == 0:
+        return 0
+    # A header may come again, but a name that stands in many different rows is a value.
+    if i and len({tuple(map(cells.key, rows[j])) for j in islice(naming, 10)}) < 3:
+        if whole_header(rows[i - 1 : i + 2])[1] == 2:
+            return i - 1
+        if i < _MOST_TITLES or looks_like_header(rows[i]):
+            return i
     for i, row in enumerate(rows[:_MOST_TITLES]):
         saved_index = 0 in uses and not count_filled(row[:1])
         count = count_filled(row) + saved_index
@@ -56,6 +67,22 @@ def header_position(rows: list[Row], wanted: Sequence[str]) -> int:
             below = rows[i + 1 : i + 3]
             return i + (count < busy and _heads_numbers(below) and count_filled(below[0]) >= busy)
     return 0
+
+
+def first_data_row(above: list[Row], below: list[Row]) -> int:
+    """Where the data starts among the rows above a header, as in exports that were pasted together.
+
+    Such rows have their numbers, words and gaps where rows below the header have them. A title may
+    too, so there must be several, or one must share a value with a column below.
+    """
+    shapes = set(map(_shape, below[:100]))
+    alike = [i for i, row in enumerate(above) if count_filled(row) > 1 and _shape(row) in shapes]
+    alike = [i for i in alike if not _is_remark(above[i])]
+    known = {place for row in below for place in enumerate(row) if place[1] != ""} if alike else {}
+    if len(alike) >= _SEVERAL or any(p in known for i in alike for p in enumerate(above[i])):
+        busy = (i for i, row in enumerate(above) if i in alike or _fills(row, above[alike[0]]))
+        return next(busy)
+    return len(above)
 
 
 def whole_header(rows: list[Row]) -> tuple[Row, int]:
@@ -66,6 +93,17 @@ def whole_header(rows: list[Row]) -> tuple[Row, int]:
         if (0, 1) in shapes[1:] and (1, 0) in shapes:
             return [lower if count_filled([lower]) else upper for upper, lower in pairs], 2
     return rows[0], 1
+
+
+def _shape(row: Row) -> tuple[tuple[int, bool], ...]:
+    """The position of each filled cell, and whether it holds a number."""
+    filled = ((i, cells.spelled(cell)) for i, cell in enumerate(row) if count_filled([cell]))
+    return tuple((i, quantities.is_quantity(cell)) for i, cell in filled)
+
+
+def _fills(row: Row, data: Row) -> bool:
+    """Whether a row has more than half as many cells as a row of data, and is no remark."""
+    return 2 * count_filled(row) > count_filled(data) and not _is_remark(row)
 
 
 def _heads_numbers(rows: list[Row]) -> bool:

@@ -7,6 +7,8 @@ from pilah.errors import InputError
 
 @dataclass(frozen=True)
 class Limit:
+    """The most of some `unit` that a file may have, and what to tell a user whose file has more."""
+
     most: int
     unit: str
     cure: str
@@ -18,6 +20,7 @@ class Limit:
 
 FILE_BYTES = Limit(2_000_000_000, "bytes", "Use a sample of its rows.")
 UNPACKED_BYTES = Limit(1_000_000_000, "bytes when unpacked", "Save it as CSV, or use fewer rows.")
+PACKED_FILES = Limit(200_000, "files", "Unpack it, and name the folder or the files to read.")
 SHEET_CELLS = Limit(
     50_000_000,
     "cells, counting empty ones",

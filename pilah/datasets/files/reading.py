@@ -14,15 +14,23 @@ from pilah import cells
 from pilah.cells import quantities
 from pilah.datasets.files import limits
 from pilah.datasets.files.headers import unnamed
-from pilah.datasets.files.sources import Source, Sources, listed, name_of, readable, tables_of
-from pilah.datasets.files.tables import Table, TableRequest
+from pilah.datasets.files.sources import (
+    Source,
+    Sources,
+    listed,
+    name_of,
+    readable,
+    tables_of,
+    tables_of_all,
+)
+from pilah.datasets.files.tables import DECLARED, Table, TableRequest
 from pilah.errors import InputError
 from pilah.options import Reading
 
 
 @dataclass(frozen=True, eq=False)
 class FileContents:
-    """Everything in some sources."""
+    """All the rows of some files, with what their readers learned on the way."""
 
     name: str
     parts: list[pd.DataFrame]
@@ -30,6 +38,7 @@ class FileContents:
     skipped: Counter[str]
     remarks: list[str]
     labels: tuple[str, ...]
+    declared: dict[str, str]
 
     def joined(self) -> pd.DataFrame:
         frame = pd.concat(self.parts, ignore_index=True)
@@ -38,7 +47,10 @@ class FileContents:
             for column, answer in part.attrs.get(cells.NOTATION, {}).items():
                 agreed = notations.setdefault(column, answer) == answer
                 notations[column] = answer if agreed else quantities.UNSETTLED
-        return _noted(frame, notations)
+        frame = _noted(frame, notations)
+        if self.declared:
+            frame.attrs[DECLARED] = _ByColumn(self.declared)
+        return frame
 
 
 def read_table(sources: Sources, sheet: str | Reading | None = None) -> pd.DataFrame:
@@ -78,14 +90,14 @@ def read_contents(
     """As `read_table`, with an account of the rows that were skipped."""
     request = TableRequest(_reading(sheet), tuple(wanted), rows=50_000)
     given = listed(sources)
-    tables = [(s, table) for s in given for table in tables_of(s, request, whole=True)]
+    tables = tables_of_all(given, request)
     first, parts = tables[0][1], []
     for source, table in tables:
         frame = pd.concat(_checked(source, table, first), ignore_index=True)
         parts.append(_noted(frame, _notations([frame], request.reading) if _asks(frame) else {}))
     skipped = sum((table.skipped for _, table in tables), Counter[str]())
     remarks = [remark for _, table in tables for remark in table.remarks]
-    return FileContents(name_of(given[0]), parts, skipped, remarks, first.labels)
+    return FileContents(name_of(given[0]), parts, skipped, remarks, first.labels, first.declared)
 
 
 def _reading(sheet: str | Reading | None) -> Reading:
@@ -152,10 +164,14 @@ def _notations(chunks: Iterable[pd.DataFrame], reading: Reading) -> dict[str, st
     }
 
 
-class _Notations(dict[str, str]):
-    """Never changed, so never copied: pandas copies `attrs` each time that a column is taken."""
+class _ByColumn(dict[str, str]):
+    """A fact about each column, kept in a frame's `attrs`.
 
-    def __deepcopy__(self, memo: object) -> "_Notations":
+    pandas deep-copies `attrs` each time that a column is taken, which is slow for a wide table.
+    This dictionary is never changed, so it can stand for its own copy.
+    """
+
+    def __deepcopy__(self, memo: object) -> "_ByColumn":
         return self
 
 
@@ -163,5 +179,5 @@ def _noted(frame: pd.DataFrame, notations: dict[str, str]) -> pd.DataFrame:
     """A frame that came from this reader keeps what was settled about its file."""
     if notations:
         known = {name: a for name, a in frame.attrs.get(cells.NOTATION, {}).items() if a}
-        frame.attrs = {cells.NOTATION: _Notations(notations | known)}
+        frame.attrs = {cells.NOTATION: _ByColumn(notations | known)}
     return frame

@@ -11,8 +11,15 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
-from pilah.datasets.files import limits
-from pilah.datasets.files.headers import Row, count_filled, header_position, named, whole_header
+from pilah.datasets.files import limits, orange
+from pilah.datasets.files.headers import (
+    Row,
+    count_filled,
+    first_data_row,
+    header_position,
+    named,
+    whole_header,
+)
 from pilah.errors import InputError
 from pilah.options import Reading
 
@@ -23,6 +30,9 @@ TOTAL = re.compile(
 
 SEPARATOR, DECIMAL = "separator", "decimal"
 """The keys in `DataFrame.attrs` under which a chunk of a text file carries that file's dialect."""
+
+DECLARED = "declared"
+"""The key in `DataFrame.attrs` under which a file's rows carry its `Table.declared`."""
 
 _HEAD = 1000
 
@@ -51,6 +61,8 @@ class Table:
     """The label column, where the source knows it."""
     dialect: dict[str, str] = field(default_factory=dict)
     """A text file's SEPARATOR and DECIMAL mark."""
+    declared: dict[str, str] = field(default_factory=dict)
+    """What the file itself says that a column is: a role, or "meta" for a note on each row."""
 
 
 def from_frame(name: str, frame: pd.DataFrame, label: str | None = None) -> Table:
@@ -67,10 +79,16 @@ def from_grid(name: str, grid: Iterable[Row], request: TableRequest, dtype: Any)
         return None
     top = start = filled[0]
     header: Row = []
+    kinds: list[str] = []
     if request.reading.header:
         top = filled[header_position([head[i] for i in filled], request.wanted)]
         header, height = whole_header(head[top : top + 3])
         start = top + height
+        if described := orange.header_in(head[top : top + 3]):
+            header, kinds, height = described
+            start = top + height
+        elif top and height == 1 and (data := first_data_row(head[:top], head[start:_HEAD])) < top:
+            top = start = data  # The header is then skipped as one that comes again.
     width = max(map(len, head[top:]))
     limits.COLUMNS.check(count_filled(header or head[top]), name)
     kept = [
@@ -85,8 +103,12 @@ def from_grid(name: str, grid: Iterable[Row], request: TableRequest, dtype: Any)
     body = _Body(name, header, kept, start)
     body.skipped["title"] = filled.index(top)
     columns = [names[i] for i in kept]
-    data = body.rows(chain(islice(head, start, None), rows))
-    return Table(name, columns, _chunks(data, columns, request.rows, dtype), body.skipped)
+    chunks = chunked(
+        body.rows(chain(islice(head, start, None), rows)), columns, request.rows, dtype
+    )
+    declared = {column: kind for column, kind in zip(names, kinds, strict=False) if kind}
+    labels = tuple(column for column in columns if declared.get(column) == "label")
+    return Table(name, columns, chunks, body.skipped, labels=labels, declared=declared)
 
 
 class _Body:
@@ -140,15 +162,18 @@ class _Body:
         return fitted
 
 
-def _chunks(
+def chunked(
     rows: Iterator[Row], columns: list[str], size: int, dtype: Any
 ) -> Iterator[pd.DataFrame]:
+    """Rows of one width as frames of `size` rows. With no `dtype`, pandas infers the types."""
     # One flat list, because a list for each row would keep the garbage collector busy.
     while flat := list(chain.from_iterable(islice(rows, size))):
         step = len(columns)
         yield pd.DataFrame(
             {
-                name: pd.Series(np.array(flat[i::step], dtype=object), dtype=dtype)
+                name: pd.Series(
+                    np.array(flat[i::step], object) if dtype else flat[i::step], dtype=dtype
+                )
                 for i, name in enumerate(columns)
             }
         )

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import pandas as pd
 
-from pilah.datasets.formats import FORMATS
+from pilah.datasets.formats import WRITERS
 from pilah.datasets.formats.delimited import write_csv
 from pilah.errors import InputError, PilahError
 
@@ -22,7 +22,7 @@ def write_table(chunks: Iterable[pd.DataFrame], path: str | os.PathLike[str]) ->
     The file appears whole or not at all, and no cell of it runs as a formula in a spreadsheet.
     """
     target = Path(path).expanduser()
-    formats = {suffix: form for form in FORMATS for suffix in form.SUFFIXES}
+    formats = {suffix: form for form in WRITERS for suffix in form.SUFFIXES}
     if target.suffix.lower() not in formats:
         raise InputError(
             f"Cannot write {target.name}. End its name in one of {', '.join(formats)}."

@@ -1,4 +1,4 @@
-"""The file formats. To add one, write a module like these and list it in FORMATS."""
+"""The file formats. To add one, write a module like these, and list it in FORMATS or WRITERS."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,12 +7,11 @@ from typing import Protocol
 import pandas as pd
 
 from pilah.datasets.files.tables import Table, TableRequest
-from pilah.datasets.formats import delimited, jsonl, parquet, workbook
+from pilah.datasets.formats import arff, delimited, fasttext, jsonl, parquet, surveys, workbook
 
 
 class Format(Protocol):
-    SUFFIXES: tuple[str, ...]
-    """The extensions that ask for it in writing. Reading goes by content, never by extension."""
+    """A module that reads one kind of file, which it knows by content and never by extension."""
 
     def recognises(self, path: Path, start: bytes) -> bool:
         """Whether the file, which begins with these bytes, is in this format."""
@@ -20,9 +19,18 @@ class Format(Protocol):
     def read(self, path: Path, request: TableRequest) -> list[Table]:
         """The tables that the file's data is in."""
 
+
+class Writer(Protocol):
+    """A module that writes one kind of file."""
+
+    SUFFIXES: tuple[str, ...]
+    """The extensions that ask for it."""
+
     def write(self, chunks: Iterable[pd.DataFrame], path: Path) -> None:
         """Write one or more chunks with the same columns, holding one at a time."""
 
 
-FORMATS: tuple[Format, ...] = (workbook, parquet, jsonl, delimited)
+FORMATS: tuple[Format, ...] = (workbook, parquet, surveys, jsonl, arff, fasttext, delimited)
 """In the order in which they are asked. The last takes any file."""
+
+WRITERS: tuple[Writer, ...] = (workbook, parquet, jsonl, delimited)

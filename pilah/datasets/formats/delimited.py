@@ -14,7 +14,7 @@ import pandas as pd
 from pilah import cells
 from pilah.cells import quantities
 from pilah.datasets.files import limits
-from pilah.datasets.files.decoding import open_text
+from pilah.datasets.files.decoding import lines_of
 from pilah.datasets.files.headers import looks_like_header
 from pilah.datasets.files.tables import DECIMAL, SEPARATOR, Table, TableRequest, from_grid
 from pilah.errors import InputError
@@ -23,7 +23,9 @@ SUFFIXES: tuple[str, ...] = (".csv", ".tsv", ".txt")
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "none": "\x1f"}
 _HINT = re.compile(r'"?sep=(.)"?\s*')
-_MARKUP = re.compile(r"\s*<(!doctype|html|table|\?xml|head|meta|style)", re.IGNORECASE)
+_NO_TABLE = re.compile(
+    r"\s*<(!doctype|html|table|\?xml|head|meta|style)|%PDF-|.PNG\r|.*[\0-\7]", re.IGNORECASE
+)
 _SAMPLE_LINES = 300
 _OPENING_ROWS = 20_000
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
@@ -36,9 +38,9 @@ def recognises(path: Path, start: bytes) -> bool:
 
 
 def read(path: Path, request: TableRequest) -> list[Table]:
-    lines = _lines(path)
+    lines = lines_of(path)
     sample = list(islice(lines, _SAMPLE_LINES))
-    if sample and (_MARKUP.match(sample[0]) or "\0" in sample[0]):
+    if sample and _NO_TABLE.match(sample[0]):
         raise InputError(
             f"{path.name} is a web page or another kind of file, and not a table. Open it in a "
             "spreadsheet and save it as .xlsx or CSV."
@@ -91,15 +93,6 @@ def _inert_cells(values: pd.Series, decimal_mark: str) -> list[str]:
 
 def _inert(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
-
-
-def _lines(path: Path) -> Iterator[str]:
-    longest = limits.LINE_LENGTH.most
-    with open_text(path) as file:
-        while line := file.readline(longest + 1):
-            if len(line) > longest:
-                limits.LINE_LENGTH.check(len(line), path.name)
-            yield line
 
 
 def _separator(sample: list[str], request: TableRequest) -> str:

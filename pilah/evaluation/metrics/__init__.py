@@ -135,12 +135,15 @@ def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = N
 
 
 def floor_named(text: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Floor:
-    match = re.fullmatch(r"(.+?)\s*(?:>=|≥)\s*(-?\d*[.,]?\d+)\s*", text)
+    match = re.fullmatch(r"(.+?)\s*(?:>=|≥)\s*(-?\d*[.,]?\d+)\s*(%?)\s*", text)
     if match is None:
         raise InputError(f'Write --require {text!r} as METRIC>=VALUE, in quotes: "recall:A>=0.9".')
-    floor = Floor(metric_named(match[1], schema, counts), float(match[2].replace(",", ".")))
+    value = float(match[2].replace(",", ".") + ("e-2" if match[3] else ""))
+    floor = Floor(metric_named(match[1], schema, counts), value)
     if floor.metric.formula is not None and not 0 <= floor.value <= 1:
-        raise InputError(f"No model can meet {text!r}. Give a share between 0 and 1, such as 0.9.")
+        raise InputError(
+            f"No model can meet {text!r}. Give a share between 0 and 1, as 0.9 or 90%."
+        )
     return floor
 
 

@@ -1,0 +1,41 @@
+"""fastText's format: a text on each line, with its labels as words such as `__label__good`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pilah.datasets.files import limits
+from pilah.datasets.files.decoding import lines_of
+from pilah.datasets.files.headers import named
+from pilah.datasets.files.tables import Table, TableRequest, chunked
+
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)(?:\s+,(?!\S))?")
+
+
+def recognises(path: Path, start: bytes) -> bool:
+    return b"__label__" in start.replace(b"\0", b"") and bool(next(_examples(path))[1])
+
+
+def read(path: Path, request: TableRequest) -> list[Table]:
+    """Texts and a column `label`, or a yes-or-no column for each label if any line has several."""
+    found: set[str] = set()
+    several = False
+    for _, own in _examples(path):
+        found |= own
+        several |= len(own) > 1
+        limits.CLASSES.check(len(found), path.name)
+    labels = sorted(found)
+
+    def row(text: str, own: set[str]) -> list[str]:
+        if several:
+            return [text, *(str(int(label in own)) if own else "" for label in labels)]
+        return [text, next(iter(own), "")]
+
+    columns = named(["text", *(labels if several else ["label"])])
+    chunks = chunked((row(*example) for example in _examples(path)), columns, request.rows, "str")
+    return [Table(path.name, columns, chunks, labels=tuple(columns[1:]))]
+
+
+def _examples(path: Path) -> Iterator[tuple[str, set[str]]]:
+    for line in filter(str.strip, lines_of(path)):
+        yield _LABEL.sub("", line).strip(), {label.rstrip(",") for label in _LABEL.findall(line)}

@@ -1,0 +1,55 @@
+"""The files of SPSS and Stata, with their value labels and declared missing values."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pilah import cells
+from pilah.datasets.files import limits
+from pilah.datasets.files.headers import named
+from pilah.datasets.files.tables import Table, TableRequest
+from pilah.errors import InputError
+
+_SPSS = (b"$FL2@(#)", b"$FL3@(#)")
+_STATA = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")  # Before Stata 13: a version byte.
+_MOSTLY, _MOST_CODES = 0.6, 24
+
+
+def recognises(path: Path, start: bytes) -> bool:
+    return start.startswith(_SPSS) or bool(_STATA.match(start))
+
+
+def read(path: Path, request: TableRequest) -> list[Table]:
+    import pyreadstat
+
+    with path.open("rb") as file:
+        parse: Any = pyreadstat.read_sav if file.read(8) in _SPSS else pyreadstat.read_dta
+    try:
+        about = parse(path, metadataonly=True)[1]
+        limits.COLUMNS.check(about.number_columns, path.name)
+        limits.TABLE_CELLS.check((about.number_rows or 0) * about.number_columns, path.name)
+        frame, about = parse(path)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise InputError(
+            f"Cannot read {path.name} ({error}). Save it again in SPSS or Stata, or export CSV."
+        ) from error
+    columns, declared = named(list(frame.columns)), {}
+    for column, name in zip(columns, frame.columns, strict=True):
+        if about.readstat_variable_types[name] == "float":  # 12.8 comes as 12.800000190734863.
+            frame[name] = cells.numbers(frame[name].astype("float32"))
+        codes, labels = frame[name].dropna().unique(), about.variable_value_labels.get(name, {})
+        # A measurement may have a few labels too, as a scale has at its two ends.
+        if sum(code in labels for code in codes) > _MOSTLY * len(codes):
+            frame[name] = _labelled(frame[name], labels)
+            declared[column] = "category"
+        elif about.variable_measure[name] == "nominal" and len(codes) < _MOST_CODES:
+            declared[column] = "category"
+    return [Table(path.name, columns, [frame.set_axis(columns, axis=1)], declared=declared)]
+
+
+def _labelled(codes: pd.Series, labels: dict[Any, str]) -> pd.Series:
+    """Each code's label. A code that has none stands for itself."""
+    spelled = {cells.spelled(code): label for code, label in labels.items()}
+    return cells.mapped(codes, lambda code: spelled.get(code) or code)
