@@ -142,7 +142,7 @@ class _Fitter:
 
     def tuned_classes(self) -> list[int]:
         """The classes that floors name, or all of them if some floor or the goal names none."""
-        named = [floor.metric.outcome for floor in self.goal.floors]
+        named = [floor.metric.class_index for floor in self.goal.floors]
         if self.goal.schema.multilabel:
             return [1]
         if named and None not in named:

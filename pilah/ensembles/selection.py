@@ -8,9 +8,9 @@ from itertools import combinations
 from pilah.evaluation.goal import Goal
 from pilah.fingerprints import fingerprint
 from pilah.records import Setting, Trial
-from pilah.spaces.candidates import every_choice, picked
+from pilah.spaces.candidates import choose_all, every_choice
 from pilah.spaces.components import HEADS
-from pilah.spaces.space import Ensemble
+from pilah.spaces.space import EnsembleSpec
 
 MOST_MEMBERS = 18
 _MOST_IN_SUBSETS, _TUNED_SINGLES, _NAMED_MEMBERS = 5, 3, 3
@@ -62,11 +62,11 @@ def shortlist(ranked: Sequence[Trial], seconds: float) -> list[Trial]:
 class Proposer:
     """Turns the ensembles that a space lists into proposals, given the trials so far."""
 
-    def __init__(self, ensembles: Sequence[Ensemble], goal: Goal) -> None:
+    def __init__(self, ensembles: Sequence[EnsembleSpec], goal: Goal) -> None:
         self._goal = goal
         self.ensembles = list(ensembles)
         if goal.floors and not any(ensemble.members == "best" for ensemble in ensembles):
-            self.ensembles.append(Ensemble("temperature", "best", {}))
+            self.ensembles.append(EnsembleSpec("temperature", "best", {}))
 
     def untried(self, ranked: Sequence[Trial], seconds: float) -> list[Proposal]:
         """The heads to try next. Their results may call for more."""
@@ -83,13 +83,15 @@ class Proposer:
         }
         return [proposal for key, proposal in proposals.items() if key not in tried]
 
-    def _settings(self, ensemble: Ensemble, margin: float | None) -> Iterator[dict[str, Setting]]:
+    def _settings(
+        self, ensemble: EnsembleSpec, margin: float | None
+    ) -> Iterator[dict[str, Setting]]:
         head, goal = ensemble.head, self._goal
         defaults = {
             f"{head}.{key}": hyperparameter.default
             for key, hyperparameter in HEADS[head].hyperparameters.items()
         }
-        for chosen in every_choice(partial(picked, ensemble.settings)):
+        for chosen in every_choice(partial(choose_all, ensemble.settings)):
             params: dict[str, Setting] = {"head": head, **defaults, **chosen}
             if goal.floors:
                 params[f"{head}.thresholds"] = "classes"
@@ -102,7 +104,7 @@ class Proposer:
 
     def _proposals(
         self,
-        ensemble: Ensemble,
+        ensemble: EnsembleSpec,
         params: dict[str, Setting],
         ranked: Sequence[Trial],
         tried: dict[str, Trial],

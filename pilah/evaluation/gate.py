@@ -8,7 +8,7 @@ import numpy as np
 
 from pilah.evaluation.intervals import always, interval, largest_classes
 from pilah.evaluation.metrics import Metric, floor_named, metric_named
-from pilah.evaluation.metrics.counts import PER_OUTCOME
+from pilah.evaluation.metrics.counts import PER_CLASS
 from pilah.records import Array, Interval, Predictions, Schema
 
 Decision = Literal["promoted", "worse", "inconclusive", "below_floor"]
@@ -149,7 +149,7 @@ def _decided(
 def _balanced(metric: Metric, schema: Schema) -> Metric | None:
     """For a metric of one class: the mean of its recall and specificity, 0.5 for any guess."""
     kind, colon, outcome = metric.name.partition(":")
-    if kind not in PER_OUTCOME:
+    if kind not in PER_CLASS:
         return None
     recall, specificity = (
         metric_named(name + colon + outcome, schema).formula for name in ("recall", "specificity")

@@ -55,10 +55,10 @@ class Goal:
         floors = tuple(floor_named(text, schema, counts) for text in require)
         guards: tuple[Floor, ...] = ()
         balanced = any(floor.metric.name != goal.name for floor in floors)
-        if goal.outcome is not None and not balanced and goal.name.split(":")[0] in _GUARDS:
+        if goal.class_index is not None and not balanced and goal.name.split(":")[0] in _GUARDS:
             other, least = _GUARDS[goal.name.split(":")[0]]
             guards = (
-                Floor(metric_named(f"{other}:{schema.outcomes[goal.outcome]}", schema), least),
+                Floor(metric_named(f"{other}:{schema.outcomes[goal.class_index]}", schema), least),
             )
         return cls(schema, goal, floors, guards)
 

@@ -54,7 +54,7 @@ def interval(
     group_ids = pd.factorize(group_ids)[0]
     sample, positions = Sample.of(metric, truth, sides)
     centre, error = _smoothed(sample, positions, group_ids)
-    n_scored = max(metric.n_classes, truth.shape[1]) if metric.outcome is None else 1
+    n_scored = max(metric.n_classes, truth.shape[1]) if metric.class_index is None else 1
     class_error = error * np.sqrt(n_scored)
     low, high = centre - _Z * error, centre + _Z * error
     if against is None:
@@ -174,8 +174,8 @@ def _rare_and_common(sample: Sample) -> tuple[Array, Array]:
     # A class that no row has would join a macro average, and widen it however many the rows.
     present = others[sizes[others] > 0]
     chosen = present[np.argsort(sizes[present], kind="stable")[:_RAREST]]
-    if metric.outcome in others:
-        chosen = np.array([metric.outcome])
+    if metric.class_index in others:
+        chosen = np.array([metric.class_index])
     elif not len(chosen):
         chosen = others[:1]
     return examples[chosen], np.tile(common, (len(chosen), 1))

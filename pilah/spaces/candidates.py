@@ -48,7 +48,7 @@ def every_choice(draw: Callable[[Choose], dict[str, Setting]]) -> Iterator[dict[
         path[-1] += 1
 
 
-def picked(settings: Distributions, choose: Choose, prefix: str = "") -> dict[str, Setting]:
+def choose_all(settings: Distributions, choose: Choose, prefix: str = "") -> dict[str, Setting]:
     """A value for each setting. `choose` sees each name with the prefix in front."""
     return {name: _choose_one(prefix + name, options, choose) for name, options in settings.items()}
 
@@ -182,14 +182,14 @@ class Candidates:
         assert isinstance(index, int)
         pipeline, prefix = pipelines[index], f"{index}/"
         params: dict[str, Setting] = {} if pipeline.name is None else {"pipeline": pipeline.name}
-        params |= picked({"fields": pipeline.fields}, choose, prefix)
+        params |= choose_all({"fields": pipeline.fields}, choose, prefix)
         sample = _choose_one(f"{prefix}sample", pipeline.sample, choose)
         if isinstance(sample, int) and sample < self.fold_rows:
             params["sample"] = sample
 
         def fill(slot: str) -> str:
             name = str(_choose_one(prefix + slot, tuple(pipeline.slots[slot]), choose))
-            settings = picked(pipeline.slots[slot][name], choose, f"{prefix}{name}/")
+            settings = choose_all(pipeline.slots[slot][name], choose, f"{prefix}{name}/")
             params.update({slot: name} | settings)
             return name
 
@@ -197,7 +197,7 @@ class Candidates:
         roles = {column.role for column in self._schema.columns if column.name in columns}
         features = fill("features").split("+") if "text" in roles else []
         if set(features) - {"embeddings"}:
-            params |= picked(pipeline.text, choose, prefix)
+            params |= choose_all(pipeline.text, choose, prefix)
         if set(features) & set(COUNTED):
             fill("weighting")
         if "category" in roles:

@@ -18,7 +18,7 @@ from pilah.spaces.space import (
     FIELDS,
     Defaults,
     Distributions,
-    Ensemble,
+    EnsembleSpec,
     Limits,
     PipelineSpec,
     Space,
@@ -182,7 +182,7 @@ def _distribution(hyperparameter: Hyperparameter, value: Any) -> Distribution:
     return Range(values[0], values[1], bool(value.get("log")))
 
 
-def _ensembles(entries: Any) -> Iterator[Ensemble]:
+def _ensembles(entries: Any) -> Iterator[EnsembleSpec]:
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
         with _errors_at(f"ensembles, entry {number}"):
             head = entry.get("head") if isinstance(entry, dict) else entry
@@ -195,4 +195,4 @@ def _ensembles(entries: Any) -> Iterator[Ensemble]:
             allowed = _MEMBERS[-1:] if head == "temperature" else _MEMBERS[:-1]
             if members not in allowed:
                 raise unknown(f"choice of members for {head} called", members, allowed)
-            yield Ensemble(head, members, _settings(head, HEADS[head], given))
+            yield EnsembleSpec(head, members, _settings(head, HEADS[head], given))

@@ -64,7 +64,7 @@ class PipelineSpec:
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class EnsembleSpec:
     """One item of a space's `ensembles:`, which describes a way to combine finished trials.
 
     `head` names the model that combines the members' predictions, `settings` holds its
@@ -92,6 +92,6 @@ class Space:
     start: tuple[PipelineSpec, ...]
     """Every candidate of these is tried, in order, before any is sampled."""
     pipelines: tuple[PipelineSpec, ...]
-    ensembles: tuple[Ensemble, ...]
+    ensembles: tuple[EnsembleSpec, ...]
     fingerprint: str
     """Unchanged by comments and layout, and changed by edits to a user's own components."""

@@ -10,7 +10,7 @@ import numpy as np
 from pilah.errors import InputError, unknown
 from pilah.evaluation.metrics import scorers
 from pilah.evaluation.metrics.areas import macro_areas
-from pilah.evaluation.metrics.counts import OVERALL, PER_OUTCOME, ConfusionCounts, Formula
+from pilah.evaluation.metrics.counts import OVERALL, PER_CLASS, ConfusionCounts, Formula
 from pilah.records import Array, Predictions, Schema
 from pilah.spaces.importing import imported, source_hash
 
@@ -45,15 +45,15 @@ class Metric:
     formula: Formula | None = None
     function: scorers.ScoreFunction | None = None
     needs_probabilities: bool = False
-    outcome: int | None = None
+    class_index: int | None = None
     """The index of the one class or label that it scores, or None if it scores them all."""
     source: str | None = None
     """For a user's own metric, a hash that changes whenever its scores might."""
 
     def __call__(self, truth: Array, predictions: Predictions) -> float:
         """The score, or NaN if the rows lack the class that it is about."""
-        if self.outcome is not None:
-            own = has_class(truth, self.outcome)
+        if self.class_index is not None:
+            own = has_class(truth, self.class_index)
             if not (~own if self.name.partition(":")[0] == "specificity" else own).any():
                 return np.nan
         if self.function is None:
@@ -69,7 +69,7 @@ class Metric:
         """
         if self.name == "accuracy" or self.name.endswith("_micro"):
             return tuple(folds)
-        codes = truth if self.outcome is None else has_class(truth, self.outcome)[:, None]
+        codes = truth if self.class_index is None else has_class(truth, self.class_index)[:, None]
         codes = codes[:, np.ptp(codes.astype(int), axis=0) > 0]
         edges = [0]
         for fold in folds:
@@ -119,15 +119,16 @@ def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = N
     positive_unclear = counts is not None and not _second_is_yes(schema)
     if counts and positive_unclear and name in _OF_ONE_CLASS and n_classes == 2:
         name += f":{min(schema.classes, key=counts.__getitem__)}"
-    kind, colon, outcome = name.partition(":")
+    kind, colon, class_name = name.partition(":")
     if name in OVERALL:
         return Metric(name, n_classes, OVERALL[name])
-    if kind in PER_OUTCOME:
-        index = _class_index(outcome, schema) if colon else _positive(kind, schema)
+    if kind in PER_CLASS:
+        index = _class_index(class_name, schema) if colon else _positive(kind, schema)
         spelled = f"{kind}:{schema.outcomes[index]}" if colon else kind
-        return Metric(spelled, n_classes, lambda c: PER_OUTCOME[kind](c)[:, index], outcome=index)
+        formula = PER_CLASS[kind]
+        return Metric(spelled, n_classes, lambda c: formula(c)[:, index], class_index=index)
     if colon and kind in (*_OF_ONE_CLASS, "roc_auc"):
-        return _of_one_class(kind, _class_index(outcome, schema), schema)
+        return _of_one_class(kind, _class_index(class_name, schema), schema)
     if re.search(r"[.:]", name):
         return _users_metric(name, schema, positive_unclear)
     cure = "Choose another, such as f1_macro or roc_auc_ovr."
@@ -152,18 +153,18 @@ def summary(truth: Array, predictions: Predictions, schema: Schema) -> dict[str,
     counts = ConfusionCounts.of(truth, predictions.predicted, len(schema.classes))
     scores = {name: float(OVERALL[name](counts)[0]) for name in _SUMMARY}
     for kind in ("precision", "recall", "f1"):
-        values = PER_OUTCOME[kind](counts)[0].tolist()
+        values = PER_CLASS[kind](counts)[0].tolist()
         scores |= {f"{kind}:{name}": v for name, v in zip(schema.outcomes, values, strict=True)}
     return scores
 
 
-def has_class(truth: Array, outcome: int) -> Array:
+def has_class(truth: Array, index: int) -> Array:
     """Whether each row is of this class, or has this label if there are several."""
-    return truth[:, outcome] == 1 if truth.shape[1] > 1 else truth[:, 0] == outcome
+    return truth[:, index] == 1 if truth.shape[1] > 1 else truth[:, 0] == index
 
 
 def _class_index(name: str, schema: Schema) -> int:
-    folded = [outcome.casefold() for outcome in schema.outcomes]
+    folded = [one.casefold() for one in schema.outcomes]
     if name.strip().casefold() not in folded:
         raise unknown("label" if schema.multilabel else "class", name, schema.outcomes)
     return folded.index(name.strip().casefold())
@@ -222,16 +223,16 @@ def _sklearn_metric(name: str, schema: Schema) -> Metric:
     return _from_scorer(name, get_scorer(name), np.arange(len(schema.classes)), schema)
 
 
-def _of_one_class(kind: str, outcome: int, schema: Schema) -> Metric:
+def _of_one_class(kind: str, index: int, schema: Schema) -> Metric:
     from sklearn.metrics import get_scorer
 
     scorer = get_scorer(kind)
     return Metric(
-        f"{kind}:{schema.outcomes[outcome]}",
+        f"{kind}:{schema.outcomes[index]}",
         len(schema.classes),
-        function=scorers.against_the_rest(scorer, outcome),
+        function=scorers.against_the_rest(scorer, index),
         needs_probabilities=scorers.takes_probabilities(scorer),
-        outcome=outcome,
+        class_index=index,
     )
 
 
@@ -241,7 +242,7 @@ def _from_scorer(name: str, scorer: object, labels: Array, schema: Schema) -> Me
         len(labels),
         function=scorers.on_predictions(scorer, labels),
         needs_probabilities=scorers.takes_probabilities(scorer),
-        outcome=None if schema.multilabel else scorers.positive_class(scorer, labels),
+        class_index=None if schema.multilabel else scorers.positive_class(scorer, labels),
     )
 
 

@@ -90,7 +90,7 @@ class ConfusionCounts:
 
 Formula = Callable[[ConfusionCounts], Array]
 
-PER_OUTCOME: dict[str, Formula] = {
+PER_CLASS: dict[str, Formula] = {
     "precision": ConfusionCounts.precision,
     "recall": ConfusionCounts.recall,
     "f1": ConfusionCounts.f1,
@@ -99,7 +99,7 @@ PER_OUTCOME: dict[str, Formula] = {
 
 
 def _averages(name: str) -> dict[str, Formula]:
-    formula = PER_OUTCOME[name]
+    formula = PER_CLASS[name]
     return {
         f"{name}_macro": lambda c: c.macro(formula(c)),
         f"{name}_weighted": lambda c: c.weighted(formula(c)),

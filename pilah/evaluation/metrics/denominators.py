@@ -26,8 +26,8 @@ def denominator(metric: Metric, counts: ConfusionCounts) -> Array:
         "f1": (counts.predicted + counts.actual) / (2 - counts.f1()),
     }
     rows = np.maximum(by_kind.get(kind, counts.actual), 1)
-    if metric.outcome is not None:
-        return rows[:, metric.outcome]
+    if metric.class_index is not None:
+        return rows[:, metric.class_index]
     if metric.formula is None or kind not in by_kind:
         return counts.total
     weights = counts.actual if average == "weighted" else counts.actual > 0

@@ -73,17 +73,17 @@ def on_predictions(scorer: Any, labels: Array) -> ScoreFunction:
     return function
 
 
-def against_the_rest(scorer: Any, outcome: int) -> ScoreFunction:
+def against_the_rest(scorer: Any, index: int) -> ScoreFunction:
     """A scorer of two classes, asked about one class, or one of several labels."""
     binary = on_predictions(scorer, np.arange(2))
 
     def function(truth: Array, predictions: Predictions) -> float:
-        proba, own = predictions.probabilities, [outcome]
+        proba, own = predictions.probabilities, [index]
         if truth.shape[1] > 1:
             return binary(truth[:, own], predictions[:, own])
         if proba is not None:
-            proba = np.stack([1 - proba[..., outcome], proba[..., outcome]], axis=-1)
-        predicted = (predictions.predicted == outcome).astype(int)
-        return binary((truth == outcome).astype(int), Predictions(predicted, proba))
+            proba = np.stack([1 - proba[..., index], proba[..., index]], axis=-1)
+        predicted = (predictions.predicted == index).astype(int)
+        return binary((truth == index).astype(int), Predictions(predicted, proba))
 
     return function
