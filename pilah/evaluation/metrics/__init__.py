@@ -210,9 +210,8 @@ def _users_metric(path: str, schema: Schema, positive_unclear: bool) -> Metric:
             # The default pos_label=1 plainly means yes, and stored studies may have scored codes.
             if positive_unclear:
                 raise
-    return _checked(
-        replace(_from_scorer(path, function, codes, schema), source=source), schema, cure
-    )
+    metric = _from_scorer(path, function, codes, schema)
+    return _checked(replace(metric, source=source), schema, cure)
 
 
 def _sklearn_metric(name: str, schema: Schema) -> Metric:

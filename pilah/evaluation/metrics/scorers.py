@@ -38,10 +38,8 @@ def positive_class(scorer: Any, labels: Array) -> int | None:
 def on_predictions(scorer: Any, labels: Array) -> ScoreFunction:
     """The scorer as a function of class codes. It is y_true each code as `labels[code]`."""
     score_func, kwargs = scorer._score_func, dict(scorer._kwargs)
-    needs_proba, is_curve = (
-        takes_probabilities(scorer),
-        getattr(score_func, "__name__", "") in _CURVES,
-    )
+    needs_proba = takes_probabilities(scorer)
+    is_curve = getattr(score_func, "__name__", "") in _CURVES
     # scikit-learn expects the columns of probabilities in the order of the sorted labels.
     order = np.argsort(labels)
     positive = positive_class(scorer, labels)
@@ -52,9 +50,8 @@ def on_predictions(scorer: Any, labels: Array) -> ScoreFunction:
         y_pred = predictions.probabilities if needs_proba else predictions.predicted
         assert y_pred is not None
         if truth.shape[1] > 1:
-            return scorer._sign * score_func(
-                truth, y_pred[..., 1] if needs_proba else y_pred, **kwargs
-            )
+            y_pred = y_pred[..., 1] if needs_proba else y_pred
+            return scorer._sign * score_func(truth, y_pred, **kwargs)
         truth, y_pred = truth[:, 0], y_pred[:, 0]
         if not needs_proba:
             return scorer._sign * score_func(labels[truth], labels[y_pred], **kwargs)
