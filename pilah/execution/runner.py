@@ -99,6 +99,6 @@ def _check_own_classes(output: StepOutput) -> None:
     """A user's estimator is checked again once fitted, here, where it may safely crash."""
     for step in output.steps.values():
         if not type(step.estimator).__module__.startswith(("pilah.", "sklearn.")):
-            from pilah.models.persistence import check_storable
+            from pilah.models.persistence.custom import check_storable
 
             check_storable(step.estimator)

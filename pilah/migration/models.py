@@ -1,25 +1,119 @@
-"""Models of format 1, which were skops files that named each class by its module."""
+"""Models of format 1, which were one skops file that named every class by its module."""
+
+from __future__ import annotations
 
 import io
+import json
 import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
-_MOVED = {
-    "features": ("columns", "concepts", "counting", "embedding", "preparation", "weighting"),
-    "classifiers": ("bayes", "boosting", "c45", "linear", "svm"),
+from pilah.records import WordLists
+
+if TYPE_CHECKING:
+    from pilah.models.model import Model
+    from pilah.tracking.stores.store import Store
+
+_CONTENTS = "schema.json"
+_CLASSES = {
+    "pilah.models.bayes.GaussianBayes": "pilah.models.classifiers.bayes",
+    "pilah.models.boosting.BoostedTrees": "pilah.models.classifiers.boosting",
+    "pilah.models.c45.C45Classifier": "pilah.models.classifiers.c45",
+    "pilah.models.columns.Columns": "pilah.models.features.columns",
+    "pilah.models.columns.Join": "pilah.models.features.columns",
+    "pilah.models.concepts.BagOfConcepts": "pilah.models.features.concepts",
+    "pilah.models.counting.TermCounter": "pilah.models.features.counting",
+    "pilah.models.embedding.SentenceEmbedder": "pilah.models.features.embedding",
+    "pilah.models.head.Head": "pilah.models.head",
+    "pilah.models.linear.OneAgainstRest": "pilah.models.classifiers.linear",
+    "pilah.models.model.FittedStep": "pilah.models.model",
+    "pilah.models.model.Member": "pilah.models.model",
+    "pilah.models.model.Model": "pilah.models.model",
+    "pilah.models.preparation.TextPreparer": "pilah.models.features.preparation",
+    "pilah.models.selection.CorrelationSubset": "pilah.models.selection",
+    "pilah.models.selection.TopFeatures": "pilah.models.selection",
+    "pilah.models.svm.KernelSVM": "pilah.models.classifiers.svm",
+    "pilah.models.weighting.TermWeighting": "pilah.models.features.weighting",
+    "pilah.records.Column": "pilah.records",
+    "pilah.records.Schema": "pilah.records",
+    "pilah.records.WordLists": "pilah.records",
+    "pilah.text.preparation.Preparation": "pilah.text.settings",
 }
+"""The classes of pilah that format 1 trusted, each with the module that holds it today."""
+_TRUSTED = [f"{module}.{name.rpartition('.')[2]}" for name, module in _CLASSES.items()]
 
 
-def upgraded(data: bytes) -> bytes:
-    """The saved model with today's module paths."""
-    if not zipfile.is_zipfile(io.BytesIO(data)):
-        return data
+def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
+    """`pilah.models.persistence.loads`, for a model of any format."""
+    from pilah.models import persistence
+    from pilah.models.features.preparation import TextPreparer
+    from pilah.models.persistence import custom
+
+    if _is_format_1(data):
+        with persistence.refusing_damage():
+            data, trust = _with_todays_modules(data), [*trust, *_TRUSTED]
+            custom.require_trust(custom.untrusted_types(data), trust)
+            model = custom.loads(data, trust)
+            for step in model.steps:
+                if isinstance(step.estimator, TextPreparer):
+                    step.estimator.preparation = _preparation(vars(step.estimator)["preparation"])
+            data = persistence.dumps(model)
+    return persistence.loads(data, trust)
+
+
+def untrusted_types(data: bytes) -> list[str]:
+    """`pilah.models.persistence.untrusted_types`, for a model of any format."""
+    from pilah.models import persistence
+    from pilah.models.persistence import custom
+
+    if not _is_format_1(data):
+        return persistence.untrusted_types(data)
+    with persistence.refusing_damage():
+        return sorted(set(custom.untrusted_types(_with_todays_modules(data))) - set(_TRUSTED))
+
+
+def saved_anew(model: Model, saved: bytes) -> bytes:
+    """The bytes from which this model was loaded, in today's format."""
+    from pilah.models import persistence
+
+    return persistence.dumps(model) if _is_format_1(saved) else saved
+
+
+def version_file(store: Store, run_id: str, path: str) -> bytes:
+    """`store.read` for a file of a registered version. The model's file had another name."""
+    try:
+        return store.read(run_id, path)
+    except FileNotFoundError:
+        return store.read(run_id, path.replace("/data/model.zip", "/data/model.skops"))
+
+
+def _is_format_1(data: bytes) -> bool:
+    with suppress(Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return _CONTENTS in archive.namelist()
+    return False
+
+
+def _with_todays_modules(data: bytes) -> bytes:
+    def moved(node: dict[str, Any]) -> dict[str, Any]:
+        module = _CLASSES.get(f"{node.get('__module__')}.{node.get('__class__')}")
+        return node | {"__module__": module} if module else node
+
     target = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(target, "w") as new:
-        for name in old.namelist():
-            content = old.read(name)
-            for package, modules in _MOVED.items() if name == "schema.json" else ():
-                for module in modules:
-                    moved = f'"pilah.models.{package}.{module}"'
-                    content = content.replace(f'"pilah.models.{module}"'.encode(), moved.encode())
-            new.writestr(name, content)
+        new.writestr(_CONTENTS, json.dumps(json.loads(old.read(_CONTENTS), object_hook=moved)))
+        for name in set(old.namelist()) - {_CONTENTS}:
+            new.writestr(name, old.read(name))
     return target.getvalue()
+
+
+def _preparation(text: str) -> Any:
+    """A text step's settings, which were kept as one string of JSON."""
+    from pilah.text.settings import Preparation
+
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+    settings = json.loads(text)
+    lists = WordLists(**{name: frozen(words) for name, words in settings.pop("lists").items()})
+    return Preparation(**settings, lists=lists)

@@ -89,7 +89,9 @@ def crosstab(first: Array, second: Array, shape: tuple[int, int], weights: Any =
 
 @dataclass(frozen=True)
 class Bins:
-    """One bin for each distinct value of each column: by column, then by value, missing last.
+    """A matrix's values as bin numbers, from which contingency tables are counted quickly.
+
+    There is one bin for each distinct value of each column: by column, then by value, missing last.
 
     Every column has a bin for zero, whose counts are whatever its other bins leave over.
     """

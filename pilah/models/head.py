@@ -70,20 +70,21 @@ def calibrated_log_proba(
 ) -> Array:
     """Members' calibrated log-probabilities, as (members, rows, classes).
 
-    In an ensemble, a member whose columns are all blank in a row has no opinion on it, unless
-    that holds for all the `voters`, the members that carry weight.
+    In an ensemble, a member whose columns are all blank in a row gives it equal probabilities,
+    unless that holds for all the `voters`, the members that carry weight.
     """
     logs = log_softmax(scores * scales[:, None, None]).clip(min=LOG_FLOOR)
-    silent = (blank if voters is None else blank[voters]).all(axis=0)
-    logs[blank & ~silent] = -np.log(scores.shape[2])
+    all_blank = (blank if voters is None else blank[voters]).all(axis=0)
+    logs[blank & ~all_blank] = -np.log(scores.shape[2])
     return logs
 
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """A linear map from members' opinions on one label to its probabilities.
+    """The last stage of a model, which turns its members' raw scores for one label into a class.
 
-    Temperature scaling, stacking and every kind of weighting fit this one form.
+    Each member's scores become calibrated log-probabilities, and a linear map and a softmax
+    combine those. Temperature scaling, stacking and weighted pooling all have this form.
     """
 
     scales: Array

@@ -19,17 +19,25 @@ from pilah.models.checks.review import (
 )
 from pilah.models.features.columns import blank_rows, input_for
 from pilah.models.head import Head, raw_scores
-from pilah.records import FORMAT_VERSION, Array, Predictions, Schema
+from pilah.records import Array, Predictions, Schema
 
 _BATCH_ROWS = 5_000
-_BASE_REQUIREMENTS = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "skops")
+_BASE_REQUIREMENTS = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn")
 _TEXT_REQUIREMENTS = ("nltk", "PySastrawi", "indoNLP", "platformdirs")
-_STEP_REQUIREMENTS = {"BoostedTrees": "lightgbm", "SentenceEmbedder": "sentence-transformers"}
+_STEP_REQUIREMENTS = {
+    "BoostedTrees": "lightgbm",
+    "Booster": "lightgbm",
+    "SentenceEmbedder": "sentence-transformers",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class FittedStep:
-    """A fitted estimator, fed by the steps with these keys, or by the typed rows if by none."""
+    """A fitted transformer or classifier, as one node in a model's graph of steps.
+
+    It is given the outputs of the steps whose keys are in `inputs`. With no inputs it is given the
+    rows themselves, after `pilah.cells.typed` has parsed them into numbers, categories and texts.
+    """
 
     key: str
     estimator: Any
@@ -38,17 +46,18 @@ class FittedStep:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One trial's share of a model."""
+    """One trial's pipeline within a model. Only an ensemble has more than one member."""
 
     name: str
     columns: tuple[str, ...]
+    """The columns that it reads."""
     classifiers: tuple[str, ...]
     """The key of its classifier for each label."""
 
 
 @dataclass(frozen=True, eq=False)
 class Reviewed:
-    """Typed rows, the model's predictions for them, and what its checks found."""
+    """What `Model.review` returns: parsed rows, their predictions, and what the checks found."""
 
     rows: pd.DataFrame
     predictions: Predictions
@@ -62,16 +71,21 @@ class Reviewed:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Members under one head for each label. A step that members share is kept, and run, once."""
+    """A fitted pipeline, or an ensemble of them, that predicts from raw rows.
+
+    Each member's classifier gives raw scores, and a `Head` for each label combines those into
+    probabilities and a class. A step that several members share is kept, and run, once.
+    """
 
     schema: Schema
     steps: tuple[FittedStep, ...]
     """Each after the steps that feed it."""
     members: tuple[Member, ...]
     heads: tuple[Head, ...]
-    format: int = FORMAT_VERSION
     profile: Profile | None = None
     """What it was trained on. Without one, rows are not checked."""
+    libraries: tuple[tuple[str, str], ...] = ()
+    """For a loaded model: each of its `requirements`, with the version that it was saved under."""
 
     def predict_with_proba(self, frame: pd.DataFrame) -> Predictions:
         """Class codes and probabilities for every raw row, with no checks."""
@@ -101,22 +115,22 @@ class Model:
             return Reviewed(rows, self._in_batches(rows), review)
         review = review_cells(self.profile, rows, frame)
         if review.ignorable:
-            review.declined |= self._swayed(rows, review)
-        judged = self._in_batches(rows, None if answer_all else review.declined)
-        review.mark(NEAR_TIE, near_ties(judged, self.heads) & ~review.declined)
-        return Reviewed(rows, judged, review)
+            review.declined |= self._decided_by_outlier(rows, review)
+        found = self._in_batches(rows, None if answer_all else review.declined)
+        review.mark(NEAR_TIE, near_ties(found, self.heads) & ~review.declined)
+        return Reviewed(rows, found, review)
 
     def predict(self, frame: pd.DataFrame) -> Array:
         """Each row's class. With several labels, a column for each.
 
         It warns if some rows cannot be judged, to which `answers` would give no class.
         """
-        classes = self._spellings[self._regardless(frame).predicted]
+        classes = self._class_values[self._predict_all(frame).predicted]
         return classes if self.schema.multilabel else classes[:, 0]
 
     def predict_proba(self, frame: pd.DataFrame) -> Array:
         """A column for each of `schema.outcomes`. It warns as `predict` does."""
-        return self._chances(self._regardless(frame))
+        return self._outcome_proba(self._predict_all(frame))
 
     def answers(self, frame: pd.DataFrame, *, answer_all: bool = False) -> pd.DataFrame:
         """The columns that `pilah predict` adds, on the frame's own index.
@@ -129,7 +143,7 @@ class Model:
         """The `answers` for rows that have been reviewed."""
         predicted, unanswered = reviewed.predictions.predicted, reviewed.unanswered
         # NumPy's whole numbers and booleans cannot be missing, but pandas' own can.
-        classes = self._spellings
+        classes = self._class_values
         words = classes.dtype == object
         if words or unanswered.any():
             classes = pd.array(classes, dtype="str" if words else None)
@@ -140,8 +154,8 @@ class Model:
             named = [None if row[0] < 0 else ", ".join(labels[row == 1]) for row in predicted]
             columns["prediction"] = pd.array(named, dtype="str")
             columns |= {f"prediction_{name}": chosen[i] for i, name in enumerate(labels)}
-        chances = self._chances(reviewed.predictions).T
-        for name, values in zip(self.schema.outcomes, chances, strict=True):
+        proba = self._outcome_proba(reviewed.predictions).T
+        for name, values in zip(self.schema.outcomes, proba, strict=True):
             columns[f"probability_{name}"] = values
         columns["review_reason"] = reviewed.review.reasons()
         return pd.DataFrame(columns, index=index)
@@ -154,17 +168,16 @@ class Model:
         return [*_BASE_REQUIREMENTS, *text, *steps]
 
     @property
-    def _spellings(self) -> Array:
+    def _class_values(self) -> Array:
         values = self.schema.values
         return np.array(values, dtype=object if isinstance(values[0], str) else None)
 
-    def _chances(self, judged: Predictions) -> Array:
-        assert judged.probabilities is not None
-        return (
-            judged.probabilities[..., 1] if self.schema.multilabel else judged.probabilities[:, 0]
-        )
+    def _outcome_proba(self, predictions: Predictions) -> Array:
+        assert predictions.probabilities is not None
+        proba = predictions.probabilities
+        return proba[..., 1] if self.schema.multilabel else proba[:, 0]
 
-    def _regardless(self, frame: pd.DataFrame) -> Predictions:
+    def _predict_all(self, frame: pd.DataFrame) -> Predictions:
         reviewed = self.review(frame, answer_all=True)
         declined, marks = reviewed.review.declined, reviewed.review.marks
         if self.profile is None:
@@ -178,7 +191,7 @@ class Model:
             )
         return reviewed.predictions
 
-    def _swayed(self, rows: pd.DataFrame, review: Review) -> Array:
+    def _decided_by_outlier(self, rows: pd.DataFrame, review: Review) -> Array:
         """The rows whose class an implausible value decides, in a column that seldom matters."""
         odd = np.logical_or.reduce(list(review.ignorable.values())) & ~review.declined
         erased = {name: rows[name].mask(found) for name, found in review.ignorable.items()}
@@ -193,8 +206,8 @@ class Model:
             if skipped is not None and skipped[batch].any():
                 batch = start + np.flatnonzero(~skipped[batch])
             if len(taken := rows.iloc[batch]):
-                judged = self.predict_typed(taken, {})
-                predicted[batch], probabilities[batch] = judged.predicted, judged.probabilities
+                found = self.predict_typed(taken, {})
+                predicted[batch], probabilities[batch] = found.predicted, found.probabilities
         return Predictions(predicted, probabilities)
 
     def _run(self, rows: pd.DataFrame, outputs: dict[str, Any]) -> None:

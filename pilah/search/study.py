@@ -94,15 +94,15 @@ class Study:
 
     def model(self, final: FinalFit) -> Model:
         """The model of a final fit. Foreign types are trusted only if its space brought some."""
-        from pilah.models import persistence
+        from pilah.migration.models import loads, untrusted_types
 
         number = final.verdict.trial
         if number not in self.models:
             members = self.trials[number].members or (number,)
             params = [self.trials[member].params for member in members]
             own = any(is_custom(str(one.get(slot))) for one in params for slot in SLOTS)
-            trust = persistence.foreign_types(final.model) if own else []
-            self.models[number] = persistence.loads(final.model, trust)
+            trust = untrusted_types(final.model) if own else []
+            self.models[number] = loads(final.model, trust)
         return self.models[number]
 
     def record(self, trial: Trial) -> None:

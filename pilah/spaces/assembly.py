@@ -13,7 +13,6 @@ from pilah.spaces.steps import Candidate, Step
 from pilah.text.preparation import Preparation, prepare
 
 COUNTED = ("words", "chars")
-_COLUMNS = "pilah.models.features.columns:Columns"
 _TABLE_WEIGHT = 0.3
 """Beside texts, whose rows have unit length, full-size numbers would drown the terms."""
 
@@ -50,6 +49,8 @@ def assemble(params: Mapping[str, Setting], schema: Schema, lists: WordLists) ->
 
 @dataclass(frozen=True)
 class _Assembly:
+    """Builds one candidate: a branch of steps for each kind of column, then the shared steps."""
+
     params: Mapping[str, Setting]
     schema: Schema
     lists: WordLists
@@ -62,9 +63,7 @@ class _Assembly:
         if len(branches) > 1:
             light = _TABLE_WEIGHT if self.sparse and self.chosen("classifier").scaled else 1.0
             weights = (1.0,) * len(texts) + tuple(1.0 if b.categorical else light for b in table)
-            step = Step(
-                "pilah.models.features.columns:Join", {"weights": weights}, tuple(branches), False
-            )
+            step = Step("join", {"weights": weights}, tuple(branches), False)
         for slot in ("selector", "resampler", "classifier"):
             step = self.step(slot, self.name(slot), step, supervised=True)
         sample, growth = self.params.get("sample"), self.chosen("classifier").growth
@@ -133,14 +132,13 @@ class _Assembly:
                 raise UnworkableError(f"{consumer.title} does not take negative values")
 
     def text_branch(self, names: tuple[str, ...], part: str) -> Step:
-        raw = Step(_COLUMNS, {"names": names, "role": "text"}, learns=False)
+        raw = Step("columns", {"names": names, "role": "text"}, learns=False)
         if part == "embeddings":
             return self.step("features", part, raw, learns=False, costly=True)
         lists = replace(self.lists, keywords=())
         settings = settings_of("text", self.params)
         preparation = Preparation(language=self.schema.language, lists=lists, **settings)
-        maker = "pilah.models.features.preparation:TextPreparer"
-        prepared = Step(maker, {"preparation": preparation}, (raw,), learns=False)
+        prepared = Step("text-preparer", {"preparation": preparation}, (raw,), learns=False)
         if part in COUNTED:
             counts = self.step("features", part, prepared, learns=False)
             return self.step("weighting", self.name("weighting"), counts)
@@ -163,19 +161,18 @@ class _Assembly:
         gaps = not self.sparse and all(consumer.missing for consumer in self.consumers)
         branches = []
         if names := self.taken("number"):
-            step = Step(_COLUMNS, {"names": names, "role": "number"}, learns=False)
+            step = Step("columns", {"names": names, "role": "number"}, learns=False)
             if not gaps:
                 filling = {"strategy": "mean", "add_indicator": True, "keep_empty_features": True}
-                step = Step("sklearn.impute:SimpleImputer", filling, (step,))
+                step = Step("imputer", filling, (step,))
             branches.append(self.step("scaler", self.scaler, step))
         if names := self.taken("category"):
-            step = Step(_COLUMNS, {"names": names, "role": "category"}, learns=False)
+            step = Step("columns", {"names": names, "role": "category"}, learns=False)
             if self.name("encoding") == "target":
                 branches.append(self.step("encoding", "target", step, supervised=True))
             elif self.name("encoding") == "auto" and gaps:
                 unseen = {"handle_unknown": "use_encoded_value", "unknown_value": float("nan")}
-                maker = "sklearn.preprocessing:OrdinalEncoder"
-                branches.append(Step(maker, unseen, (step,), categorical=True))
+                branches.append(Step("ordinal-encoder", unseen, (step,), categorical=True))
             else:
                 branches.append(self.step("encoding", "onehot", step, categorical=True))
         return branches

@@ -9,14 +9,19 @@ from pilah.spaces.settings import Hyperparameter, Range, choice, count, positive
 
 @dataclass(frozen=True)
 class Component:
+    """One option for a slot of a pipeline, such as a classifier, with the settings it offers."""
+
     title: str = ""
     """Its part of a trial's name, which may quote its settings."""
     maker: str | None = None
-    """The import path of what builds it from its settings."""
+    """What builds it from its settings: a key of `makers.MAKERS`, or a user's import path."""
     hyperparameters: Mapping[str, Hyperparameter] = field(default_factory=dict)
     fixed: Mapping[str, Setting] = field(default_factory=dict)
+    """Arguments that it is always built with."""
     sparse: bool = True
+    """Whether it takes sparse matrices."""
     negative: bool = True
+    """Whether it takes negative values."""
     missing: bool = False
     """Whether it takes missing values, and with them categories as codes."""
     scaled: bool = True
@@ -50,34 +55,36 @@ def _switch(default: bool, tried: bool = False) -> Hyperparameter:
 
 
 def _weighting(scheme: str, **hyperparameters: Hyperparameter) -> Component:
-    maker = "pilah.models.features.weighting:TermWeighting"
-    return Component(scheme, maker, _VOCABULARY | hyperparameters, {"scheme": scheme})
+    return Component(scheme, "term-weighting", _VOCABULARY | hyperparameters, {"scheme": scheme})
 
 
 def _linear(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = None) -> Component:
     hyperparameters = {"C": positive(1.0, tried), "class_weight": _BALANCE}
     hyperparameters |= {"bayes": bayes} if bayes else {}
-    maker = "pilah.models.classifiers.linear:OneAgainstRest"
-    return Component(title, maker, hyperparameters, {"loss": loss}, negative=bayes is None)
+    return Component(
+        title, "one-against-rest", hyperparameters, {"loss": loss}, negative=bayes is None
+    )
 
 
-def _forest(title: str, name: str) -> Component:
-    maker = f"sklearn.ensemble:{name}"
+def _forest(title: str, maker: str) -> Component:
     return Component(title, maker, _FOREST, missing=True, scaled=False, grows_by="n_estimators")
 
 
 def _selector(score: str, title: str) -> Component:
     hyperparameters = {"k": Hyperparameter(1000, Range(0.05, 0.9), bounds=_SHARE_OR_COUNT)}
-    maker = "pilah.models.selection:TopFeatures"
     return Component(
-        title, maker, hyperparameters, {"score": score}, negative=score != "chi2", scaled=False
+        title,
+        "top-features",
+        hyperparameters,
+        {"score": score},
+        negative=score != "chi2",
+        scaled=False,
     )
 
 
 def _resampler(method: str, synthetic: bool = True, **hyperparameters: Hyperparameter) -> Component:
     hyperparameters |= {"neighbours": count(5)} if synthetic else {}
-    maker = "pilah.models.resampling:Resampler"
-    return Component(method, maker, hyperparameters, {"method": method}, scaled=synthetic)
+    return Component(method, "resampler", hyperparameters, {"method": method}, scaled=synthetic)
 
 
 NOTHING = Component(missing=True, scaled=False)
@@ -105,7 +112,7 @@ SLOTS: dict[str, dict[str, Component]] = {
     "features": {
         "words": Component(
             "word {ngrams}",
-            "pilah.models.features.counting:TermCounter",
+            "term-counter",
             {
                 "ngrams": choice(*_NGRAMS, tried=("1-1", "1-2", "1-3")),
                 "edges": _switch(False),
@@ -115,13 +122,13 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "chars": Component(
             "char {ngrams}",
-            "pilah.models.features.counting:TermCounter",
+            "term-counter",
             {"ngrams": Hyperparameter("2-5", ("2-4", "2-5"), _NGRAMS)},
             {"unit": "char"},
         ),
         "concepts": Component(
             "concepts {kinds}",
-            "pilah.models.features.concepts:BagOfConcepts",
+            "bag-of-concepts",
             {
                 "kinds": choice(
                     *("UBTK", "UB", "UT", "UK", "UBT", "UBK", "BT", "BK", "BTK", "TK", "UTK"),
@@ -132,7 +139,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "embeddings": Component(
             "embeddings",
-            "pilah.models.features.embedding:SentenceEmbedder",
+            "sentence-embedder",
             {
                 "model": Hyperparameter(
                     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", free=True
@@ -149,24 +156,22 @@ SLOTS: dict[str, dict[str, Component]] = {
     "encoding": {
         "auto": NOTHING,
         "onehot": Component(
-            maker="sklearn.preprocessing:OneHotEncoder",
+            maker="one-hot-encoder",
             hyperparameters={"max_categories": count(64, least=2)},
             fixed={"handle_unknown": "ignore", "sparse_output": False, "dtype": "float32"},
         ),
-        "target": Component("target-encoded", "pilah.spaces.makers:target_encoder"),
+        "target": Component("target-encoded", "target-encoder"),
     },
     "scaler": {
         "auto": NOTHING,
         "none": NOTHING,
-        "standard": Component(maker="sklearn.preprocessing:StandardScaler"),
-        "minmax": Component(maker="sklearn.preprocessing:MinMaxScaler", fixed={"clip": True}),
-        "quantile": Component(
-            "quantiles", "sklearn.preprocessing:QuantileTransformer", fixed={"n_quantiles": 100}
-        ),
+        "standard": Component(maker="standard-scaler"),
+        "minmax": Component(maker="min-max-scaler", fixed={"clip": True}),
+        "quantile": Component("quantiles", "quantile-scaler", fixed={"n_quantiles": 100}),
     },
     "selector": {
         "none": NOTHING,
-        "cfs": Component("cfs", "pilah.models.selection:CorrelationSubset", scaled=False),
+        "cfs": Component("cfs", "correlation-subset", scaled=False),
         "chi2": _selector("chi2", "chi2"),
         "mutual-information": _selector("mutual_information", "mutual information"),
     },
@@ -187,13 +192,13 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "softmax": Component(
             "softmax regression",
-            "sklearn.linear_model:LogisticRegression",
+            "logistic-regression",
             {"C": positive(1.0, Range(0.01, 1000.0, log=True)), "class_weight": _BALANCE},
             {"max_iter": 300},
         ),
         "svm": Component(
             "{kernel} svm",
-            "pilah.models.classifiers.svm:KernelSVM",
+            "kernel-svm",
             {
                 "kernel": choice("rbf", "linear", "poly", "sigmoid"),
                 "C": positive(1.0, Range(0.3, 300.0, log=True)),
@@ -204,21 +209,21 @@ SLOTS: dict[str, dict[str, Component]] = {
             growth=2.2,
         ),
         "multinomial-bayes": Component(
-            "multinomial bayes", "sklearn.naive_bayes:MultinomialNB", _ALPHA, negative=False
+            "multinomial bayes", "multinomial-bayes", _ALPHA, negative=False
         ),
         "complement-bayes": Component(
-            "complement bayes", "sklearn.naive_bayes:ComplementNB", _ALPHA, negative=False
+            "complement bayes", "complement-bayes", _ALPHA, negative=False
         ),
         "gaussian-bayes": Component(
             "gaussian bayes",
-            "pilah.models.classifiers.bayes:GaussianBayes",
+            "gaussian-bayes",
             {"var_smoothing": positive(1e-9, Range(1e-9, 0.1, log=True))},
             missing=True,
             scaled=False,
         ),
         "c45": Component(
             "c4.5",
-            "pilah.models.classifiers.c45:C45Classifier",
+            "c45",
             {
                 "pruning": choice("error", "reduced-error", "none", tried=True),
                 "confidence": Hyperparameter(0.25, bounds=Range(1e-6, 0.5)),
@@ -227,11 +232,11 @@ SLOTS: dict[str, dict[str, Component]] = {
             missing=True,
             scaled=False,
         ),
-        "forest": _forest("random forest", "RandomForestClassifier"),
-        "extra-trees": _forest("extra trees", "ExtraTreesClassifier"),
+        "forest": _forest("random forest", "random-forest"),
+        "extra-trees": _forest("extra trees", "extra-trees"),
         "lightgbm": Component(
             "lightgbm",
-            "pilah.models.classifiers.boosting:BoostedTrees",
+            "boosted-trees",
             {
                 "n_estimators": count(100, Range(40, 400, log=True)),
                 "learning_rate": positive(0.1, Range(0.03, 0.3, log=True)),
@@ -251,7 +256,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "mlp": Component(
             "neural network",
-            "pilah.spaces.makers:network",
+            "neural-network",
             {
                 "width": count(64, (32, 64, 128)),
                 "depth": count(1, (1, 2)),
@@ -262,7 +267,7 @@ SLOTS: dict[str, dict[str, Component]] = {
         ),
         "neighbours": Component(
             "nearest neighbours",
-            "sklearn.neighbors:KNeighborsClassifier",
+            "nearest-neighbours",
             {
                 "n_neighbors": count(5, Range(3, 40, log=True)),
                 "weights": choice("uniform", "distance", tried=True),

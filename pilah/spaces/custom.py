@@ -33,7 +33,7 @@ def _declared(slot: str, maker: Any, path: str) -> Component:
     """A declaration read from the estimator's own parameters and scikit-learn tags."""
     from sklearn.utils import get_tags
 
-    from pilah.models.persistence import check_storable
+    from pilah.models.persistence.custom import check_storable
 
     try:
         estimator = maker()

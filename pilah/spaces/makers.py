@@ -1,16 +1,36 @@
-"""Builders for the components whose settings are not simply an estimator's arguments."""
+"""What builds each built-in step from its settings, under the stable key that the step carries.
 
-from sklearn.model_selection import KFold
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import TargetEncoder
+The keys are hashed into the names of stored results, so they stay when code moves.
+"""
+
+from typing import Any
+
+from pilah.models.catalog import ESTIMATORS
+
+MAKERS = {key: estimator.path for key, estimator in ESTIMATORS.items()} | {
+    "imputer": "sklearn.impute:SimpleImputer",
+    "standard-scaler": "sklearn.preprocessing:StandardScaler",
+    "min-max-scaler": "sklearn.preprocessing:MinMaxScaler",
+    "quantile-scaler": "sklearn.preprocessing:QuantileTransformer",
+    "one-hot-encoder": "sklearn.preprocessing:OneHotEncoder",
+    "ordinal-encoder": "sklearn.preprocessing:OrdinalEncoder",
+    "target-encoder": "pilah.models.features.encoding:KFoldTargetEncoder",
+    "resampler": "pilah.models.resampling:Resampler",
+    "logistic-regression": "sklearn.linear_model:LogisticRegression",
+    "multinomial-bayes": "sklearn.naive_bayes:MultinomialNB",
+    "complement-bayes": "sklearn.naive_bayes:ComplementNB",
+    "random-forest": "sklearn.ensemble:RandomForestClassifier",
+    "extra-trees": "sklearn.ensemble:ExtraTreesClassifier",
+    "boosted-trees": "pilah.models.classifiers.boosting:BoostedTrees",
+    "neural-network": "pilah.spaces.makers:network",
+    "nearest-neighbours": "sklearn.neighbors:KNeighborsClassifier",
+}
 
 
-def network(width: int, depth: int, alpha: float, epochs: int, solver: str) -> MLPClassifier:
+def network(width: int, depth: int, alpha: float, epochs: int, solver: str) -> Any:
+    """A multi-layer perceptron with `depth` hidden layers of one `width`."""
+    from sklearn.neural_network import MLPClassifier
+
     return MLPClassifier(
         (width,) * depth, solver=solver, alpha=alpha, max_iter=epochs, learning_rate_init=0.003
     )
-
-
-def target_encoder() -> TargetEncoder:
-    # Stratified inner folds would refuse a class of fewer than five rows.
-    return TargetEncoder(cv=KFold(5, shuffle=True, random_state=0))

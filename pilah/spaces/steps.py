@@ -8,6 +8,7 @@ from typing import Any, Self
 from pilah.fingerprints import fingerprint
 from pilah.records import Setting
 from pilah.spaces.importing import imported
+from pilah.spaces.makers import MAKERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,7 @@ class Step:
     """How to build an estimator, and what feeds it. Without inputs it takes the typed rows."""
 
     maker: str
+    """A key of `MAKERS`, or the import path of a user's own estimator."""
     settings: Mapping[str, Any]
     inputs: tuple["Step", ...] = ()
     learns: bool = True
@@ -26,6 +28,7 @@ class Step:
     costly: bool = False
     """Whether it is worth computing in pieces on all workers, and keeping on disk."""
     grows_by: str | None = None
+    """The setting that counts its trees, if a larger model can be grown from a smaller one."""
 
     @cached_property
     def key(self) -> str:
@@ -41,7 +44,7 @@ class Step:
         return self.supervised or any(step.per_label for step in self.inputs)
 
     def build(self, seed: int) -> Any:
-        estimator = imported(self.maker)(**self.settings)
+        estimator = imported(MAKERS.get(self.maker, self.maker))(**self.settings)
         if getattr(estimator, "random_state", 0) is None:
             estimator.set_params(random_state=seed)
         return estimator

@@ -2,7 +2,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import skops.io
 from scipy import sparse
 from sklearn.datasets import load_digits, load_wine
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
@@ -79,11 +78,3 @@ def test_a_large_vocabulary_is_never_made_dense():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2000 * 50_000 * 8 / 20
-
-
-def test_a_saved_model_needs_only_its_own_class_trusted():
-    model = GaussianBayes().fit([[0], [2], [4], [6]], [0, 0, 1, 1])
-    saved = skops.io.loads(
-        skops.io.dumps(model), trusted=["pilah.models.classifiers.bayes.GaussianBayes"]
-    )
-    assert saved.predict([[1], [5]]).tolist() == [0, 1]

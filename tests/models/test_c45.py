@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -152,13 +151,6 @@ def test_a_tree_may_be_deeper_than_python_can_recurse():
     model = C45Classifier("none", min_leaf=1).fit(X, y, np.ones(depth, dtype=bool))
     assert model.n_leaves_ == depth + 1
     assert (model.predict(X) == y).all()
-
-
-def test_a_saved_tree_needs_only_its_own_class_trusted(weather):
-    saved = skops.io.loads(
-        skops.io.dumps(weather), trusted=["pilah.models.classifiers.c45.C45Classifier"]
-    )
-    assert saved.predict(WEATHER[:, :4]).tolist() == WEATHER[:, 4].tolist()
 
 
 def test_categories_that_are_not_codes_are_refused():

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import cross_val_score
@@ -11,6 +10,7 @@ from sklearn.utils import estimator_checks
 from pilah.errors import InputError
 from pilah.models.features.concepts import BagOfConcepts
 from pilah.models.features.preparation import TextPreparer
+from tests.models.stored_steps import reloaded
 
 TEXTS = ["harga saham naik", "harga saham turun", "tim bola menang", "harga tiket bola"]
 CLASSES = [0, 0, 1, 1]
@@ -105,7 +105,7 @@ def test_unknown_kinds_are_refused(kinds):
 def test_a_saved_bag_counts_what_the_fitted_one_did():
     texts, classes = noise(100)
     concepts = BagOfConcepts(keywords=((0, "w1 w2"),)).fit(texts, classes)
-    loaded = skops.io.loads(skops.io.dumps(concepts), trusted=[BagOfConcepts])
+    loaded = reloaded(concepts)
     assert loaded.transform(texts).tolist() == concepts.transform(texts).tolist()
 
 

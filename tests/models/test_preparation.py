@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from sklearn.base import clone
 
 from pilah.models.features.preparation import TextPreparer
 from pilah.records import WordLists
 from pilah.text.preparation import Preparation
+from tests.models.stored_steps import reloaded
 
 LISTS = WordLists(slang=(("nakes", "petugas"),), stop_words=("dok",), protected=("menangis",))
 
@@ -25,6 +25,6 @@ def test_a_table_or_a_single_text_is_refused_and_not_misread():
 
 def test_word_lists_travel_inside_the_saved_model():
     preparer = clone(TextPreparer(Preparation(stem=True, lists=LISTS)))
-    loaded = skops.io.loads(skops.io.dumps(preparer), trusted=[TextPreparer])
+    loaded = reloaded(preparer)
     assert loaded.preparation == preparer.preparation
     assert loaded.transform(["Dok nakes menangis"]).tolist() == ["tugas menangis"]

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-import skops.io
 from scipy import sparse
 from sklearn.feature_selection import chi2
 from sklearn.metrics import mutual_info_score
@@ -102,11 +101,3 @@ def test_k_is_a_count_or_a_share(terms, score, k, kept):
     support = TopFeatures().set_params(score=score, k=k).fit(*terms).get_support()
     assert support.sum() == kept
     assert support[-3:].all()
-
-
-@pytest.mark.parametrize("selector", SELECTORS)
-def test_a_saved_selector_needs_only_its_own_class_trusted(selector):
-    X = np.column_stack([np.zeros(20), np.arange(20) % 2])
-    saved = skops.io.dumps(selector.fit(X, X[:, 1].astype(int)))
-    loaded = skops.io.loads(saved, trusted=[f"pilah.models.selection.{type(selector).__name__}"])
-    assert loaded.transform([[7, 8]]).tolist() == [[8]]

@@ -25,8 +25,10 @@ def test_every_component_fits_saves_and_predicts_as_it_did(slot, name, made):
     space = {"classifier": {"logistic": {}}, slot: {name: small}}
     study = searched(frame, space=space, trials=1, folds=2)
 
-    loaded = persistence.loads(fit_final(Objective(study), study.trial(0)).model)
+    saved = fit_final(Objective(study), study.trial(0)).model
+    loaded = persistence.loads(saved)
 
+    assert not persistence.needs_skops(saved), "it needs an entry in the catalog, or a converter"
     assert loaded.answers(frame).equals(study.models[0].answers(frame))
     assert loaded.predict_proba(frame).sum(axis=1) == pytest.approx(1)
 

@@ -1,6 +1,7 @@
-"""Make a small store from the bundled example, which every later version must open.
+"""Make a small store of text, table and multi-label ensembles, which every later version must open.
 
-Run it once for each new format version, and keep the earlier stores.
+Run it once for each new format version, and keep the earlier stores. It uses only what the first
+release had, so that it also runs with that release on PYTHONPATH.
 """
 
 import json
@@ -9,31 +10,85 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import pilah
 from pilah.records import FORMAT_VERSION
 
-SPACE = """
+DEFAULTS = "defaults: {sampler: grid, folds: 2}\n"
+SPACES = {
+    "text": """
 text: {stem: true, slang: true}
 weighting: {tfidf: {min_df: 3}}
-classifier: {nb-svm: {}, complement-bayes: {}, lightgbm: {n_estimators: 3}}
-defaults: {sampler: grid, folds: 2}
-ensembles: [{head: blend, thresholds: prior}]
-"""
-TEXTS = ["anak demam tinggi sudah 3 hari", "menu mpasi biar bb naik", "antrean bpjs lama bgt", ""]
+pipelines:
+  - classifier: {nb-svm: {}, complement-bayes: {}, lightgbm: {n_estimators: 3}}
+  - {features: {chars: {ngrams: 3-3}}, selector: {chi2: {k: 40}}, classifier: {svm: {}}}
+  - {features: {concepts: {}}, classifier: {multinomial-bayes: {}}}
+ensembles: [{head: stack, thresholds: prior}]
+""",
+    "table": """
+pipelines:
+  - classifier: {forest: {n_estimators: 3}, c45: {}, gaussian-bayes: {}, neighbours: {}}
+  - {encoding: target, scaler: quantile, classifier: {mlp: {width: 4, epochs: 40}}}
+  - {selector: cfs, resampler: smote, classifier: {softmax: {}}}
+ensembles: [{head: stack}]
+""",
+    "labels": """
+classifier: {extra-trees: {n_estimators: 3}, logistic: {}, lightgbm: {n_estimators: 3}}
+ensembles: [{head: blend}]
+""",
+}
+SEARCHES = {
+    "text": {"data": "example", "name": "text"},
+    "table": {"data": "table.csv", "label": "status"},
+    "labels": {"data": "labels.csv", "label": ["short", "light"], "name": "labels"},
+}
+"""By model. The table's study is left to be named automatically."""
+TEXTS = ["anak demam tinggi sudah 3 hari", "menu mpasi biar bb naik", "antrean bpjs lama bgt"]
+
+
+def write_data():
+    random, rows = np.random.default_rng(0), 200
+    height, weight = random.normal(85, 8, rows).round(1), random.normal(11, 2, rows).round(1)
+    village = random.choice(["Sukamaju", "Cibodas", "Mekarsari"], rows)
+    short, light = (85 - height) / 8 + (village == "Cibodas"), (11 - weight) / 2
+    short, light = (risk + random.normal(0, 0.8, rows) for risk in (short, light))
+    weight[random.random(rows) < 0.1] = np.nan
+    table = pd.DataFrame({"height": height, "weight": weight, "village": village})
+    status = np.select([short + light > 1.5, short + light > 0], ["stunted", "at risk"], "normal")
+    table.assign(status=status)[:180].to_csv("table.csv", index=False)
+    labels = table.assign(short=1 * (short > 0.5), light=1 * (light > 0.3))
+    labels[:180].to_csv("labels.csv", index=False)
+    return {"text": pd.DataFrame({"text": TEXTS}), "table": table[180:], "labels": table[180:]}
+
+
+def searched(model, rows):
+    """Search, make a single trial the champion and then the ensemble, and note what they give."""
+    Path(f"{model}.yaml").write_text(DEFAULTS + SPACES[model], encoding="utf-8")
+    options = SEARCHES[model] | {"space": f"{model}.yaml", "model": model, "jobs": 1}
+    outcome = pilah.search(**options)
+    study = outcome.study.name
+    ensemble = max((t for t in outcome.trials if t.members), key=lambda t: len(t.members)).number
+    versions = [pilah.register(study, number).version for number in (0, ensemble)]
+    for version in versions:
+        pilah.promote(f"{model}/{version}", force=True)
+    answers = pilah.load_model(model).answers(rows).drop(columns="review_reason", errors="ignore")
+    return {
+        "options": options,
+        "study": study,
+        "scores": {trial.number: trial.score for trial in outcome.trials},
+        "ensemble": ensemble,
+        "champions": versions,
+        "rows": rows.to_dict("list"),
+        "answers": answers.to_dict("list"),
+    }
+
 
 if __name__ == "__main__":
     target = Path(__file__).resolve().parent / f"format-{FORMAT_VERSION}"
     with tempfile.TemporaryDirectory(prefix="pilah") as folder, chdir(folder):
-        Path("space.yaml").write_text(SPACE, encoding="utf-8")
-        outcome = pilah.search("example", space="space.yaml", name="stored", model="stored")
-        pilah.register("stored", 3)
-        pilah.promote("stored")
-        answers = pilah.predict("stored", pd.DataFrame({"text": TEXTS}))
-        expected = {
-            "scores": {trial.number: trial.score for trial in outcome.trials},
-            "answers": answers.to_dict("list"),
-        }
+        expected = {model: searched(model, rows) for model, rows in write_data().items()}
         Path("expected.json").write_text(json.dumps(expected), encoding="utf-8")
-        shutil.make_archive(str(target), "zip")
+        # Every version holds a copy of pilah's code, and only a solid archive stores those once.
+        shutil.make_archive(str(target), "xztar")

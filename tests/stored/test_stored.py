@@ -1,31 +1,112 @@
 """Studies and models that an earlier version stored, in another folder, still open whole."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
+import tarfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import sklearn
 
 import pilah
+from pilah.execution.inline import Inline
 from pilah.records import FORMAT_VERSION
+from pilah.workflows.search import entry
+
+PLAIN_MLFLOW = """
+import sys, mlflow, pandas
+if sys.argv[1] == "imported":
+    import pilah
+answers = mlflow.pyfunc.load_model(sys.argv[2]).predict(pandas.read_csv("rows.csv"))
+answers.to_csv("answers.csv", index=False)
+print(sys.modules["pilah"].__file__)
+"""
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_stored_project_opens_whole(project, version):
-    shutil.unpack_archive(Path(__file__).with_name(f"format-{version}.zip"), project)
-    expected = json.loads((project / "expected.json").read_text(encoding="utf-8"))
-    answers = pd.DataFrame(expected["answers"])
+@pytest.fixture(scope="module", params=range(1, FORMAT_VERSION + 1), ids="format {}".format)
+def unpacked(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder, request.param
 
-    trials = pilah.trials("stored")
+
+@pytest.fixture
+def stored(unpacked, project, monkeypatch):
+    """By model, what its study and its champion gave when they were made."""
+    monkeypatch.setattr(entry, "_executor", lambda request: Inline())
+    shutil.copytree(unpacked[0], project, dirs_exist_ok=True)
+    return json.loads(Path("expected.json").read_text(encoding="utf-8"))
+
+
+def assert_answers(answers, expected):
+    wanted = pd.DataFrame(expected["answers"]).fillna("")
+    pd.testing.assert_frame_equal(
+        answers[wanted.columns].fillna(""), wanted, check_dtype=False, atol=1e-6
+    )
+
+
+def answers_of(model, expected):
+    return pilah.load_model(model).answers(pd.DataFrame(expected["rows"]))
+
+
+@pytest.mark.parametrize("model", ["text", "table", "labels"])
+def test_a_study_and_its_ensemble_give_what_they_gave(stored, unpacked, model):
+    expected, study = stored[model], stored[model]["study"]
+    trials = pilah.trials(study)
     assert {str(trial.number): trial.score for trial in trials} == expected["scores"]
     assert all(trial.run_id for trial in trials)
-    with pytest.warns(UserWarning, match="not checked" if version == 1 else "no prediction"):
-        predicted = pilah.predict("stored", answers[["text"]])
-    pd.testing.assert_frame_equal(predicted[answers.columns], answers)
-    assert (predicted["review_reason"] == "not checked").all() == (version == 1)
-    assert "blend of" in pilah.report("stored").path.read_text(encoding="utf-8")
+    answers = answers_of(model, expected)
+    assert_answers(answers, expected)
+    assert (answers["review_reason"] == "not checked").all() == (unpacked[1] == 1)
 
-    continued = pilah.search("example", space="space.yaml", name="stored", model="stored")
-    assert (len(continued.trials), continued.fresh) == (len(trials), False)
-    assert pilah.register("stored", 2).version > 1
+    continued = pilah.search(**expected["options"])
+    assert (continued.study.name, len(continued.trials)) == (study, len(trials))
+    assert not continued.fresh
+
+
+def test_the_commands_work_on_a_stored_project(stored, unpacked):
+    assert pilah.compare([expected["study"] for expected in stored.values()], rows="study")
+    for model, expected in stored.items():
+        study, (single, ensemble) = expected["study"], expected["champions"]
+        # The ensemble's final fit is in the study's folder, and is registered without a new fit.
+        pilah.register(study, expected["ensemble"], model=f"{model} again")
+        assert_answers(answers_of(f"{model} again/1", expected), expected)
+        assert (pilah.load_model(f"{model} again/1").profile is None) == (unpacked[1] == 1)
+
+        pilah.rollback(model)
+        assert answers_of(model, expected).equals(answers_of(f"{model}/{single}", expected))
+        pilah.promote(f"{model}/{ensemble}", force=True)
+        assert_answers(answers_of(model, expected), expected)
+
+    table = stored["table"]
+    assert "stack of" in pilah.report(table["study"]).path.read_text(encoding="utf-8")
+    refitted = pilah.register(table["study"], 3).version
+    assert refitted > max(table["champions"])
+    assert pilah.promote(f"table/{refitted}", dry_run=True)
+
+
+@pytest.mark.parametrize("unpacked", [1], indirect=True)
+@pytest.mark.parametrize("which", ["imported", "its own copy"])
+def test_plain_mlflow_loads_a_folder_of_format_1(stored, which):
+    expected = stored["table"]
+    pd.DataFrame(expected["rows"]).to_csv("rows.csv", index=False)
+    files = [f for f in Path().rglob("model.skops") if b"C45Classifier" in f.read_bytes()]
+    folder = max(files, key=lambda file: file.stat().st_size).parents[1]
+    pins = (folder / "requirements.txt").read_text(encoding="utf-8").split()
+    if which == "its own copy" and f"scikit-learn=={sklearn.__version__}" not in pins:
+        pytest.skip("the copy needs the scikit-learn that its folder pins")
+    root = str(Path(pilah.__file__).parents[1])
+    used = subprocess.check_output(
+        [sys.executable, "-c", PLAIN_MLFLOW, which, str(folder)],
+        text=True,
+        env=os.environ | {"PYTHONPATH": root},
+    )
+    assert (used.strip() == pilah.__file__) == (which == "imported")
+    assert_answers(pd.read_csv("answers.csv"), expected)

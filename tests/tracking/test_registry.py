@@ -167,11 +167,11 @@ def test_pilahs_loader_runs_nothing_from_a_tampered_model():
         source.write_text("open('ran', 'w')")
     assert len(load_model("clinic/1").predict(rows)) == 100
 
-    [saved] = Path().rglob("model.skops")
+    [saved] = Path().rglob("model.zip")
     with zipfile.ZipFile(io.BytesIO(saved.read_bytes())) as old, zipfile.ZipFile(saved, "w") as new:
         for member in old.namelist():
-            new.writestr(member, old.read(member).replace(b"pilah.models.head", b"pilah_model"))
-    with pytest.raises(InputError, match=r"pilah_model\.Head"):
+            new.writestr(member, old.read(member).replace(b'"head"', b'"pilah_loader:Head"'))
+    with pytest.raises(InputError, match=r"pilah_loader:Head"):
         load_model("clinic/1")
     assert not Path("ran").exists()
 

@@ -121,7 +121,7 @@ def test_the_advice_for_lost_files_brings_the_champion_back(search, loss):
     if loss == "missing":
         shutil.rmtree("mlruns/mlartifacts")
     else:
-        os.truncate(next(Path().rglob("model.skops")), 100)
+        os.truncate(next(Path().rglob("model.zip")), 100)
 
     with pytest.raises(PilahError, match=f"{loss}.*register s --trial {best.number} --model data"):
         pilah.load_model("data")

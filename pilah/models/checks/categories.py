@@ -20,6 +20,8 @@ _ROUTINE_SHARE = 0.1
 
 @dataclass(frozen=True)
 class CategoryProfile:
+    """The categories that a column had in training, to notice unseen ones and shifted shares."""
+
     names: tuple[str, ...]
     """The commonest categories, commonest first."""
     others: tuple[int, ...]

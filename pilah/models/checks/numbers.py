@@ -16,6 +16,8 @@ _SENTINEL_SHARE = 0.02
 
 @dataclass(frozen=True)
 class NumberProfile:
+    """The distribution that a number column had in training, to notice outliers and drift."""
+
     ranges: Ranges
     codes: tuple[float, ...]
     """Values outside the expected range that training used on purpose, such as 99 for "other"."""

@@ -1,25 +1,23 @@
 """A summary of a model's training data. It holds counts and ranges, and nobody's row."""
 
-import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pilah.models.checks.categories import CategoryProfile
 from pilah.models.checks.numbers import NumberProfile
-from pilah.models.checks.ranges import Ranges
 from pilah.models.checks.texts import TextProfile
 from pilah.records import Array, Column, Dataset
 
-_KINDS: dict[str, Any] = {"number": NumberProfile, "category": CategoryProfile, "text": TextProfile}
 _MOST_CLASS_ROWS = 2_000
 
 
 @dataclass(frozen=True)
 class ColumnProfile:
+    """What one column held in training, against which new rows' cells are checked."""
+
     name: str
     role: str
     title: str
@@ -27,12 +25,14 @@ class ColumnProfile:
     gaps: int
     """The training rows in which it was missing."""
     reliance: float
-    """How much erasing it changes the answers. From 1 upwards, the model leans on it."""
+    """How much erasing it changes the answers. From 1 upwards, the model relies on it."""
     values: NumberProfile | CategoryProfile | TextProfile
 
 
 @dataclass(frozen=True)
 class Profile:
+    """A summary of the training data, by which a model notices rows and files unlike it."""
+
     rows: int
     columns: tuple[ColumnProfile, ...]
     """In the order of the schema's."""
@@ -40,13 +40,6 @@ class Profile:
     """For each label, how many validation rows were given each class."""
     width: int = 0
     """How many columns the training file had, whether or not they were used."""
-
-    # skops would write a node for every word and number; one string is one node.
-    def __getstate__(self) -> dict[str, str]:
-        return {"json": json.dumps(asdict(self))}
-
-    def __setstate__(self, state: dict[str, str]) -> None:
-        vars(self).update(json.loads(state["json"], object_hook=_record))
 
 
 def profile_of(data: Dataset, predicted: Array, reliance: Mapping[str, float]) -> Profile:
@@ -88,17 +81,3 @@ def _class_rows(targets: Array) -> Iterator[Array]:
     for codes in targets.T:
         for rows in pd.Series(codes).groupby(codes).indices.values():
             yield rows[:: len(rows) // _MOST_CLASS_ROWS + 1]
-
-
-def _record(fields: dict[str, Any]) -> Any:
-    """Rebuild what `asdict` took apart. JSON's objects arrive innermost first."""
-    fields = {name: _tuples(value) for name, value in fields.items()}
-    if "plausible" in fields:
-        return Ranges(**fields)
-    if "role" in fields:
-        return ColumnProfile(**fields | {"values": _KINDS[fields["role"]](**fields["values"])})
-    return fields
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value

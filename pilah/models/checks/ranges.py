@@ -27,7 +27,10 @@ ANY: Range = (-inf, inf)
 
 @dataclass(frozen=True)
 class Ranges:
-    """Three ranges, each within the next. They are rounded, so no end is one row's value."""
+    """Three nested ranges of a number column, by which a new value is judged.
+
+    Their ends are rounded, so that none gives away one training row's value.
+    """
 
     usual: Range = ANY
     """Holds nearly all the training values."""

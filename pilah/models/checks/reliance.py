@@ -1,11 +1,10 @@
-"""Which columns a model leans on, measured by erasing them from a sample of its training rows."""
+"""Which columns a model relies on, measured by erasing them from a sample of its training rows."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import _safe_indexing
 
 from pilah.models.checks.profile import gaps_of, next_to_none
 from pilah.models.features.columns import Columns
@@ -16,12 +15,12 @@ SAMPLE_ROWS = 160
 
 _GROUPS = 40
 _LEAST_CHANGE, _ENOUGH_CHANGE = 0.04, 0.1
-"""A model leans on a column if erasing it changes enough, or at least half of what erasing the
-weightiest column does. From the least change upwards, a quarter of that will do."""
+"""A model relies on a column if erasing it changes enough, or at least half of what erasing the
+most important column does. From the least change upwards, a quarter of that will do."""
 
 
 def reliance_of(model: Model, data: Dataset, rows: int = SAMPLE_ROWS) -> dict[str, float]:
-    """By column: 1 or more if the model leans on it, and otherwise less.
+    """By column: 1 or more if the model relies on it, and otherwise less.
 
     Texts and categories that often have gaps are left out, because no fault in one stops an answer.
     """
@@ -53,6 +52,8 @@ def _balanced_sample(targets: Array, size: int) -> Array:
 
 
 class _Eraser:
+    """Measures how a model's predictions for a sample change when columns are made missing."""
+
     def __init__(self, model: Model, sample: pd.DataFrame) -> None:
         self.model, self.sample = model, sample
         self.outputs: dict[str, Any] = {}
@@ -83,7 +84,7 @@ class _Eraser:
                 gap = np.nan if rows[name].dtype.kind == "f" else ""
                 rows[name] = rows[name].mask(turn == index, gap)
         kept = self._text_steps_without({name for group in groups for name in group})
-        outputs = {key: _safe_indexing(self.outputs[key], again) for key in kept}
+        outputs = {key: self.outputs[key][again] for key in kept}
         erased, whole = self.model.predict_typed(rows, outputs), self.whole[again]
         assert erased.probabilities is not None and whole.probabilities is not None
         moved = np.abs(erased.probabilities - whole.probabilities).sum(axis=2) / 2

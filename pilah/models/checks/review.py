@@ -36,7 +36,7 @@ class Review:
     marks: dict[str, Array] = field(default_factory=dict)
     """The rows to which each reason applies."""
     ignorable: dict[str, Array] = field(default_factory=dict)
-    """By column, the implausible cells of columns that the model does not lean on."""
+    """By column, the implausible cells of columns that the model does not rely on."""
 
     def mark(self, reason: str, rows: Array) -> None:
         if rows.any():

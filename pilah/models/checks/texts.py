@@ -28,6 +28,8 @@ _LETTERS = bytes(c if c > 127 or chr(c).isalpha() else 32 for c in range(256))
 
 @dataclass(frozen=True)
 class TextProfile:
+    """The common words of a text column in training, to notice texts made of unknown words."""
+
     words: tuple[str, ...]
     """Those that many different texts have, commonest first."""
     known_share: float

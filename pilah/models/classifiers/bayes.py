@@ -8,7 +8,6 @@ from scipy import sparse
 from scipy.special import logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -22,13 +21,16 @@ from pilah.models.contingency import (
     row_of_each,
     stored,
 )
+from pilah.models.sklearn_private import Interval, check_parameters
 
 _ROUNDING = 1e-12
 _FAR_FROM_ZERO = 1e8
 
 
 class GaussianBayes(ClassifierMixin, BaseEstimator):
-    """Each number is normal within a class, and each category has a frequency smoothed by `alpha`.
+    """Naive Bayes for numbers and categories together, with missing values, dense or sparse.
+
+    Each number is normal within a class, and each category has a frequency smoothed by `alpha`.
 
     `var_smoothing` times the largest variance of a column is added to every variance, as in
     scikit-learn's GaussianNB. Missing values and unseen categories are no evidence either way.
@@ -45,7 +47,7 @@ class GaussianBayes(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: Array, categorical: Array | None = None) -> Self:
         """`categorical` marks the columns that hold codes 0, 1, 2 and so on."""
-        self._validate_params()
+        check_parameters(self)
         X, y = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(y)
         self.classes_, y, self.class_count_ = np.unique(y, return_inverse=True, return_counts=True)

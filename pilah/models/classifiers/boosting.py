@@ -20,9 +20,9 @@ _INPUT: dict[str, Any] = {
 
 
 class BoostedTrees(ClassifierMixin, BaseEstimator):
-    """Gradient-boosted trees on one thread, told which columns are categories.
+    """LightGBM's gradient-boosted trees on one thread. `fit` takes which columns are categories.
 
-    The fitted state is LightGBM's own text format, so that a saved model holds no foreign object.
+    `trees_` holds the fitted trees in LightGBM's own text format.
     """
 
     def __init__(

@@ -12,7 +12,7 @@ from pilah.records import Array
 
 
 class MarginClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """Takes dense or sparse rows, and predicts the class with the widest margin."""
+    """The base of classifiers that predict the class with the highest `decision_function`."""
 
     classes_: Array
 

@@ -67,15 +67,17 @@ class KernelSVM(MarginClassifier):
         return self
 
     def _margins(self, X: Any) -> Array:
-        return np.concatenate([self._duels(block) for _, block in self._kernel(X, self.vectors_)])
+        return np.concatenate(
+            [self._one_vs_one(block) for _, block in self._kernel(X, self.vectors_)]
+        )
 
-    def _duels(self, kernel: Array) -> Array:
+    def _one_vs_one(self, kernel: Array) -> Array:
         edges = np.concatenate([[0], np.cumsum(self.n_support_)])
         owned = [slice(*edges[c : c + 2]) for c in range(len(self.classes_))]
-        pulls = [kernel[:, vectors] @ self.dual_coef_[:, vectors].T for vectors in owned]
+        sums = [kernel[:, vectors] @ self.dual_coef_[:, vectors].T for vectors in owned]
         margins = np.full((len(self.classes_), len(kernel)), np.inf)
         for pair, (i, j) in enumerate(zip(*np.triu_indices(len(owned), 1), strict=True)):
-            margin = pulls[i][:, j - 1] + pulls[j][:, i] + self.intercept_[pair]
+            margin = sums[i][:, j - 1] + sums[j][:, i] + self.intercept_[pair]
             margins[i], margins[j] = np.minimum(margins[i], margin), np.minimum(margins[j], -margin)
         return margins.T
 

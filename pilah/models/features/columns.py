@@ -12,7 +12,10 @@ from pilah.records import Array
 
 
 class Columns(TransformerMixin, BaseEstimator):
-    """Take columns of one role from rows typed by `pilah.cells`. Texts are joined end to end."""
+    """The first step of a pipeline's branch, which takes the named columns as an array.
+
+    They all have one `role`: "number", "category" or "text". Several texts are joined into one.
+    """
 
     def __init__(self, names: Sequence[str] = (), role: str = "number") -> None:
         self.names = names
@@ -35,7 +38,10 @@ class Columns(TransformerMixin, BaseEstimator):
 
 
 class Join(TransformerMixin, BaseEstimator):
-    """Put the branches' matrices side by side, sparse if any is, each times its weight."""
+    """Stacks the matrices of a pipeline's branches side by side, as a FeatureUnion does.
+
+    Each is multiplied by its weight. The result is sparse if any of them is.
+    """
 
     def __init__(self, weights: Sequence[float] = ()) -> None:
         self.weights = weights

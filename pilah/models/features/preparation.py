@@ -1,13 +1,12 @@
 """Text preparation as a step of a model."""
 
-import json
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from pilah.records import Array, WordLists
+from pilah.records import Array
 from pilah.text.preparation import Preparation, prepare
 
 _DEFAULT = Preparation()
@@ -45,17 +44,3 @@ class TextPreparer(TextTransformer):
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
-
-    # skops would write a node for every word of the user's lists; one string is one node.
-    def __getstate__(self) -> dict[str, Any]:
-        settings = vars(self.preparation) | {"lists": vars(self.preparation.lists)}
-        return vars(self) | {"preparation": json.dumps(settings)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        settings = json.loads(state["preparation"])
-        lists = WordLists(**{name: _frozen(words) for name, words in settings.pop("lists").items()})
-        super().__setstate__(state | {"preparation": Preparation(**settings, lists=lists)})
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

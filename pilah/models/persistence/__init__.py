@@ -1,86 +1,101 @@
-"""Models as bytes. Loading runs no code from them, and builds only the types trusted here."""
+"""Saving a model as bytes, and loading it without running any code from them.
 
+A saved model is an uncompressed zip archive. `format.json` holds the format's number, and
+`model.json` describes the model in the terms of `codec.py`. The other members are its arrays, and a
+skops file for each estimator that is not built in.
+"""
+
+import io
 import json
 import zipfile
-from collections.abc import Sequence
-from typing import Any
-
-import skops.io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import metadata
 
 from pilah.errors import InputError, PilahError
 from pilah.models.model import Model
+from pilah.models.persistence import custom
+from pilah.models.persistence.codec import CUSTOM_SUFFIX, Decoder, Encoder
 from pilah.records import FORMAT_VERSION
 
-TRUSTED = (
-    "numpy.dtype",
-    "numpy.float32",
-    "pilah.models.classifiers.bayes.GaussianBayes",
-    "pilah.models.classifiers.boosting.BoostedTrees",
-    "pilah.models.classifiers.c45.C45Classifier",
-    "pilah.models.checks.profile.Profile",
-    "pilah.models.features.columns.Columns",
-    "pilah.models.features.columns.Join",
-    "pilah.models.features.concepts.BagOfConcepts",
-    "pilah.models.features.counting.TermCounter",
-    "pilah.models.features.embedding.SentenceEmbedder",
-    "pilah.models.head.Head",
-    "pilah.models.classifiers.linear.OneAgainstRest",
-    "pilah.models.model.FittedStep",
-    "pilah.models.model.Member",
-    "pilah.models.model.Model",
-    "pilah.models.features.preparation.TextPreparer",
-    "pilah.models.selection.CorrelationSubset",
-    "pilah.models.selection.TopFeatures",
-    "pilah.models.classifiers.svm.KernelSVM",
-    "pilah.models.features.weighting.TermWeighting",
-    "pilah.records.Column",
-    "pilah.records.Schema",
-    "pilah.records.WordLists",
-    "pilah.text.preparation.Preparation",
-    "scipy.sparse._csr.csr_matrix",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
-    "sklearn.model_selection._split.KFold",
-    "sklearn.neighbors._kd_tree.KDTree",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.tree._tree.Tree",
-)
 
-
-def dumps(model: Any) -> bytes:
-    return skops.io.dumps(model)
-
-
-def check_storable(estimator: Any) -> None:
-    """Learn before the search, and not after it, that a user's estimator cannot be stored."""
-    try:
-        data = dumps(estimator)
-        skops.io.loads(data, trusted=skops.io.get_untrusted_types(data=data))
-    except Exception as error:
-        raise InputError(
-            f"{type(estimator).__name__} cannot be saved and loaded ({error}). "
-            "Keep its state in arrays and plain values, with no lambdas or open files."
-        ) from error
-
-
-def foreign_types(data: bytes) -> list[str]:
-    """The types in a saved model that are not trusted: a user's own classes, or tampering."""
-    try:
-        return sorted(set(skops.io.get_untrusted_types(data=data)) - set(TRUSTED))
-    except (zipfile.BadZipFile, json.JSONDecodeError, KeyError) as error:
-        raise PilahError(f"The stored model is damaged ({error}). Register it again.") from error
+def dumps(model: Model) -> bytes:
+    """The model as a file's content. It records the versions of the libraries that it needs."""
+    encoder = Encoder()
+    described = encoder.encode(replace(model, libraries=model.libraries or _installed(model)))
+    members = {
+        "format.json": json.dumps(FORMAT_VERSION).encode(),
+        "model.json": json.dumps(described).encode(),
+    }
+    target = io.BytesIO()
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in (members | encoder.members).items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return target.getvalue()
 
 
 def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
-    """Load a model that holds nothing but trusted types and those named in `trust`."""
-    if refused := [name for name in foreign_types(data) if name not in trust]:
-        flags = " ".join(f"--trust {name}" for name in refused)
-        raise InputError(
-            f"The model holds types that pilah does not know: {', '.join(refused)}. "
-            f"Loading them runs their code. If they are your own, add {flags}."
-        )
-    model = skops.io.loads(data, trusted=[*TRUSTED, *trust])
-    if not isinstance(model, Model):
-        raise PilahError("The stored file is not a pilah model. Register the model again.")
-    if model.format > FORMAT_VERSION:
-        raise InputError("A newer pilah stored this model. Upgrade pilah to use it.")
+    """Load a saved model. Of the user's own classes, it may hold only those named in `trust`."""
+    custom.require_trust(untrusted_types(data), trust)
+    with _opened(data) as archive:
+        model = Decoder(archive.read, trust).decode(json.loads(archive.read("model.json")))
+        if not isinstance(model, Model) or not _is_connected(model):
+            raise ValueError("its parts do not make a model")
     return model
+
+
+def untrusted_types(data: bytes) -> list[str]:
+    """The types in a saved model that `loads` builds only if they are named in `trust`."""
+    with _opened(data) as archive:
+        files = [archive.read(name) for name in archive.namelist() if name.endswith(CUSTOM_SUFFIX)]
+        return sorted({name for file in files for name in custom.untrusted_types(file)})
+
+
+def needs_skops(data: bytes) -> bool:
+    """Whether a saved model holds an estimator that is not built in."""
+    with _opened(data) as archive:
+        return any(name.endswith(CUSTOM_SUFFIX) for name in archive.namelist())
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Turn whatever goes wrong while a saved model is read into an error for the user."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f"The model needs a module that Python cannot import ({error}). Install it, or if it "
+            "is your own, run from the folder that holds it."
+        ) from error
+    except PilahError:
+        raise
+    except Exception as error:
+        raise PilahError(f"The stored model is damaged ({error}). Register it again.") from error
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[zipfile.ZipFile]:
+    with refusing_damage(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        packed = any(member.compress_type != zipfile.ZIP_STORED for member in members)
+        if packed or sum(member.compress_size for member in members) > len(data):
+            raise ValueError("it could unpack to more than its own size")
+        if json.loads(archive.read("format.json")) > FORMAT_VERSION:
+            raise InputError("A newer pilah stored this model. Upgrade pilah to use it.")
+        yield archive
+
+
+def _is_connected(model: Model) -> bool:
+    """Whether each step comes after its inputs, and each member has a classifier for each head."""
+    places = {step.key: place for place, step in enumerate(model.steps)}
+    return (
+        all(places[key] < places[step.key] for step in model.steps for key in step.inputs)
+        and all(key in places for member in model.members for key in member.classifiers)
+        and {len(member.classifiers) for member in model.members} == {len(model.heads)}
+        and {len(head.scales) for head in model.heads} == {len(model.members)}
+    )
+
+
+def _installed(model: Model) -> tuple[tuple[str, str], ...]:
+    return tuple((name, metadata.version(name)) for name in model.requirements())

@@ -11,11 +11,11 @@ from imblearn.under_sampling import EditedNearestNeighbours, RandomUnderSampler,
 from imblearn.utils import check_target_type
 from scipy import sparse
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
 from pilah.models.contingency import Array, Matrix, arities, is_code, row_of_each, stored
 from pilah.models.resampling.neighbours import Nearest
+from pilah.models.sklearn_private import Interval, StrOptions
 
 _COPYING = {"oversample": RandomOverSampler, "undersample": RandomUnderSampler}
 _SYNTHETIC = ("smote", "smote-enn", "smote-tomek", "adasyn")

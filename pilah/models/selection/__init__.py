@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -20,6 +19,7 @@ from pilah.models.selection.scores import (
     mutual_information,
     symmetrical_uncertainty,
 )
+from pilah.models.sklearn_private import Interval, RealNotInt, StrOptions, check_parameters
 
 _SCORES = {"chi2": chi_squared, "mutual_information": mutual_information}
 _MOST_SEARCHED = 300
@@ -31,11 +31,13 @@ Redundancy = Callable[[int], Array]
 
 
 class _Selector(SelectorMixin, BaseEstimator):
+    """The base of feature selectors. It validates the input, and a subclass picks the columns."""
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
 
     def fit(self, X: Matrix, y: Array, categorical: Array | None = None) -> Self:
         """`categorical` marks the columns that hold codes 0, 1, 2 and so on."""
-        self._validate_params()
+        check_parameters(self)
         X, y = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(y)
         codes = np.unique(y, return_inverse=True)[1]

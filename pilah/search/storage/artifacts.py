@@ -15,7 +15,6 @@ from pydantic import TypeAdapter
 from pilah.datasets.arrays import as_arrays, from_arrays, to_arrays
 from pilah.evaluation.splits import Splits
 from pilah.execution.tasks import Precomputed
-from pilah.migration.models import upgraded
 from pilah.migration.studies import dataset_arrays, split_arrays
 from pilah.records import Array, Dataset, HoldoutResult, Predictions, StudyDefinition, WordLists
 
@@ -116,7 +115,7 @@ class ArtifactStore:
         if "predicted" in stored:
             predictions = Predictions(stored["predicted"], stored["probabilities"])
         verdict = _VERDICT.validate_json(stored["verdict"].tobytes())
-        return FinalFit(verdict, predictions, upgraded(stored["model"].tobytes()))
+        return FinalFit(verdict, predictions, stored["model"].tobytes())
 
     def _write(self, name: str, **values: Any) -> None:
         arrays = as_arrays(values)

@@ -11,11 +11,12 @@ from dataclasses import replace
 from zipfile import is_zipfile
 
 from pilah.errors import InputError, PilahError, quoted
+from pilah.migration.models import version_file
 from pilah.records import FORMAT_VERSION
 from pilah.tracking.runs.entries import STUDY, TRIAL
 from pilah.tracking.stores.store import ModelVersion, Store
 
-MODEL = "model/data/model.skops"
+MODEL = "model/data/model.zip"
 EVIDENCE = "evidence.npz"
 TAGS = "tags.json"
 
@@ -34,7 +35,7 @@ def read(store: Store, stored: ModelVersion, path: str) -> bytes:
     if (number := stored.tags.get(_FORMAT, "")).isdecimal() and int(number) > FORMAT_VERSION:
         raise InputError(f"A newer pilah registered {stored}. Upgrade pilah to use it.")
     try:
-        content = store.read(stored.run_id, f"{folder}/{path}")
+        content = version_file(store, stored.run_id, f"{folder}/{path}")
     except FileNotFoundError:
         raise damaged(stored, "missing") from None
     if path in (MODEL, EVIDENCE) and not is_zipfile(io.BytesIO(content)):

@@ -68,11 +68,10 @@ def versions_of(store: Store, name: str) -> list[ModelVersion]:
 
 
 def load(store: Store, stored: ModelVersion, trust: Sequence[str] = ()) -> Model:
-    from pilah.migration.models import upgraded
-    from pilah.models.persistence import loads
+    from pilah.migration.models import loads
 
     trusted = [trust] if isinstance(trust, str) else trust
-    return loads(upgraded(version_files.read(store, stored, version_files.MODEL)), trusted)
+    return loads(version_files.read(store, stored, version_files.MODEL), trusted)
 
 
 def evidence_of(store: Store, stored: ModelVersion) -> Evidence:

@@ -49,7 +49,8 @@ def model_card(model: Model) -> str:
 
 def holders_of_rows(model: Model) -> list[str]:
     """The class names of the model's estimators that keep rows of the training data."""
-    estimators = _estimators([step.estimator for step in model.steps], set())
+    steps = [step.estimator for step in model.steps]
+    estimators = [*steps, *_estimators(steps, set())]
     return sorted({type(e).__name__ for e in estimators if not _ROW_ATTRIBUTES.isdisjoint(vars(e))})
 
 

@@ -15,9 +15,10 @@ from mlflow.types.schema import Schema as Columns
 from pandas import DataFrame
 
 import pilah
+from pilah.migration.models import saved_anew
 from pilah.models.checks.examples import invented_rows
 from pilah.models.model import Model
-from pilah.models.persistence import foreign_types
+from pilah.models.persistence import needs_skops, untrusted_types
 from pilah.records import FORMAT_VERSION, Schema
 from pilah.tracking.serving.card import holders_of_rows, model_card
 from pilah.tracking.serving.pyfunc import PILAH_COPY
@@ -42,8 +43,10 @@ def signature(
 
 def model_files(model: Model, saved: bytes, run_id: str) -> dict[str, bytes]:
     """An MLflow model folder around the `saved` model, by relative path."""
-    own_types = foreign_types(saved)
+    saved = saved_anew(model, saved)
+    own_types = untrusted_types(saved)
     own_code, own_requirements = _sources(own_types)
+    own_requirements |= {"skops"} if needs_skops(saved) else set()
     required = sorted({"mlflow", *model.requirements(), *own_requirements} - {"pilah"})
     # A local suffix such as +cpu names a build that no public index has.
     pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in required]
@@ -75,7 +78,7 @@ def model_files(model: Model, saved: bytes, run_id: str) -> dict[str, bytes]:
     return {
         **{name: text.encode() for name, text in texts.items()},
         **{f"code/{name}": source for name, source in (_pilah_code() | own_code).items()},
-        "data/model.skops": saved,
+        "data/model.zip": saved,
     }
 
 

@@ -23,6 +23,8 @@ _SERVING = "_MLFLOW_IS_IN_SERVING_ENVIRONMENT"
 
 
 class PyfuncWrapper:
+    """What `mlflow.pyfunc.load_model` wraps. Its `predict` is the model's `answers`."""
+
     def __init__(self, model: "Model") -> None:
         self.model = model
 
@@ -47,7 +49,6 @@ def _load_pyfunc(path: str) -> PyfuncWrapper:
     installed = find_spec("pilah")
     if installed is None or installed.origin is None:  # Any folder named pilah has such a spec.
         sys.path.insert(0, str(Path(path).parent / "code" / PILAH_COPY))
-    from pilah.models.persistence import loads
     from pilah.records import FORMAT_VERSION
 
     if json.loads(Path(path, "format.json").read_bytes()) > FORMAT_VERSION:
@@ -55,5 +56,7 @@ def _load_pyfunc(path: str) -> PyfuncWrapper:
             "A newer pilah stored this model than the one that Python finds. Upgrade pilah, or "
             "load the model in a process without it."
         )
+    from pilah.models.persistence import loads
+
     trusted = json.loads(Path(path, "types.json").read_bytes())
-    return PyfuncWrapper(loads(Path(path, "model.skops").read_bytes(), trusted))
+    return PyfuncWrapper(loads(Path(path, "model.zip").read_bytes(), trusted))

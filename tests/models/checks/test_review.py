@@ -2,7 +2,7 @@
 
 import json
 from contextlib import chdir
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -108,7 +108,7 @@ def test_a_near_tie_is_near_the_threshold_that_decides():
 
 
 def test_the_profile_holds_no_rare_category_and_no_extreme(model):
-    stored = json.dumps(model.profile.__getstate__())
+    stored = json.dumps(asdict(model.profile))
     assert "cibodas" in stored
     assert "rahasia" not in stored and "131.7" not in stored
 
@@ -142,7 +142,7 @@ def test_texts_of_unknown_words_are_marked_and_drift_and_rare_words_are_not_kept
     assert "text" in drifted(model, english)
     assert model.answers(rows[380:])["review_reason"].str.contains("unknown").sum() <= 2
     assert not drifted(model, rows[380:])
-    assert "suminten" not in json.dumps(model.profile.__getstate__())
+    assert "suminten" not in json.dumps(asdict(model.profile))
 
 
 def test_with_several_labels_a_declined_row_has_none_of_them():

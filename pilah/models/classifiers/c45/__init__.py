@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -15,12 +14,13 @@ from pilah.models.classifiers.c45.growth import Grower
 from pilah.models.classifiers.c45.pruning import ErrorPruner, collapse, prune_on_held_out
 from pilah.models.classifiers.c45.tree import Rows, Tree
 from pilah.models.contingency import ACCEPTED, Array, Matrix, arities, information, stored
+from pilah.models.sklearn_private import Interval, StrOptions, check_parameters
 
 _PRUNING_FOLDS = 3
 
 
 class C45Classifier(ClassifierMixin, BaseEstimator):
-    """A tree that splits numbers in two and categories many ways, by gain ratio.
+    """The C4.5 decision tree, which splits numbers in two and categories many ways, by gain ratio.
 
     `pruning` is "error" (by errors estimated at `confidence`, lower pruning more, with subtree
     raising), "reduced-error" (against a third of the rows, drawn by `random_state`, which do not
@@ -51,7 +51,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: Array, categorical: Array | None = None) -> Self:
         """`categorical` marks the columns that hold codes 0, 1, 2 and so on."""
-        self._validate_params()
+        check_parameters(self)
         X, y = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(y)
         self.classes_, y = np.unique(y, return_inverse=True)
@@ -97,7 +97,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         tree = self.tree_
         X = _indexable(validate_data(self, X, reset=False, **ACCEPTED))
         ends = tree.leaves(X, Rows.at_root(X.shape[0]), tree.counts.sum(axis=1))
-        shape = (X.shape[0], self.n_nodes_)
+        shape = (X.shape[0], len(tree.width))
         shares = sparse.csr_array((ends.weight, (ends.row, ends.node)), shape=shape)
         votes = shares @ tree.probabilities()
         return votes / votes.sum(axis=1, keepdims=True)
@@ -105,6 +105,11 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Matrix) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "width_" in state and not self.tree_.is_compact():
+            raise ValueError("a C4.5 tree's nodes do not form a tree")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -35,7 +35,7 @@ class _Cells(NamedTuple):
 
 
 class _Tests(NamedTuple):
-    """The best test on each column that offers a node one."""
+    """Candidate splits: for each node and each column that can split it, the best split."""
 
     node: Array
     column: Array
@@ -61,6 +61,11 @@ def _first_best(values: Array, start: Array, group: Array) -> Array:
 
 @dataclass(frozen=True)
 class Grower:
+    """Grows an unpruned C4.5 tree on rows `X` and class codes `y`, one level at a time.
+
+    `arity` is each column's number of categories, and 0 for a column of numbers.
+    """
+
     X: Matrix
     y: Array
     n_classes: int

@@ -9,7 +9,10 @@ from pilah.models.contingency import NEGLIGIBLE, Array, Matrix, crosstab, is_cod
 
 
 class Rows(NamedTuple):
-    """Rows on their way down. One that lacks a tested value is at several nodes, in fractions."""
+    """Which node each row has reached in a tree, as three arrays of equal length.
+
+    A row that lacks a tested value appears at several nodes, with weights that add up to 1.
+    """
 
     row: Array
     node: Array
@@ -33,7 +36,10 @@ def runs(first: Array, length: Array) -> Array:
 
 
 class Tree(NamedTuple):
-    """Node 0 is the root. A node's children are adjacent, and come after it."""
+    """A decision tree as arrays with an entry for each node.
+
+    Node 0 is the root. A node's children are adjacent, start at `first`, and come after it.
+    """
 
     feature: Array
     threshold: Array
@@ -107,6 +113,15 @@ class Tree(NamedTuple):
         counts = self.counts[np.where(self.counts.any(axis=1), nodes, source)]
         totals = counts.sum(axis=1, keepdims=True)
         return counts / np.where(totals > 0, totals, 1)
+
+    def is_compact(self) -> bool:
+        """Whether the nodes are laid out as `compacted` leaves them, so that every path ends."""
+        inner = np.flatnonzero(self.width)
+        return bool(
+            ((self.width >= 0) & (self.width < len(self.width))).all()
+            and np.array_equal(self.first, 1 + np.cumsum(self.width) - self.width)
+            and (self.first[inner] > inner).all()
+        )
 
     def compacted(self) -> "Tree":
         """The tree without the nodes that pruning cut off."""
