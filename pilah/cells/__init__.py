@@ -78,7 +78,9 @@ def categories(values: pd.Series) -> pd.Series:
     return mapped(values, _category)
 
 
-def numbers(values: pd.Series, notation: str | None = None, unit: str | None = None) -> pd.Series:
+def numbers(
+    values: pd.Series, notation: str | None = None, unit: str | None = None, lenient: bool = False
+) -> pd.Series:
     """Floats, NaN where missing or unreadable. `quantities` says which spellings are read.
 
     A column of floats may have been read before, so it is taken to be in `unit` already.
@@ -90,7 +92,9 @@ def numbers(values: pd.Series, notation: str | None = None, unit: str | None = N
         read = values.to_numpy(dtype=float, na_value=np.nan)
     else:
         codes, cells = _distinct_strings(values)
-        read = np.array(quantities.read(cells, spelled(values.name), notation, unit))[codes]
+        read = np.array(quantities.read(cells, spelled(values.name), notation, unit, lenient))[
+            codes
+        ]
     finite = np.where(np.isfinite(read), read, np.nan)
     return pd.Series(finite, index=values.index, name=values.name, copy=False)
 
@@ -127,10 +131,11 @@ def unreadable_by_column(frame: pd.DataFrame, read: pd.DataFrame) -> dict[str, p
     return {name: found for name, found in lost.items() if len(found)}
 
 
-def typed(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
+def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False) -> pd.DataFrame:
     """Just these columns, each typed by its role and unit, under its own name, on a range index.
 
-    A span of time is worked out from its two dates, unless the frame has it already.
+    A span of time is worked out from its two dates, unless the frame has it already. A cell in
+    a unit that cannot be converted is an error, or if `lenient` a gap.
     """
     headers, positions = list(frame.columns), _positions(frame)
     notations = frame.attrs.get(NOTATION, {})
@@ -146,7 +151,7 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
         values = frame.iloc[:, position]
         if column.role == "number":
             notation = notations.get(headers[position])
-            read = _measured(values.rename(column.name), notation, column.unit)
+            read = _measured(values.rename(column.name), notation, column.unit, lenient)
             # scikit-learn's trees compute in float32, and fail on a number that it cannot hold.
             read = read.mask(huge) if (huge := np.abs(read.to_numpy()) > _LARGEST).any() else read
         elif column.role == "text":
@@ -180,8 +185,10 @@ def _distinct_strings(values: pd.Series) -> tuple[Array, list[str]]:
     return codes, [cell if isinstance(cell, str) else _unmistakable(cell) for cell in found]
 
 
-def _measured(values: pd.Series, notation: str | None, unit: str | None) -> pd.Series:
-    read = numbers(values, notation, unit)
+def _measured(
+    values: pd.Series, notation: str | None, unit: str | None, lenient: bool
+) -> pd.Series:
+    read = numbers(values, notation, unit, lenient)
     if len(values) > _MOST_STRAY_WORDS and not pd.api.types.is_numeric_dtype(values.dtype):
         lost = unreadable(values, read)
         if len(lost) > read.count() and lost.nunique() > _MOST_STRAY_WORDS:

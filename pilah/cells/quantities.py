@@ -18,6 +18,8 @@ from pilah.errors import InputError
 LONGEST = 60
 """No longer cell is a number."""
 
+_STRAY_CELLS = 5
+
 UNSETTLED = ""
 QUESTIONS = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
 """The answers to each question that a cell can raise. A question is named after its flag."""
@@ -94,16 +96,22 @@ def settled(question: str, column: Collection[str], file: Collection[str] = ()) 
 
 
 def read(
-    cells: Sequence[str], header: str, notation: str | None = None, unit: str | None = None
+    cells: Sequence[str],
+    header: str,
+    notation: str | None = None,
+    unit: str | None = None,
+    lenient: bool = False,
 ) -> list[float]:
     """Each cell's number, or NaN. Without a notation, the cells themselves must settle it.
 
     Dates become days. Percentages become fractions, unless the header says per cent. Given the
     `unit` of training, a cell is converted to it or refused. Without one, the header's unit is
-    used, and failing that ages become months.
+    used, and failing that ages become months. If `lenient`, a refused cell becomes NaN, unless most
+    are refused.
     """
     column = _Column(cells, header, notation, unit)
     values = [column.number(cell.strip()) for cell in cells]
+    column.check_refused(max(_STRAY_CELLS, len(cells) // 2) if lenient else 0)
     if unit is None:
         column.check_one_unit()
     return values
@@ -117,6 +125,7 @@ def unit_of(cells: Sequence[str], header: str) -> str:
     column = _Column(cells, header, "point")
     for cell in cells if _WORDED.search("".join(cells)) else ():
         column.number(cell.strip())
+    column.check_refused()
     column.check_one_unit()
     if not column.met:
         fractions = not any(map(_ABOVE_ONE.search, cells))
@@ -139,6 +148,8 @@ class _Column:
         self.named = units.in_header(header)
         self.met: dict[str, str] = {}
         self.bare = self.years = ""
+        self.refused: list[tuple[str, str]] = []
+        """Each cell that cannot be converted, with the unit that was wanted."""
 
     def kept_in(self, unit: str) -> str:
         if self.unit is not None:
@@ -146,6 +157,14 @@ class _Column:
         if self.named and units.ratio(unit, self.named):
             return self.named
         return "months" if unit in units.AGES else unit
+
+    def check_refused(self, allowed: int = 0) -> None:
+        if len(set(self.refused)) > allowed:
+            cell, unit = self.refused[0]
+            raise InputError(
+                f"{cell!r} in column {self.header!r} cannot be read as in training, which had "
+                f"{units.described(unit)}."
+            )
 
     def check_one_unit(self) -> None:
         kept = {self.kept_in(unit): cell for unit, cell in self.met.items()}
@@ -204,7 +223,7 @@ class _Column:
 
     def _bare(self, value: float, cell: str) -> float:
         if self.unit == units.MIXED_AGES or (self.unit == units.PERCENTAGES and abs(value) > 1):
-            raise self._doubtful(cell, self.unit)
+            return self._refuse(cell, self.unit)
         self.bare = cell
         return value
 
@@ -212,14 +231,12 @@ class _Column:
         self.met.setdefault(unit, cell)
         ratio = units.ratio(unit, self.kept_in(unit))
         if ratio is None:
-            raise self._doubtful(cell, self.kept_in(unit))
+            return self._refuse(cell, self.kept_in(unit))
         return value * ratio[0] / ratio[1]
 
-    def _doubtful(self, cell: str, unit: str) -> InputError:
-        return InputError(
-            f"{cell!r} in column {self.header!r} cannot be read as in training, which had "
-            f"{units.described(unit)}."
-        )
+    def _refuse(self, cell: str, unit: str) -> float:
+        self.refused.append((cell, unit))
+        return nan
 
     def _date(self, cell: str) -> float:
         try:

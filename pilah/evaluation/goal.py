@@ -1,7 +1,7 @@
 """A study's goal applied to predictions: the score, and whether the model is sound."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,9 @@ from pilah.records import Array, Predictions, Schema
 
 _SAFE_MARGIN = 1.0
 """A trial that clears every floor by this many standard errors outranks those that do not."""
+
+_MOST_ROWS_PER_GROUP = 6
+"""The rows of a larger group, such as a whole clinic, are far from all alike."""
 
 _GUARDS = {
     "recall": ("specificity", 0.5),
@@ -41,6 +44,8 @@ class Goal:
     floors: tuple[Floor, ...]
     guards: tuple[Floor, ...]
     """pilah's own floors for a one-class goal, unless the user sets one on another metric."""
+    rows_per_group: float = 1.0
+    """How many rows count as one in a floor's standard error."""
 
     @classmethod
     def of(
@@ -61,6 +66,12 @@ class Goal:
                 Floor(metric_named(f"{other}:{schema.outcomes[goal.class_index]}", schema), least),
             )
         return cls(schema, goal, floors, guards)
+
+    def for_groups(self, group_ids: Array) -> Self:
+        """The goal on rows that are not independent. A model that misses a child once misses it
+        at most visits, so a floor's margin counts children and not visits."""
+        mean_size = len(group_ids) / len(np.unique(group_ids))
+        return replace(self, rows_per_group=min(mean_size, _MOST_ROWS_PER_GROUP))
 
     @property
     def needs_probabilities(self) -> bool:
@@ -85,7 +96,7 @@ class Goal:
                 "Try other --folds, or add rows of the rare classes."
             )
         metrics[self.metric.name] = float(np.mean(by_fold))
-        narrow, margin = False, _SAFE_MARGIN * np.sqrt(repeats)
+        narrow, margin = False, _SAFE_MARGIN * np.sqrt(repeats * self.rows_per_group)
         for floor in self.floors:
             if np.isfinite(value := floor.metric(truth, predictions)):
                 metrics[f"pooled_{floor.metric.name}"] = value
@@ -114,7 +125,7 @@ class Goal:
         fitness = np.nan_to_num(metric.of_sets(truth, predicted))
         for floor in self.floors + self.guards:
             if not floor.metric.needs_probabilities:
-                target = _raised(floor, truth, predicted, margin)
+                target = _raised(floor, truth, predicted, margin * np.sqrt(self.rows_per_group))
                 gap = np.nan_to_num(target - floor.metric.of_sets(truth, predicted))
                 fitness = fitness - 100 * gap.clip(0)
         return fitness

@@ -84,7 +84,7 @@ class TaskRunner:
 
     def _fit_head(self, task: FitHead) -> tuple[FittedHeads, Predictions | None]:
         study, splits, rows = self._study, self._splits, self._splits.predicted_rows
-        goal = Goal.of(study.metric, study.require, study.schema)
+        goal = Goal.of(study.metric, study.require, study.schema).for_groups(splits.group_ids)
         blank = np.array([blank_rows(self._dataset.features, names) for names in task.columns])
         oof = OutOfFoldScores(task.scores, blank[:, rows], self._dataset.targets[rows])
         scored = cross_fit(task.params, oof, splits, goal, study.seed) if task.scored else None

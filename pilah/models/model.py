@@ -108,7 +108,7 @@ class Model:
 
     def review(self, frame: pd.DataFrame, *, answer_all: bool = False) -> Reviewed:
         """Check raw rows, and predict those that can be judged, or with `answer_all` every one."""
-        rows = cells.typed(frame, self.schema.columns)
+        rows = cells.typed(frame, self.schema.columns, lenient=self.profile is not None)
         if self.profile is None:
             review = Review(np.zeros(len(rows), dtype=bool))
             review.mark(NOT_CHECKED, ~review.declined)

@@ -34,7 +34,8 @@ class Study:
         self.store, self.artifacts, self._listeners = store, artifacts, listeners
         self.definition, self.trials, self.ranked = store.definition, store.trials, store.ranked
         self.dataset, self.splits, self.test = inputs.dataset, inputs.splits, inputs.test
-        self.goal = Goal.of(self.definition.metric, self.definition.require, self.definition.schema)
+        goal = Goal.of(self.definition.metric, self.definition.require, self.definition.schema)
+        self.goal = goal.for_groups(self.splits.group_ids)
         self.truth = self.dataset.targets[self.splits.rows]
         """The classes of the rows whose out-of-fold predictions are scored."""
         self.scored_folds = self.goal.metric.joined_folds(self.truth, self.splits.fold_slices)

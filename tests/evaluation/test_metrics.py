@@ -215,6 +215,15 @@ def test_a_specificity_floor_is_cleared_by_the_error_of_the_other_rows(repeats, 
     assert (scores.metrics["pooled_specificity:a"], scores.narrow) == (0.92, narrow)
 
 
+@pytest.mark.parametrize(("visits", "narrow"), [(1, False), (5, True)])
+def test_a_floors_margin_counts_people_and_not_their_visits(visits, narrow):
+    truth = (np.arange(910) >= 10).astype(int)[:, None]
+    predicted = (np.arange(910) >= 82).astype(int)[:, None]
+    goal = Goal.of("recall:a", ["specificity:a>=0.9"], binary("a", "b")[0])
+    goal = goal.for_groups(np.arange(910) // visits)
+    assert goal.score(truth, Predictions(predicted), [slice(0, 910)]).narrow == narrow
+
+
 FOLDS = [slice(start, start + 4) for start in range(0, 20, 4)]
 PATCHY = np.isin(np.arange(20), [5, 12, 13, 14, 15]).astype(int)[:, None]
 """The second class is missing from three folds, and the first from one."""

@@ -31,10 +31,13 @@ class CategoryProfile:
     open_ended: bool
 
     @classmethod
-    def of(cls, values: pd.Series) -> Self:
-        uses = values[values != ""].value_counts()
-        named = uses[uses >= FEWEST].head(_MOST_NAMED)
-        others = sorted(map(_checksum, uses.index[len(named) :]))
+    def of(cls, values: pd.Series, owners: Array | None = None) -> Self:
+        """Describe a column. Rows with equal `owners` count as one towards naming a category."""
+        uses = holders = values[values != ""].value_counts()
+        if owners is not None:
+            holders = pd.Series(owners).groupby(values.array).nunique()[uses.index]
+        named = uses[holders.to_numpy() >= FEWEST].head(_MOST_NAMED)
+        others = sorted(map(_checksum, uses.index.difference(named.index)))
         lone = int((uses == 1).sum())
         open_ended = lone >= max(FEWEST, _ROUTINE_SHARE * len(values))
         return cls(tuple(named.index), tuple(others), (*named.tolist(), lone), open_ended)

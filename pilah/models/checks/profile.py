@@ -72,9 +72,14 @@ def _column(column: Column, data: Dataset, classes: list[Array], reliance: float
     elif column.role == "text":
         described = TextProfile.of(values, data.schema.language)
     else:
-        described = CategoryProfile.of(values)
+        described = CategoryProfile.of(values, _owners(data))
     title = "the time from {} to {}".format(*column.between) if column.between else column.name
     return ColumnProfile(column.name, column.role, title, gaps_of(values), reliance, described)
+
+
+def _owners(data: Dataset) -> Array | None:
+    """For each row, a value that the other rows of the same person share."""
+    return None if data.schema.by_row else data.origins
 
 
 def _class_rows(targets: Array) -> Iterator[Array]:

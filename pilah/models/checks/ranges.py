@@ -53,9 +53,10 @@ def ranges_of(values: Array, parts: Sequence[Array]) -> Ranges:
     cores += [_middle(part, _PART_START) for part in parts if len(part) >= FEWEST]
     if 2 * np.count_nonzero(values == median) > len(values):
         # In a column of mostly zeros, only the other values show the scale.
-        values = values[values != median]
-        if len(values) < 2 * FEWEST:
-            return Ranges()
+        others = values[values != median]
+        if len(others) < 2 * FEWEST:
+            return _from_few(float(values[0]), float(values[-1]))
+        values = others
         cores.append(_middle(values, _START))
         median = float(np.median(values))
     usual, zeros = _union(cores), np.count_nonzero(values == 0) > 1
@@ -69,8 +70,7 @@ def ranges_of(values: Array, parts: Sequence[Array]) -> Ranges:
     width = usual[1] - usual[0]
     if not 0 < width < inf:
         return Ranges()
-    extremes = _middle(kept, 0)
-    expected = min(usual[0] - width / 2, extremes[0]), max(usual[1] + width / 2, extremes[1])
+    expected = _expected(usual, kept, median)
     if kept[0] == 0 and (zeros or usual[0] == 0):
         low = 0.0  # A count or an amount.
     elif 0 < low < 1 and (kept % 1 == 0).all():
@@ -89,6 +89,26 @@ def ranges_of(values: Array, parts: Sequence[Array]) -> Ranges:
 def decimals_for(width: float) -> int:
     """The decimal places that divide a range of this width into 10 to 100 steps."""
     return 1 - floor(log10(width))
+
+
+def _expected(usual: Range, values: Array, median: float) -> Range:
+    """The usual range widened by half, and further where values are too few to show a tail."""
+    (low, high), (least, most) = usual, _middle(values, 0)
+    below, above = low - (high - low) / 2, high + (high - low) / 2
+    if 3 * low >= median > 0:  # A quantity that is far from zero falls by factors.
+        below = low / (high / low) ** (1 / 3)
+    unseen = min(4.0, 30 / len(values) ** 0.5)
+    # Only by as much as one tail is longer than the other, so that a skewed column gets the room.
+    skew = (most - median) - (median - least)
+    return min(below, least + unseen * min(skew, 0)), max(above, most + unseen * max(skew, 0))
+
+
+def _from_few(low: float, high: float) -> Ranges:
+    """Generous ranges for a column, such as a rare flag, in which hardly any value differs."""
+    if not 0 < (width := high - low) < inf:
+        return Ranges()
+    steps = (0, _TAILS, _MOST_FACTOR_UP)
+    return Ranges(*(_outwards((low - n * width, high + n * width), width) for n in steps))
 
 
 def _middle(values: Array, share: float) -> Range:

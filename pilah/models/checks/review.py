@@ -23,6 +23,8 @@ _STR = pd.StringDtype("pyarrow", na_value=np.nan)
 _FEW_ROWS = 200
 _OVERFLOWING = 1e30
 """A larger number may overflow the 32-bit floats that trees and scores are kept in."""
+_SELDOM, _DECISIVE = 0.05, 4
+"""Gaps in this share of training rows do not make up for a column of this much reliance."""
 _TIE_RATIO = 1.25
 """A runner-up that comes within this factor of the chosen class is a near tie: 55% to 45%."""
 
@@ -104,22 +106,29 @@ def _review_gaps(
     unread = np.zeros_like(empty)
     for column, missing in gaps:
         position = positions.get(cells.key(column.name)) if column.role == "number" else None
-        unreadable = _unreadable(raw, position, missing)
+        unreadable, measured = _unreadable(raw, position, missing)
         unread |= unreadable
-        review.mark(f"{column.title} is not a number", unreadable)
-        if next_to_none(column.gaps, profile.rows):
+        review.mark(f"{column.title} is not a number", unreadable & ~measured)
+        review.mark(f"{column.title} cannot be read as in training", measured)
+        seldom = column.gaps <= _SELDOM * profile.rows
+        rare = next_to_none(column.gaps, profile.rows) or (seldom and column.reliance >= _DECISIVE)
+        if rare or (seldom and column.reliance >= 1):
             review.mark(f"{column.title} is missing", missing & ~unreadable & ~empty)
-            # Columns that matter little one by one may matter together.
-            lost[missing] += column.reliance
+        # Columns that matter little one by one may matter together.
+        lost[missing if rare else measured] += column.reliance
     review.mark(EMPTY, empty & ~unread)
     review.declined |= empty | (lost >= 1)
 
 
-def _unreadable(raw: pd.DataFrame, position: int | None, missing: Array) -> Array:
-    """Which of the missing numbers of a raw column stand for a cell that held something."""
-    unreadable = np.zeros_like(missing)
+def _unreadable(raw: pd.DataFrame, position: int | None, missing: Array) -> tuple[Array, Array]:
+    """Which of a raw column's missing numbers held something, and which of those held a digit.
+
+    A cell such as ">100" is a measurement, and so is nothing like the gaps that training had.
+    """
+    unreadable, measured = np.zeros_like(missing), np.zeros_like(missing)
     if position is not None and (values := raw.iloc[:, position]).dtype.kind != "f":
         held = values.array[missing]
         if any(map(cells.spelled, held.tolist())):
-            unreadable[missing] = cells.texts(pd.Series(held)) != ""
-    return unreadable
+            texts = cells.texts(pd.Series(held))
+            unreadable[missing], measured[missing] = texts != "", texts.str.contains(r"\d")
+    return unreadable, measured

@@ -74,3 +74,25 @@ def test_codes_that_training_used_on_purpose_are_no_typos():
 
 def test_too_few_values_set_no_limits():
     assert not found(profiled([1, 2, 3, np.nan]), [1e9], "implausible", "unusual").any()
+
+
+def odd_share(training, new):
+    profile = NumberProfile.of(np.asarray(training, dtype=float), [])
+    return sum(found.mean() for _, found in profile.faults(np.asarray(new, dtype=float)))
+
+
+def test_heights_in_inches_are_marked():
+    heights = np.random.default_rng(0).uniform(45, 120, 2000).round(1)
+    assert odd_share(heights, [20, 25, 28]) == 1
+    assert odd_share(heights, [42, 124]) == 0
+
+
+def test_a_rare_flag_has_a_range_too():
+    flags = [0] * 491 + [1] * 9
+    assert (odd_share(flags, [0, 1, 2]), odd_share(flags, [999])) == (0, 1)
+
+
+def test_a_small_files_skewed_column_marks_few_ordinary_values():
+    random = np.random.default_rng(0)
+    shares = [odd_share(random.lognormal(size=60), random.lognormal(size=500)) for _ in range(50)]
+    assert np.mean(shares) < 0.01

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pilah.errors import InputError
 from pilah.models import persistence
+from pilah.models.checks.categories import CategoryProfile
 from pilah.models.checks.drift import DriftMonitor
 from pilah.models.checks.examples import invented_rows
 from pilah.models.checks.review import near_ties
@@ -67,7 +69,7 @@ def test_ordinary_rows_are_answered_and_marked_only_for_near_ties(model):
         ({"height": 150}, "normal", "height is outside its usual"),
         ({"shoe": None}, "normal", "shoe is missing"),
         ({"shoe": 70}, "normal", "shoe is far outside its usual"),
-        ({"shoe": 1e300}, None, "shoe is far outside its usual"),
+        ({"shoe": 1e35}, None, "shoe is far outside its usual"),
         ({"weight": None}, "normal", ""),
         ({"weight": "rewel"}, "normal", "weight is not a number"),
         ({"village": "Bandung"}, "normal", "village has a value that training never had"),
@@ -170,3 +172,31 @@ def test_invented_rows_pass_the_checks_and_give_a_span_its_two_dates(model):
     dates = invented_rows(schema, replace(model.profile, columns=model.profile.columns[:1]))
     days = (pd.to_datetime(dates["seen"]) - pd.to_datetime(dates["born"])).dt.days
     assert list(dates) == ["born", "seen"] and days.between(20, 40).all()
+
+
+def test_a_few_gaps_do_not_teach_a_model_to_do_without_its_main_column():
+    gapped = TRAINING.assign(height=TRAINING["height"].mask(TRAINING.index % 50 == 1))
+    assert answer(fitted(gapped), height=None) == (None, "height is missing")
+
+
+def test_a_measurement_that_cannot_be_read_is_no_ordinary_gap():
+    model = fitted(TRAINING.assign(height=TRAINING["height"].mask(TRAINING.index % 8 == 1)))
+    assert answer(model, height=None)[0] and answer(model, height="tidak diukur")[0]
+    assert answer(model, height=">100") == (None, "height cannot be read as in training")
+
+
+def test_one_cell_in_another_unit_costs_only_its_own_row(model):
+    rows = NEW[:50].astype({"height": object})
+    rows.loc[3, "height"] = "85 cm"
+    answers = model.answers(rows)
+    assert answers["prediction"].isna().tolist() == [i == 3 for i in range(50)]
+    assert answers["review_reason"][3] == "height cannot be read as in training"
+    with pytest.raises(InputError, match="cannot be read as in training"):
+        model.answers(NEW.assign(height=NEW["height"].astype(str) + " cm"))
+
+
+def test_one_persons_visits_do_not_make_a_category_common():
+    values = pd.Series(["rahasia"] * 6 + ["umum"] * 6, dtype="str")
+    profile = CategoryProfile.of(values, np.array([0] * 6 + [1, 2, 3, 4, 5, 6]))
+    assert profile.names == ("umum",)
+    assert not list(profile.faults(np.array(["rahasia"], dtype=object)))
