@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pilah.workflows.registry.versions import rollback as rollback
     from pilah.workflows.registry.versions import versions as versions
     from pilah.workflows.reporting import report as report
-    from pilah.workflows.search.entry import search as search
+    from pilah.workflows.search.launch import search as search
     from pilah.workflows.studies import register as register
     from pilah.workflows.studies import studies as studies
     from pilah.workflows.studies import trials as trials
@@ -36,14 +36,15 @@ _NAMES = {
     "workflows.registry.promotion": ("promote",),
     "workflows.reporting": ("report",),
     "workflows.use.scoring": ("evaluate",),
-    "workflows.search.entry": ("search",),
+    "workflows.search.launch": ("search",),
     "workflows.studies": ("register", "studies", "trials"),
     "workflows.registry.versions": ("rollback", "versions"),
 }
-_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 
-# The first import of the subpackage pilah.search binds its name here, so that must happen before
-# the name can mean the function. A stored model's copy of pilah has no such subpackage.
+# `pilah.search` is both a subpackage and a function. Python binds a subpackage's name here when it
+# is first imported, which would hide the function from then on. So import it now (it is empty) and
+# drop that binding. The copy of pilah inside a saved model has no such subpackage.
 with suppress(ImportError):
     import_module("pilah.search")
     globals().pop("search", None)
@@ -51,9 +52,9 @@ with suppress(ImportError):
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'pilah' has no attribute {name!r}")
-        return getattr(import_module(f"pilah.{_HOMES[name]}"), name)
+        return getattr(import_module(f"pilah.{_MODULE_OF[name]}"), name)
 
     def __dir__() -> list[str]:
-        return sorted(_HOMES)
+        return sorted(_MODULE_OF)

@@ -12,7 +12,12 @@ def fingerprint(*parts: object) -> str:
     The values are hashed as canonical JSON. A record counts as the list of its fields' values, so
     the names of its class and of its fields play no part.
     """
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_values)
+    return digest(parts, separators=(",", ":"), default=_values)
+
+
+def digest(value: object, default: Any = str, separators: tuple[str, str] | None = None) -> str:
+    """Sixteen hexadecimal digits of the hash of a value's JSON. MLflow's keys and tags hold it."""
+    text = json.dumps(value, sort_keys=True, separators=separators, default=default)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 

@@ -16,7 +16,7 @@ from pilah.cli.app import app
 from pilah.datasets.named import fetch_files
 from pilah.execution.inline import Inline
 from pilah.spaces.parsing import parse_space
-from pilah.workflows.search import entry as searching
+from pilah.workflows.search import launch
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
@@ -61,7 +61,7 @@ def test_links_lead_somewhere():
 
 
 def test_the_tutorial_runs(project, monkeypatch):
-    monkeypatch.setattr(searching, "_executor", lambda request: Inline())
+    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
     tutorial = ROOT / "docs" / "tutorial.md"
     for block in blocks(tutorial, "sh"):
         for words in commands_in(block):

@@ -37,13 +37,13 @@ def search(
     """Run or continue a study, then register its winner under the alias challenger."""
     started = time.monotonic() - _LAUNCH_SECONDS
     from pilah.cli.progress import Progress
-    from pilah.workflows.search import entry as searching
+    from pilah.workflows.search import launch
     from pilah.workflows.search.request import SearchRequest
 
     request = SearchRequest(sources, data, goal, splits, search, records)
     try:
         with Progress() as progress:
-            result = searching.run(request, [progress], progress.study_designed, started)
+            result = launch.run(request, [progress], progress.study_designed, started)
     except KeyboardInterrupt:
         note("\nStopped. Every finished trial is kept. To continue, run the same command again:")
         note(f"  {request.command}")

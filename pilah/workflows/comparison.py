@@ -23,6 +23,8 @@ _Names = str | Sequence[str]
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `compare`: a table of trials by their settings, paired differences, or both."""
+
     studies: tuple[str, ...]
     metrics: tuple[str, ...]
     ranked_by: str
@@ -64,54 +66,47 @@ def compare(
     single study's space defines. Lists of names may be comma-separated.
     """
     names = tuple(dict.fromkeys([studies] if isinstance(studies, str) else studies))
-    sides = names_in(rows), names_in(columns)
+    axes = names_in(rows), names_in(columns)
     if not names or top < 1:
         raise InputError("Name at least one study, and compare at least one trial.")
-    if paired and any(sides):
+    if paired and any(axes):
         raise InputError("--paired gives no table. Leave out either it or --rows and --columns.")
     if output is not None:
         check_sheet_path(Path(output))
-    opened = {name: Study.open(name, Storage(storage)) for name in names}
-    if STUDY not in sides[0] + sides[1]:
-        _check_paired(list(opened.values()))
-    comparer, first = TrialComparer(opened), opened[names[0]]
-    schema, goal = first.definition.schema, first.definition.metric
-    typed = (
-        metric_named(m, schema, first.definition.counts).name for m in _metrics_in(metrics, schema)
-    )
-    asked = tuple(dict.fromkeys(typed)) or (goal,)
-    entries = _ranked(comparer, goal)
+    by_name = {name: Study.open(name, Storage(storage)) for name in names}
+    if STUDY not in axes[0] + axes[1]:
+        _check_paired(list(by_name.values()))
+    comparer, first = TrialComparer(by_name), by_name[names[0]].definition
+    schema, counts, ranked_by = first.schema, first.counts, first.metric
+    typed = (metric_named(name, schema, counts).name for name in _metrics_in(metrics, schema))
+    asked = tuple(dict.fromkeys(typed)) or (ranked_by,)
+    ranked = _ranked(comparer, ranked_by)
 
-    layout = Layout(*sides, asked, goal) if any(sides) else None
-    if layout is None and not paired and len(opened) == 1:
-        default = paper_table(first.definition, [entry.trial for entry in entries])
+    layout = Layout(*axes, asked, ranked_by) if any(axes) else None
+    if layout is None and not paired and len(by_name) == 1:
+        default = paper_table(first, [row.trial for row in ranked])
         layout = replace(default.layout, metrics=asked) if default else None
     table = None
     if layout is not None:
-        table = pivot(entries, names, layout, lambda e: {m: comparer.spread(e, m) for m in asked})
-    listed = _leading(entries, top)
-    differences = [
-        d for name in asked if not any(sides) for d in comparer.differences(listed, name)
-    ]
-    comparison = Comparison(names, asked, goal, len(entries), table, tuple(differences))
+        table = pivot(ranked, names, layout, lambda t: {m: comparer.spread(t, m) for m in asked})
+    listed = _leading(ranked, top)
+    differences = [d for name in asked if not any(axes) for d in comparer.differences(listed, name)]
+    comparison = Comparison(names, asked, ranked_by, len(ranked), table, tuple(differences))
     if output is not None:
         comparison.save(output)
     return comparison
 
 
 def _check_paired(studies: Sequence[Study]) -> None:
-    first = studies[0].definition
-    for other in studies[1:]:
-        study, same_rows = (
-            other.definition,
-            fingerprint(other.dataset) == fingerprint(studies[0].dataset),
-        )
-        if not same_rows or other.splits.fingerprint != studies[0].splits.fingerprint:
+    first, *others = studies
+    for other in others:
+        same_rows = fingerprint(other.dataset) == fingerprint(first.dataset)
+        if not same_rows or other.splits.fingerprint != first.splits.fingerprint:
             raise InputError(
-                f"{first.name} and {study.name} have different {'folds' if same_rows else 'data'}, "
-                "so their scores are not paired. Search the same data with the same --folds, "
-                "--repeats, --holdout, --split, --order and --seed, or set the studies side by "
-                "side, unpaired, with --rows study."
+                f"{first.definition.name} and {other.definition.name} have different "
+                f"{'folds' if same_rows else 'data'}, so their scores are not paired. Search the "
+                "same data with the same --folds, --repeats, --holdout, --split, --order and "
+                "--seed, or set the studies side by side, unpaired, with --rows study."
             )
 
 
@@ -131,14 +126,12 @@ def _metrics_in(given: _Names, schema: Schema) -> tuple[str, ...]:
 
 def _ranked(comparer: TrialComparer, metric: str) -> list[StudyTrial]:
     """Every complete trial, ranked as a search ranks them, but all by this one metric."""
-    entries = [
-        StudyTrial(n, trial) for n, one in comparer.studies.items() for trial in one.complete()
-    ]
+    rows = [StudyTrial(n, t) for n, study in comparer.studies.items() for t in study.complete()]
     # A rank ends in the trial's number. Without it, tied trials keep their studies' order.
-    return sorted(entries, key=lambda e: replace(e.trial, score=comparer.mean(e, metric)).rank[:-1])
+    return sorted(rows, key=lambda r: replace(r.trial, score=comparer.mean(r, metric)).rank[:-1])
 
 
-def _leading(entries: Sequence[StudyTrial], top: int) -> list[StudyTrial]:
-    """The first entries, and the best of any study that has none among them."""
-    leaders = {entry.study: entry for entry in reversed(entries)}
-    return [e for place, e in enumerate(entries) if place < top or leaders[e.study] is e]
+def _leading(ranked: Sequence[StudyTrial], top: int) -> list[StudyTrial]:
+    """The `top` trials, and the best of any study that has none among them."""
+    best = {row.study: row for row in reversed(ranked)}
+    return [row for place, row in enumerate(ranked) if place < top or best[row.study] is row]

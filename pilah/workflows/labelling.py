@@ -35,7 +35,7 @@ _INFERRED = Data()
 
 @dataclass(frozen=True)
 class LabellingSummary:
-    """What a lexicon made of a file."""
+    """How many rows `label` put in each class, and how many of their words the lexicon knew."""
 
     rows: int
     classes: dict[str, int]
@@ -56,6 +56,8 @@ class LabellingSummary:
 
 @dataclass(frozen=True, eq=False)
 class LabellingResult:
+    """The result of `label`: the labelled rows, and a summary of them."""
+
     table: pd.DataFrame
     """Every row and column of the input, then the label and the score."""
     summary: LabellingSummary
@@ -87,9 +89,9 @@ def label(
     weights = read_lexicon(files)
     preparation = _for_texts(preparation, texts, options)
     scorer = LexiconScorer(weights, preparation)
-    readings = scorer.score(texts)
+    scored = scorer.score(texts)
 
-    scores = np.array([reading.score for reading in readings])
+    scores = np.array([row.score for row in scored])
     labels = [_CLASSES[sign] for sign in np.sign(scores)]
     whole = all(weight.is_integer() for weight in scores)
     table = table.assign(**{column: labels, LEXICON_SCORE: scores.astype(int) if whole else scores})
@@ -98,14 +100,14 @@ def label(
     summary = LabellingSummary(
         rows=len(table),
         classes={name: labels.count(name) for name in _CLASSES.values()},
-        empty=sum(not reading.words for reading in readings),
-        unmatched=sum(bool(reading.words) and not reading.known for reading in readings),
-        words=sum(reading.words for reading in readings),
-        known_words=sum(reading.known for reading in readings),
+        empty=sum(not row.words for row in scored),
+        unmatched=sum(bool(row.words) and not row.known for row in scored),
+        words=sum(row.words for row in scored),
+        known_words=sum(row.known for row in scored),
         entries=len(weights),
         dropped_entries=scorer.dropped_entries(),
         language=preparation.language,
-        drivers=_drivers(readings),
+        drivers=_drivers(scored),
     )
     return LabellingResult(table, summary)
 
@@ -140,7 +142,7 @@ def _for_texts(preparation: Preparation, texts: Sequence[str], options: Data) ->
     return replace(preparation, language=options.language or language_of(texts), lists=lists)
 
 
-def _drivers(readings: Sequence[TextScore]) -> dict[str, float]:
-    counts = Counter(hit for reading in readings for hit in reading.matches)
+def _drivers(scored: Sequence[TextScore]) -> dict[str, float]:
+    counts = Counter(hit for row in scored for hit in row.matches)
     totals = {word: round(weight * times, 6) for (word, weight), times in counts.items() if weight}
     return dict(sorted(totals.items(), key=lambda total: -abs(total[1]))[:_DRIVERS])

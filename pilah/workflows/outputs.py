@@ -6,19 +6,16 @@ imports neither Optuna nor MLflow.
 
 import json
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from pilah.errors import InputError
+from pilah.migration.registry import study_sources
 from pilah.records import STORE, StudyDefinition
 
 _STUDIES = STORE / "studies"
 _SOURCES = "sources.jsonl"
-_FILE_FLAGS = ("--test", "--slang", "--stop-words", "--protected-words", "--keywords", "--space")
-_JOURNAL_HEAD = 5
 
 
 def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None:
@@ -34,7 +31,7 @@ def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None
                 f"--output would overwrite the input, {given}. Give --output another name."
             )
     for folder in sorted(_STUDIES.glob("*/")):
-        if any(_is_read_from(target, source) for source in _sources(folder)):
+        if any(_is_read_from(target, path) for path in (*_noted(folder), *study_sources(folder))):
             raise InputError(
                 f"The study {folder.name} was read from {output}, so pilah will not overwrite it. "
                 "Give --output another name, or move that file away first."
@@ -46,11 +43,10 @@ def protect_sources(study: StudyDefinition) -> None:
 
     A file in the project is noted by its relative path too, which holds after the project moves.
     """
-    paths = [*map(Path, study.sources), *(Path(name) for name in files_named_in(study.command))]
-    absolute = [path.expanduser().absolute() for path in paths]
+    absolute = [Path(source) for source in study.sources]
     inside = [path.relative_to(Path.cwd()) for path in absolute if path.is_relative_to(Path.cwd())]
     folder = _STUDIES / study.name
-    new = {path.as_posix() for path in (*paths, *absolute, *inside)} - set(_noted(folder))
+    new = {path.as_posix() for path in (*absolute, *inside)} - set(_noted(folder))
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / _SOURCES).open("a", encoding="utf-8") as file:
         file.writelines(f"\n{json.dumps(path)}" for path in sorted(new))
@@ -66,24 +62,8 @@ def _is_read_from(target: Path, source: str | os.PathLike[str]) -> bool:
     return False
 
 
-def _sources(folder: Path) -> Iterator[str]:
-    yield from _noted(folder)
-    # A study from before `protect_sources` has only its command, at the top of its journal.
-    with suppress(OSError, ValueError), (folder / "optuna.log").open("rb") as journal:
-        for line in islice(journal, _JOURNAL_HEAD):
-            if study := json.loads(line).get("user_attr", {}).get("study"):
-                yield from files_named_in(study["command"])
-
-
 def _noted(folder: Path) -> Iterator[str]:
     with suppress(OSError):
         for line in (folder / _SOURCES).read_bytes().splitlines():
             with suppress(ValueError):  # A kill can tear a line.
                 yield json.loads(line)
-
-
-def files_named_in(command: str) -> list[str]:
-    """The files and folders that a `pilah search` command reads."""
-    words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")[2:]]
-    data = takewhile(lambda word: not word.startswith("--"), words)
-    return [*data, *(value for flag, value in pairwise(words) if flag in _FILE_FLAGS)]

@@ -11,7 +11,7 @@ from pilah.reports.contents import gather
 from pilah.reports.page import page, plots_of
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
-from pilah.tracking.runs.tracker import log_report
+from pilah.tracking.runs.sync import log_report
 from pilah.workflows.outputs import check_output
 
 _PLOT_FORMATS = ("png", "pdf", "svg")
@@ -19,6 +19,8 @@ _PLOT_FORMATS = ("png", "pdf", "svg")
 
 @dataclass(frozen=True)
 class Report:
+    """The result of `report`: where the page and its plots were written."""
+
     study: str
     path: Path
     plots: tuple[Path, ...]

@@ -33,7 +33,7 @@ _ASCENDING = ("number", "std", "time")
 
 @dataclass(frozen=True)
 class StudySummary:
-    """A study and how far it has come."""
+    """One row of `pilah studies`: a study's definition, its progress and its best trial."""
 
     study: StudyDefinition
     trials: int
@@ -43,8 +43,8 @@ class StudySummary:
 
 def studies(storage: str | None = None) -> list[StudySummary]:
     """Every study, oldest first."""
-    kept, summaries = Storage(storage), []
-    for store in filter(None, map(kept.find, kept.names())):
+    opened, summaries = Storage(storage), []
+    for store in filter(None, map(opened.find, opened.names())):
         complete = [trial for trial in store.ranked() if trial.state == "complete"]
         summaries.append(StudySummary(store.definition, len(complete), next(iter(complete), None)))
     return sorted(summaries, key=lambda summary: summary.study.created)
@@ -69,7 +69,7 @@ def trials(
     if sort is not None:
         found = _sorted(found, _key(sort, everything))
     if runs:
-        from pilah.tracking.runs.tracker import run_ids
+        from pilah.tracking.runs.sync import run_ids
 
         ids = run_ids(store.definition)
         found = [replace(trial, run_id=ids.get(trial.number)) for trial in found]
@@ -108,11 +108,11 @@ def _key(given: str, among: Sequence[Trial]) -> str:
 
 def _sorted(found: Sequence[Trial], key: str) -> list[Trial]:
     """Best first: scores and speeds fall, and the rest rise. Unfinished trials come last."""
-    falling = key not in _ASCENDING and not any(key in trial.params for trial in found)
+    descending = key not in _ASCENDING and not any(key in trial.params for trial in found)
 
     def order(trial: Trial) -> tuple[bool, bool, float, str]:
         value = _value(trial, key)
-        number = (-value if falling else value) if isinstance(value, int | float) else 0
+        number = (-value if descending else value) if isinstance(value, int | float) else 0
         return key != "number" and trial.state != "complete", value is None, number, str(value)
 
     return sorted(found, key=order)

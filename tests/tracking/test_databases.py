@@ -18,8 +18,8 @@ from mlflow.store.tracking.dbmodels.initial_models import Base
 
 import pilah
 from pilah.errors import PilahError, StoreRefusedError
-from pilah.tracking.runs.tracker import run_ids
-from pilah.tracking.stores import local
+from pilah.tracking.runs.sync import run_ids
+from pilah.tracking.stores import internals
 from pilah.tracking.stores.address import configured_store
 from tests.tracking.made import a_store, a_study, a_trial, a_version, patients, track
 
@@ -110,7 +110,7 @@ def test_someone_elses_current_database_is_used_and_gains_no_table():
 def test_pilahs_own_older_store_is_backed_up_and_upgraded(older):
     path = copied(older, "mlruns/mlflow.db")
     model = "INSERT INTO registered_models (name) VALUES ('kept')"
-    [(revision,)] = sql(path, local._HOME_TABLE, model, "SELECT * FROM alembic_version")
+    [(revision,)] = sql(path, internals.HOME_TABLE, model, "SELECT * FROM alembic_version")
 
     track(study := a_study(), new=[a_trial(0)])
 
@@ -128,13 +128,13 @@ def test_a_store_of_a_newer_mlflow_asks_for_that_mlflow():
 
 
 def test_the_installed_schema_is_one_that_this_suite_vouches_for():
-    assert utils._get_latest_schema_revision() in local.TESTED_REVISIONS
+    assert utils._get_latest_schema_revision() in internals.TESTED_REVISIONS
 
 
 def test_on_an_untested_schema_trials_are_written_by_mlflows_client(monkeypatch):
     client, created = type(a_store().client), []
     create = client.create_run
-    monkeypatch.setattr(local, "TESTED_REVISIONS", frozenset())
+    monkeypatch.setattr(internals, "TESTED_REVISIONS", frozenset())
     monkeypatch.setattr(client, "create_run", lambda *a: created.append(a[-1]) or create(*a))
     a_version("clinic", rows := patients(300))
     assert created == ["clinic", "candidate 0"]

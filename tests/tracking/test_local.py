@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pilah.tracking.runs.tracker import log_report
+from pilah.tracking.runs.sync import log_report
 from pilah.tracking.stores.address import configured_store
 from pilah.workflows.use.prediction import load_model
 from tests.tracking.made import a_store, a_study, a_trial, a_version, patients, track

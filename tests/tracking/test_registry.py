@@ -18,7 +18,7 @@ from pilah.errors import InputError
 from pilah.options import Data
 from pilah.records import Version
 from pilah.tracking.registry.registration import check_name, registered
-from pilah.tracking.runs.tracker import restore_runs, run_ids
+from pilah.tracking.runs.sync import restore_runs, run_ids
 from pilah.tracking.stores import store as store_module
 from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.local import LocalStore

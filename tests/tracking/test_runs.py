@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 
 from pilah.errors import PilahError
+from pilah.fingerprints import digest
 from pilah.records import HoldoutResult, Interval
-from pilah.tracking.runs.entries import RunData, digest, trial_entry
-from pilah.tracking.runs.tracker import Tracker, log_report, run_ids
+from pilah.tracking.runs.run_data import trial_data
+from pilah.tracking.runs.sync import log_report, run_ids
+from pilah.tracking.runs.tracker import Tracker
 from pilah.tracking.stores.address import configured_store
+from pilah.tracking.stores.entities import RunData
 from pilah.tracking.stores.local import LocalStore
 from pilah.tracking.stores.store import Store
 from tests.tracking.made import a_store, a_study, a_trial, track
@@ -66,7 +69,7 @@ def test_continuing_mends_the_studys_runs_and_touches_no_others(store):
     [parent], [whole] = runs_of(store, study)
     # What kills leave: a run without its metrics, one twice over, and one of no known trial.
     for trial in (trials[1], trials[1], a_trial(7)):
-        tags = trial_entry(study, trial, parent.info.run_id, {}).tags
+        tags = trial_data(study, trial, parent.info.run_id, {}).tags
         store.client.create_run(parent.info.experiment_id, tags=tags, run_name=trial.name)
 
     track(study, earlier=trials, new=[a_trial(3, state="pruned", score=None)])
@@ -121,7 +124,6 @@ def test_the_saved_view_lists_trials_as_the_search_ranks_them_even_older_runs(st
     ]
     track(study, new=trials[:4])
     [parent], children = runs_of(store, study)
-    store.client.delete_tag(parent.info.run_id, "pilah.ordered")
     for run in children:
         store.client.delete_tag(run.info.run_id, "pilah.order")
     track(study, earlier=trials[:4], new=trials[4:])

@@ -30,7 +30,7 @@ from pilah.models.persistence import dumps
 from pilah.options import Reading
 from pilah.records import Column, Predictions, Schema
 from pilah.tracking.serving.packaging import model_files
-from pilah.workflows.search import entry as searching
+from pilah.workflows.search import launch
 from pilah.workflows.use import prediction
 from pilah.workflows.use.checking import as_mistakes, thresholds_of
 from tests.studies import space_file
@@ -55,7 +55,7 @@ print(json.dumps([pilah.__file__, int(answered)]))
 
 def search(data, **options):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(searching, "_executor", lambda request: Inline())
+        patch.setattr(launch, "_executor", lambda request: Inline())
         a_store()
         pilah.search(data, trials=1, folds=2, model="post", **options)
 

@@ -52,7 +52,7 @@ def test_of_a_folder_only_the_texts_are_protected():
     Path("texts/good").mkdir(parents=True)
     for name in ("texts/good/1.txt", "texts/answers.csv"):
         Path(name).touch()
-    protect_sources(a_study(command="pilah search texts"))
+    protect_sources(a_study(sources=(str(Path("texts").absolute()),)))
     check_output("texts/answers.csv")
     with pytest.raises(InputError, match="was read from"):
         check_output("texts/good/1.txt")

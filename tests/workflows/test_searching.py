@@ -14,7 +14,7 @@ import pilah
 from pilah.errors import InputError, PilahError
 from pilah.execution.inline import Inline
 from pilah.search.storage.artifacts import ArtifactStore
-from pilah.workflows.search import entry as searching
+from pilah.workflows.search import launch
 from pilah.workflows.search.request import SearchRequest
 from tests.studies import children, designed, forum, searched, space_file
 
@@ -24,7 +24,7 @@ GRID = {"defaults": {"sampler": "grid"}, "classifier": {"softmax": {"C": [1e-4, 
 @pytest.fixture
 def search(monkeypatch):
     """`pilah.search` on a small grid, without the wait for worker processes."""
-    monkeypatch.setattr(searching, "_executor", lambda request: Inline())
+    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
 
     def run(frame=None, **options):
         options = {"label": "label", "space": space_file(GRID), "name": "s", "model": "m"} | options

@@ -23,7 +23,7 @@ from pilah.tracking.runs import views
 from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.store import Store
 from pilah.workflows.registry.restoring import restore_leaderboard
-from pilah.workflows.search import entry as searching
+from pilah.workflows.search import launch
 from tests.studies import children, space_file
 from tests.tracking.made import a_store, patients
 
@@ -53,7 +53,7 @@ print(json.dumps([before, state(), telemetry_off]))
 @pytest.fixture
 def search(monkeypatch):
     """`pilah.search` on a small grid, without worker processes or plots."""
-    monkeypatch.setattr(searching, "_executor", lambda request: Inline())
+    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
     monkeypatch.setattr("pilah.reports.plots.winner.winner_plots", lambda *_, **__: {})
     a_store()
 
@@ -106,7 +106,7 @@ def test_a_study_is_shown_and_registered_after_deletions_in_mlflow(search, delet
         os.truncate(store.path, 0)
 
     restore_leaderboard("s")
-    assert views.board(configured_store(), "s").uid == outcome.study.uid
+    assert views.find(configured_store(), "s").uid == outcome.study.uid
     pilah.register("s")
     assert len(pilah.predict("data@challenger", children(20))) == 20
     if deleted in ("runs", "experiment"):

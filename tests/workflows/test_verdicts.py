@@ -30,7 +30,7 @@ def views(monkeypatch):
     def of(study, verdict):
         study.artifacts.save_final(replace(study.final(), verdict=verdict))
         outcome = SearchResult(study.definition, tuple(study.ranked()), verdict, None, False)
-        monkeypatch.setattr("pilah.workflows.search.entry.run", lambda *_: outcome)
+        monkeypatch.setattr("pilah.workflows.search.launch.run", lambda *_: outcome)
         terminal, printed = (
             CliRunner().invoke(app, ["search", "example", *flags]).stdout
             for flags in ([], ["--json"])

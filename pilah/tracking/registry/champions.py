@@ -1,11 +1,12 @@
 """Moving the alias `champion`, and the record of who held it and of every decision about it.
 
-The line of champions is a tag of the registered model, so it outlives any version. If the alias
-is not where that line ends, someone has moved it in MLflow, and the line goes on from there.
-Each decision is a tag of the version that it is about.
+Past champions form a stack: a promotion pushes a version and a rollback pops one. The stack is a
+tag of the registered model, so it outlives any version. If the alias is not on the top version,
+someone has moved it in MLflow, and that move is pushed too. Each decision is a tag of the version
+that it is about.
 
-The move of the alias is the one step that counts. Just before it the model is told of the move,
-in a note that is believed only if the alias then points where the note says.
+MLflow cannot write an alias and tags in one transaction. So a move is first noted on the model as
+pending, and readers count a pending move only if the alias points at its version.
 """
 
 import json
@@ -15,22 +16,24 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 
-from pilah.tracking.stores.store import CHAMPION, ModelVersion, Store
+from pilah.migration.registry import pending_move
+from pilah.tracking.stores.entities import CHAMPION, ModelVersion
+from pilah.tracking.stores.store import Store
 
 Decision: TypeAlias = Mapping[str, Any]
+"""A promotion, refusal or rollback, with at least `decision`, `version`, `champion` and `when`."""
 
-_LINE = "pilah.champions"
+_STACK = "pilah.champions"
 _DECISION = "pilah.decision."
-_FORMAT_1_NOTE = "pilah.reign"
 _MOVES = ("promoted", "rolled_back", "set_in_mlflow")
 
 
 @dataclass(frozen=True)
 class ChampionHistory:
-    """What has become of one model's alias `champion`."""
+    """Which versions of a registered model have been its champion, and why."""
 
     champion: int | None
-    line: tuple[int, ...]
+    stack: tuple[int, ...]
     """The champions that no rollback has undone, oldest first. Some may be deleted."""
     previous: int | None
     """The version that a rollback would restore."""
@@ -42,7 +45,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def history(
+def champion_history(
     store: Store, name: str, versions: Sequence[ModelVersion], noticed: str | None = None
 ) -> ChampionHistory:
     """Read the history of a model that has these versions. Nothing is written.
@@ -51,97 +54,104 @@ def history(
     """
     champion = store.aliases(name).get(CHAMPION)
     # A copy of a version carries the tags of the original, which are about another model.
-    own = {stored.version: stored for stored in versions if not stored.copied}
+    own = {version.number: version for version in versions if not version.copied}
     found = {
         key: decision
-        for stored in versions
-        for key, text in stored.tags.items()
-        if key.startswith(_DECISION) and _is_about(stored, decision := _parsed(text))
+        for version in versions
+        for key, text in version.tags.items()
+        if key.startswith(_DECISION) and _is_about(version, decision := _json_object(text))
     }
-    state = _parsed(store.model_tags(name).get(_LINE))
-    line, note = state.get("line"), state.get("next", {})
+    state = _json_object(store.model_tags(name).get(_STACK))
+    stack, pending = state.get("line"), state.get("next", {})
     if not state and champion in own:
-        note = _parsed(own[champion].tags.get(_FORMAT_1_NOTE))
-    if note and note["decision"]["version"] == champion:
-        found[note["key"]], line = note["decision"], note.get("line")
+        pending = _json_object(pending_move(own[champion].tags))
+    if pending and pending["decision"]["version"] == champion:
+        found[pending["key"]], stack = pending["decision"], pending.get("line")
     decisions = dict(sorted(found.items(), key=lambda item: item[1]["when"]))
-    if not isinstance(line, list):
-        line = []
+    if not isinstance(stack, list):
+        stack = []
         for decision in decisions.values():
-            line = _after(line, decision)
-    if champion is not None and line[-1:] != [champion]:
-        moved = {"model": name, "version": champion, "champion": line[-1] if line else None}
+            stack = _stack_after(stack, decision)
+    if champion is not None and stack[-1:] != [champion]:
+        moved = {"model": name, "version": champion, "champion": stack[-1] if stack else None}
         decisions[_new_key()] = {**moved, "decision": "set_in_mlflow", "when": noticed or now()}
-        line = [*line, champion]
-    alive = {stored.version for stored in versions} - {champion}
+        stack = [*stack, champion]
+    existing = {version.number for version in versions} - {champion}
     return ChampionHistory(
         champion,
-        tuple(line),
-        next((number for number in reversed(line) if number in alive), None),
+        tuple(stack),
+        next((number for number in reversed(stack) if number in existing), None),
         {key: {**decision, "model": name} for key, decision in decisions.items()},
     )
 
 
-def settle(store: Store, name: str, decision: Decision | None = None) -> None:
-    """Record any move made in MLflow, before another hides it, and a refusal if one is given."""
+def record(store: Store, name: str, decision: Decision | None = None) -> None:
+    """Record a refused promotion if one is given, and any move of the alias made in MLflow.
+
+    Such a move must be recorded when it is seen, because the next one would leave no trace of it.
+    """
     with store.locked(name):
-        _save(store, name, {"line": _caught_up(store, name, decision).line})
+        _tag_model(store, name, {"line": _synced_history(store, name, decision).stack})
         if decision is not None:
-            _record(store, name, _new_key(), decision)
+            _tag_decision(store, name, _new_key(), decision)
 
 
 def set_champion(store: Store, name: str, decision: Decision) -> bool:
-    """Carry out a promotion or a rollback; False if its `champion` is the champion no longer."""
+    """Carry out a promotion or a rollback, unless the champion has changed since it was decided.
+
+    Returns whether the alias was moved.
+    """
     with store.locked(name):
         if store.aliases(name).get(CHAMPION) != decision["champion"]:
             return False
-        before = _caught_up(store, name, decision).line
-        line, key = _after(before, decision), _new_key()
-        note = {"line": line, "key": key, "decision": decision}
-        _save(store, name, {"line": before, "next": note})
+        before = _synced_history(store, name, decision).stack
+        stack, key = _stack_after(before, decision), _new_key()
+        pending = {"line": stack, "key": key, "decision": decision}
+        _tag_model(store, name, {"line": before, "next": pending})
         store.client.set_registered_model_alias(name, CHAMPION, str(decision["version"]))
-        _record(store, name, key, decision)
-        _save(store, name, {"line": line})
+        _tag_decision(store, name, key, decision)
+        _tag_model(store, name, {"line": stack})
     return True
 
 
-def _caught_up(store: Store, name: str, coming: Decision | None) -> ChampionHistory:
-    """The history before a decision, with any of it that was not yet on a version written there."""
-    moment = datetime.fromisoformat(coming["when"] if coming else now()) - timedelta(milliseconds=1)
+def _synced_history(store: Store, name: str, upcoming: Decision | None) -> ChampionHistory:
+    """The history just before a decision, after tagging versions with any entries they lack."""
+    when = datetime.fromisoformat(upcoming["when"] if upcoming else now())
+    just_before = (when - timedelta(milliseconds=1)).isoformat(timespec="milliseconds")
     versions = store.versions(name)
-    found = history(store, name, versions, moment.isoformat(timespec="milliseconds"))
-    for key in found.decisions.keys() - {key for stored in versions for key in stored.tags}:
-        _record(store, name, key, found.decisions[key])
+    found = champion_history(store, name, versions, just_before)
+    for key in found.decisions.keys() - {key for version in versions for key in version.tags}:
+        _tag_decision(store, name, key, found.decisions[key])
     return found
 
 
-def _record(store: Store, name: str, key: str, decision: Decision) -> None:
+def _tag_decision(store: Store, name: str, key: str, decision: Decision) -> None:
     store.client.set_model_version_tag(name, str(decision["version"]), key, json.dumps(decision))
 
 
-def _after(line: Sequence[int], decision: Decision) -> list[int]:
-    """The line of champions once a decision is carried out."""
+def _stack_after(stack: Sequence[int], decision: Decision) -> list[int]:
+    """The stack of champions once a decision is carried out."""
     if decision["decision"] not in _MOVES:
-        return list(line)
+        return list(stack)
     version, replaced = decision["version"], decision["champion"]
-    kept = list(line) if replaced in (None, *line[-1:]) else [*line, replaced]
+    kept = list(stack) if replaced in (None, *stack[-1:]) else [*stack, replaced]
     if decision["decision"] == "rolled_back":
         while kept and kept.pop() != version:
             pass
     return [*kept, version]
 
 
-def _is_about(stored: ModelVersion, decision: Decision) -> bool:
+def _is_about(version: ModelVersion, decision: Decision) -> bool:
     """False for a tag that was edited into something else, or copied from another version."""
     if not decision.keys() >= {"when", "decision", "champion", "version"}:
         return False
-    return decision["version"] == stored.version and (
-        not stored.copied
-        or datetime.fromisoformat(decision["when"]).timestamp() * 1000 >= stored.created
+    return decision["version"] == version.number and (
+        not version.copied
+        or datetime.fromisoformat(decision["when"]).timestamp() * 1000 >= version.created
     )
 
 
-def _parsed(text: str | None) -> dict[str, Any]:
+def _json_object(text: str | None) -> dict[str, Any]:
     """A tag's JSON object. A tag that is absent, or edited into something else, gives none."""
     try:
         value = json.loads(text or "")
@@ -150,8 +160,8 @@ def _parsed(text: str | None) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _save(store: Store, name: str, state: Mapping[str, Any]) -> None:
-    store.client.set_registered_model_tag(name, _LINE, json.dumps(state))
+def _tag_model(store: Store, name: str, state: Mapping[str, Any]) -> None:
+    store.client.set_registered_model_tag(name, _STACK, json.dumps(state))
 
 
 def _new_key() -> str:

@@ -1,4 +1,4 @@
-"""A version's evidence as one file of plain arrays, which runs no code when it is read."""
+"""Saving a version's `Evidence` as a NumPy .npz file, which runs no code when it is read."""
 
 import io
 
@@ -21,12 +21,12 @@ def packed(evidence: Evidence) -> bytes:
 
 
 def unpacked(data: bytes) -> Evidence:
-    stored = dataset_arrays(dict(np.load(io.BytesIO(data), allow_pickle=False)))
-    judged = "predicted" in stored
+    arrays = dataset_arrays(dict(np.load(io.BytesIO(data), allow_pickle=False)))
+    scored = "predicted" in arrays
     return Evidence(
-        *(stored["seen_twins"], stored["seen_groups"], stored["largest"]),
-        holdout=from_arrays(stored) if judged else None,
-        predictions=Predictions(stored["predicted"], stored["probabilities"]) if judged else None,
-        seen_traces=frame_of(stored.get("seen_traces")),
-        withheld=str(stored["withheld"]) if "withheld" in stored else None,
+        *(arrays["seen_twins"], arrays["seen_groups"], arrays["largest"]),
+        holdout=from_arrays(arrays) if scored else None,
+        predictions=Predictions(arrays["predicted"], arrays["probabilities"]) if scored else None,
+        seen_traces=frame_of(arrays.get("seen_traces")),
+        withheld=str(arrays["withheld"]) if "withheld" in arrays else None,
     )

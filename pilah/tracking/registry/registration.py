@@ -12,6 +12,7 @@ import uuid
 from typing import TYPE_CHECKING
 
 from pilah.errors import InputError, PilahError
+from pilah.fingerprints import digest
 from pilah.records import (
     FORMAT_VERSION,
     Evidence,
@@ -22,9 +23,9 @@ from pilah.records import (
     Version,
 )
 from pilah.tracking.registry import version_files
-from pilah.tracking.runs.entries import STUDY, TRIAL, UID, digest
 from pilah.tracking.stores.address import opened_store
-from pilah.tracking.stores.store import CHALLENGER, ModelVersion, Store, ignoring
+from pilah.tracking.stores.entities import CHALLENGER, FORMAT, STUDY, TRIAL, UID, ModelVersion
+from pilah.tracking.stores.store import Store, ignoring
 
 if TYPE_CHECKING:
     from pilah.models.model import Model
@@ -59,7 +60,7 @@ def check_writable(name: str) -> None:
 
 
 def task_of(schema: Schema) -> str:
-    """A hash of the label and the columns."""
+    """A hash of the names of the labels and columns, which models of one task have in common."""
     return digest([sorted(schema.labels), sorted(column.name for column in schema.columns)])
 
 
@@ -72,14 +73,14 @@ def source_of(study: StudyDefinition) -> str | None:
 def registered(
     name: str, study: StudyDefinition, trial: Trial, chosen: bool = False
 ) -> Version | None:
-    """The whole version that this trial already has. If a kill cost it its alias, it gets it.
+    """The undamaged version that this trial has already, if any, which becomes the challenger.
 
     It takes the alias from a later version only if the user has `chosen` the trial.
     """
     with opened_store() as store:
-        stored = _version_of(store, name, study, trial) if store.exists() else None
-        if stored and version_files.is_whole(store, stored):
-            return _challenge(store, Version(name, stored.version), chosen)
+        version = _version_of(store, name, study, trial)
+        if version and version_files.is_whole(store, version):
+            return _set_challenger(store, name, version.number, chosen)
     return None
 
 
@@ -90,24 +91,23 @@ def register(
     model: Model,
     saved: bytes,
     evidence: Evidence,
-    verdict: HoldoutResult,
+    result: HoldoutResult,
 ) -> Version:
-    """Store the model, which is `saved` already, as the name's challenger.
+    """Add a version of the model `name`, and make it the challenger.
 
-    The trial's run must have been flushed.
-
-    If the trial has a version already, the files of that one are written again.
+    `saved` is the model serialised. The trial's run must be in MLflow already. If the trial has a
+    version, that version's files are written again and it keeps its number.
     """
     check_name(name)
     with opened_store() as store:
         from pilah.tracking.registry.evidence import packed
         from pilah.tracking.serving.packaging import model_files
 
-        client, tags = store.client, _tags(study, trial, verdict)
+        client, tags = store.client, _tags(study, trial, result)
         run_id = next((run.id for run in store.runs(study.uid) if run.trial == trial.number), None)
         folder = f"version-{uuid.uuid4().hex[:8]}"
-        if known := _version_of(store, name, study, trial):
-            run_id, folder = known.run_id, version_files.folder_of(known) or folder
+        if existing := _version_of(store, name, study, trial):
+            run_id, folder = existing.run_id, version_files.folder_of(existing) or folder
         if run_id is None:
             raise PilahError(
                 f"Trial {trial.number} has not reached MLflow. Run the study's command again."
@@ -116,8 +116,8 @@ def register(
         files[version_files.TAGS] = json.dumps(tags).encode()
         files[version_files.EVIDENCE] = packed(evidence)
         store.attach(run_id, {f"{folder}/{path}": data for path, data in files.items()})
-        if known:
-            return _challenge(store, Version(name, known.version), chosen=True)
+        if existing:
+            return _set_challenger(store, name, existing.number, chosen=True)
         with ignoring("RESOURCE_ALREADY_EXISTS"):
             client.create_registered_model(name)
         with store.locked(name):
@@ -128,29 +128,29 @@ def register(
                 tags,
                 description=f"Trial {trial.number} of {study.name}: {trial.name}",
             )
-        return _challenge(store, Version(name, int(created.version)))
+        return _set_challenger(store, name, int(created.version))
 
 
 def _version_of(
     store: Store, name: str, study: StudyDefinition, trial: Trial
 ) -> ModelVersion | None:
-    for stored in reversed(store.versions(name)):
-        tags = version_files.as_registered(store, stored).tags
+    for version in reversed(store.versions(name)):
+        tags = version_files.as_registered(store, version).tags
         if (tags.get(UID), tags.get(TRIAL)) == (study.uid, str(trial.number)):
-            return stored
+            return version
     return None
 
 
-def _challenge(store: Store, version: Version, chosen: bool = False) -> Version:
-    with store.locked(version.name):
-        if chosen or store.aliases(version.name).get(CHALLENGER, 0) < version.version:
-            store.client.set_registered_model_alias(version.name, CHALLENGER, str(version.version))
-    return version
+def _set_challenger(store: Store, name: str, number: int, chosen: bool = False) -> Version:
+    with store.locked(name):
+        if chosen or store.aliases(name).get(CHALLENGER, 0) < number:
+            store.client.set_registered_model_alias(name, CHALLENGER, str(number))
+    return Version(name, number)
 
 
-def _tags(study: StudyDefinition, trial: Trial, verdict: HoldoutResult) -> dict[str, str]:
+def _tags(study: StudyDefinition, trial: Trial, result: HoldoutResult) -> dict[str, str]:
     tags = {
-        "pilah.format": FORMAT_VERSION,
+        FORMAT: FORMAT_VERSION,
         STUDY: study.name,
         UID: study.uid,
         TRIAL: trial.number,
@@ -160,6 +160,6 @@ def _tags(study: StudyDefinition, trial: Trial, verdict: HoldoutResult) -> dict[
         TASK: task_of(study.schema),
         SOURCE: source_of(study),
         "pilah.validation": trial.score,
-        "pilah.holdout": verdict.holdout and verdict.holdout.score,
+        "pilah.holdout": result.holdout and result.holdout.score,
     }
     return {name: str(value) for name, value in tags.items() if value is not None}

@@ -13,57 +13,58 @@ from zipfile import is_zipfile
 from pilah.errors import InputError, PilahError, quoted
 from pilah.migration.models import version_file
 from pilah.records import FORMAT_VERSION
-from pilah.tracking.runs.entries import STUDY, TRIAL
-from pilah.tracking.stores.store import ModelVersion, Store
+from pilah.tracking.stores.entities import FORMAT, STUDY, TRIAL, ModelVersion
+from pilah.tracking.stores.store import Store
 
 MODEL = "model/data/model.zip"
 EVIDENCE = "evidence.npz"
 TAGS = "tags.json"
 
-_FORMAT = "pilah.format"
 
-
-def folder_of(stored: ModelVersion) -> str | None:
+def folder_of(version: ModelVersion) -> str | None:
     """The version's folder among its run's files. None if pilah did not make the model."""
-    found = re.search(r"/(version-[0-9a-f]{8})/model/?$", stored.source)
-    return found[1] if found and stored.run_id else None
+    found = re.search(r"/(version-[0-9a-f]{8})/model/?$", version.source)
+    return found[1] if found and version.run_id else None
 
 
-def read(store: Store, stored: ModelVersion, path: str) -> bytes:
-    if (folder := folder_of(stored)) is None:
-        raise InputError(f"pilah did not register {stored}. Load it with MLflow itself.")
-    if (number := stored.tags.get(_FORMAT, "")).isdecimal() and int(number) > FORMAT_VERSION:
-        raise InputError(f"A newer pilah registered {stored}. Upgrade pilah to use it.")
+def read(store: Store, version: ModelVersion, path: str) -> bytes:
+    """One of the version's files. Raises PilahError, with the cure, if it cannot be used."""
+    if (folder := folder_of(version)) is None:
+        raise InputError(f"pilah did not register {version}. Load it with MLflow itself.")
+    if (number := version.tags.get(FORMAT, "")).isdecimal() and int(number) > FORMAT_VERSION:
+        raise InputError(f"A newer pilah registered {version}. Upgrade pilah to use it.")
     try:
-        content = version_file(store, stored.run_id, f"{folder}/{path}")
+        content = version_file(store, version.run_id, f"{folder}/{path}")
     except FileNotFoundError:
-        raise damaged(stored, "missing") from None
+        raise damaged(version, "missing") from None
     if path in (MODEL, EVIDENCE) and not is_zipfile(io.BytesIO(content)):
-        raise damaged(stored)
+        raise damaged(version)
     return content
 
 
-def is_whole(store: Store, stored: ModelVersion) -> bool:
+def is_whole(store: Store, version: ModelVersion) -> bool:
+    """Whether the version's model and evidence are both present and undamaged."""
     with suppress(_DamagedError):
-        return all(read(store, stored, path) for path in (MODEL, EVIDENCE))
+        return all(read(store, version, path) for path in (MODEL, EVIDENCE))
     return False
 
 
-def as_registered(store: Store, stored: ModelVersion) -> ModelVersion:
-    """The version with pilah's tags as they were at first, whatever has been done to them since."""
+def as_registered(store: Store, version: ModelVersion) -> ModelVersion:
+    """The version with pilah's tags as they were written, undoing any edits made in MLflow."""
     # The file may be absent, or on storage that this user cannot reach. The tags then stand.
     with suppress(Exception):
-        return replace(stored, tags={**stored.tags, **json.loads(read(store, stored, TAGS))})
-    return stored
+        return replace(version, tags={**version.tags, **json.loads(read(store, version, TAGS))})
+    return version
 
 
-def damaged(stored: ModelVersion, how: str = "damaged") -> PilahError:
-    study, trial = stored.tags.get(STUDY, "STUDY"), stored.tags.get(TRIAL, "N")
+def damaged(version: ModelVersion, how: str = "damaged") -> PilahError:
+    study, trial = version.tags.get(STUDY, "STUDY"), version.tags.get(TRIAL, "N")
     return _DamagedError(
-        f"The files of {stored} are {how}. To write them again from its study, run `pilah register "
-        f"{quoted(study)} --trial {quoted(trial)} --model {quoted(stored.name)}` where that ran."
+        f"The files of {version} are {how}. To write them again from its study, run "
+        f"`pilah register {quoted(study)} --trial {quoted(trial)} --model {quoted(version.name)}` "
+        "where that ran."
     )
 
 
 class _DamagedError(PilahError):
-    pass
+    """A version's model or evidence is missing, or is not the file that was written."""

@@ -11,7 +11,8 @@ from zipfile import BadZipFile
 from pilah.errors import InputError, quoted, unknown
 from pilah.records import Evidence
 from pilah.tracking.registry import champions, version_files
-from pilah.tracking.stores.store import CHALLENGER, CHAMPION, ModelVersion, Store
+from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, ModelVersion
+from pilah.tracking.stores.store import Store
 
 if TYPE_CHECKING:
     from pilah.models.model import Model
@@ -19,27 +20,32 @@ if TYPE_CHECKING:
 _REFERENCE = re.compile(r"(?:models:/)?(?P<name>.*?)(?:@(?P<alias>[^@/]*)|/v?(?P<number>\d{1,9}))?")
 
 
-def parsed(reference: str) -> tuple[str, int | str | None]:
+def parse_reference(reference: str) -> tuple[str, int | str | None]:
     """The name, and the alias or number if any, in `name`, `name@alias` or `name/3`."""
     parts = _REFERENCE.fullmatch(reference.replace("\n", " "))
     assert parts is not None
     return parts["name"], int(parts["number"]) if parts["number"] else parts["alias"]
 
 
+def resolve(store: Store, reference: str) -> ModelVersion:
+    """The version that `name`, `name@alias` or `name/3` refers to. A name means its champion."""
+    return find(store, *parse_reference(reference))
+
+
 def find(store: Store, name: str, which: int | str | None = None) -> ModelVersion:
     """A version by number or alias, or else the champion. Raises InputError if there is none."""
     which = CHAMPION if which is None else which
-    if store.exists() and (stored := store.version(name, which)):
-        return version_files.as_registered(store, stored)
+    if version := store.version(name, which):
+        return version_files.as_registered(store, version)
     every = versions_of(store, name)
     if isinstance(which, int):
-        raise unknown(f"{name} version", which, [stored.version for stored in every])
+        raise unknown(f"{name} version", which, [version.number for version in every])
     latest = quoted(str(every[-1]))
     if which == CHALLENGER:
         raise InputError(f"{name} has no challenger. Name a version, such as {latest}.")
     if which != CHAMPION:
         raise unknown(f"{name} alias", which, store.aliases(name))
-    history = champions.history(store, name, every)
+    history = champions.champion_history(store, name, every)
     if history.previous is not None:
         raise InputError(
             f"{name} has no champion, because it or its alias was deleted in MLflow. "
@@ -47,7 +53,7 @@ def find(store: Store, name: str, which: int | str | None = None) -> ModelVersio
         )
     challenged = CHALLENGER in store.aliases(name)
     raise InputError(
-        f"{name} has no champion{'' if history.line else ' yet'}. "
+        f"{name} has no champion{'' if history.stack else ' yet'}. "
         f"Run `pilah promote {quoted(name) if challenged else latest}`, "
         f"or use {quoted(f'{name}@{CHALLENGER}') if challenged else latest}."
     )
@@ -55,41 +61,41 @@ def find(store: Store, name: str, which: int | str | None = None) -> ModelVersio
 
 def versions_of(store: Store, name: str) -> list[ModelVersion]:
     """A model's versions, oldest first. Raises InputError if there is no such model."""
-    every = store.versions() if store.exists() else []
+    every = store.versions()
     if not every:
         raise InputError(
             f"There is no model {name!r}, nor any other, in {store}. "
             "Run `pilah search` first, or go to the folder where it ran. If `pilah studies` lists "
             "its study, `pilah register STUDY` registers the winner again."
         )
-    if own := [stored for stored in every if stored.name == name]:
+    if own := [version for version in every if version.name == name]:
         return own
-    raise unknown("model", name, dict.fromkeys(stored.name for stored in every))
+    raise unknown("model", name, dict.fromkeys(version.name for version in every))
 
 
-def load(store: Store, stored: ModelVersion, trust: Sequence[str] = ()) -> Model:
+def load(store: Store, version: ModelVersion, trust: Sequence[str] = ()) -> Model:
     from pilah.migration.models import loads
 
     trusted = [trust] if isinstance(trust, str) else trust
-    return loads(version_files.read(store, stored, version_files.MODEL), trusted)
+    return loads(version_files.read(store, version, version_files.MODEL), trusted)
 
 
-def evidence_of(store: Store, stored: ModelVersion) -> Evidence:
+def evidence_of(store: Store, version: ModelVersion) -> Evidence:
     from pilah.tracking.registry.evidence import unpacked
 
-    data = version_files.read(store, stored, version_files.EVIDENCE)
+    data = version_files.read(store, version, version_files.EVIDENCE)
     try:
         return unpacked(data)
     except (BadZipFile, EOFError, KeyError, ValueError) as error:
-        raise version_files.damaged(stored) from error
+        raise version_files.damaged(version) from error
 
 
-def goal_of(stored: ModelVersion) -> tuple[str, tuple[str, ...]]:
+def goal_of(version: ModelVersion) -> tuple[str, tuple[str, ...]]:
     """The metric and the floors of the study that a version came from."""
     try:
-        return stored.tags["pilah.metric"], tuple(json.loads(stored.tags["pilah.require"]))
+        return version.tags["pilah.metric"], tuple(json.loads(version.tags["pilah.require"]))
     except (KeyError, TypeError, ValueError):
         raise InputError(
-            f"The tags that hold the metric and the floors of {stored} were changed in MLflow. "
+            f"The tags that hold the metric and the floors of {version} were changed in MLflow. "
             "Delete the version there, and run `pilah register STUDY` to register it again."
         ) from None

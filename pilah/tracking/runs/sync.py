@@ -1,75 +1,68 @@
-"""One study's runs, kept in line with its trials. Every step may safely be done again."""
+"""Keeping a study's MLflow runs in line with its trials. Every step is safe to repeat."""
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from pilah.errors import PilahError
 from pilah.records import HoldoutResult, StudyDefinition, Trial
 from pilah.tracking.runs import views
-from pilah.tracking.runs.entries import (
-    DIGEST,
-    ORDER,
-    WITHHELD,
-    RunData,
-    study_entry,
-    trial_entry,
-    verdict_entry,
-)
-from pilah.tracking.stores.store import Run, Store
-
-_ORDERED = "pilah.ordered"
-"""Marks a parent run whose children all have the tag that the saved view sorts by."""
+from pilah.tracking.runs.run_data import holdout_data, parent_data, trial_data
+from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.entities import DIGEST, ORDER, WITHHELD, Run, RunData
+from pilah.tracking.stores.store import Store
 
 
 class RunSync:
-    """Opening it finds or creates the study's parent run, and marks that as running."""
+    """Writes one study to MLflow: a parent run, with a child run for each trial.
+
+    Constructing it finds or creates the parent run and marks that as running until `close`.
+    """
 
     def __init__(
         self, store: Store, study: StudyDefinition, experiment: str, tags: Mapping[str, str]
     ) -> None:
         self.store, self.study, self.tags = store, study, tags
-        client = store.client
-        self._found = store.runs(study.uid)
+        self._existing = store.runs(study.uid)
         self.run_ids: dict[int, str] = {}
-        entry = study_entry(study, tags)
-        parent = next((run for run in self._found if run.trial is None), None)
+        data = parent_data(study, tags)
+        parent = next((run for run in self._existing if run.trial is None), None)
         self._new_parent = parent is None
         if parent:
             self.experiment, self.parent = parent.experiment, parent.id
-            client.update_run(self.parent, "RUNNING")
+            store.client.update_run(self.parent, "RUNNING")
         else:
             self.experiment = store.experiment(experiment)
-            run = client.create_run(self.experiment, entry.started, entry.tags, entry.name)
+            run = store.client.create_run(self.experiment, data.started, data.tags, data.name)
             self.parent = run.info.run_id
             # Restoring a deleted experiment brings its runs back.
-            self._found = store.runs(study.uid)
-        store.write(self.parent, entry)
+            self._existing = store.runs(study.uid)
+        store.write(self.parent, data)
         store.attach(self.parent, {"space.yaml": study.space_yaml.encode()})
 
     def reconcile(self, trials: Sequence[Trial]) -> None:
         """Finish the half-written runs of these trials, and delete the study's other runs."""
         numbered = {trial.number: trial for trial in trials}
-        ordered = _ORDERED in self.store.client.get_run(self.parent).data.tags
-        for run in self._found:
+        for run in self._existing:
             if run.trial in numbered and run.trial not in self.run_ids:
-                self._adopt(run, numbered[run.trial], ordered)
+                self._repair(run, numbered[run.trial])
             elif run.id != self.parent:
-                self._discard(run)
-        self.store.write(self.parent, RunData(tags={_ORDERED: "true"}))
+                self._delete(run)
         views.save(self.store, self.experiment, self.study, trials)
 
     def add(self, trial: Trial) -> None:
         if trial.number not in self.run_ids:
-            self.run_ids[trial.number] = self.store.add_run(self.experiment, self._entry(trial))
+            self.run_ids[trial.number] = self.store.add_run(self.experiment, self._data(trial))
 
     def conclude(
-        self, verdict: HoldoutResult, files: Mapping[str, bytes], trials: Sequence[Trial]
+        self, result: HoldoutResult, files: Mapping[str, bytes], trials: Sequence[Trial]
     ) -> None:
-        entry = verdict_entry(verdict, round(time.time() * 1000))
-        self.store.write(self.parent, entry)
-        if winner := self.run_ids.get(verdict.trial):
-            reason = {name: text for name, text in entry.tags.items() if name == WITHHELD}
-            self.store.write(winner, replace(entry, tags=reason))
+        """Log the winner's holdout result on its run and the parent's, and attach `files`."""
+        data = holdout_data(result, round(time.time() * 1000))
+        self.store.write(self.parent, data)
+        if winner := self.run_ids.get(result.trial):
+            reason = {name: text for name, text in data.tags.items() if name == WITHHELD}
+            self.store.write(winner, replace(data, tags=reason))
             self.store.attach(winner, files)
         views.save(self.store, self.experiment, self.study, trials)
 
@@ -77,22 +70,64 @@ class RunSync:
         self.store.client.set_terminated(self.parent, status)
         views.save(self.store, self.experiment, self.study, trials)
 
-    def _entry(self, trial: Trial) -> RunData:
-        return trial_entry(self.study, trial, self.parent, self.tags)
+    def _data(self, trial: Trial) -> RunData:
+        return trial_data(self.study, trial, self.parent, self.tags)
 
-    def _adopt(self, run: Run, trial: Trial, ordered: bool) -> None:
-        entry = self._entry(trial)
-        if run.digest != entry.tags[DIGEST]:
-            self._discard(run)
+    def _repair(self, run: Run, trial: Trial) -> None:
+        """Complete a trial's existing run, or delete it if it holds other params or state."""
+        data = self._data(trial)
+        if run.tags.get(DIGEST) != data.tags[DIGEST]:
+            self._delete(run)
             return
         if run.status == "RUNNING" or self._new_parent:
-            self.store.write(run.id, entry)
-            self.store.client.set_terminated(run.id, entry.status, entry.finished)
-        elif not ordered:
-            self.store.write(run.id, RunData(tags={ORDER: entry.tags[ORDER]}))
+            self.store.write(run.id, data)
+            self.store.client.set_terminated(run.id, data.status, data.finished)
+        elif ORDER not in run.tags:
+            self.store.write(run.id, RunData(tags={ORDER: data.tags[ORDER]}))
         self.run_ids[trial.number] = run.id
 
-    def _discard(self, run: Run) -> None:
+    def _delete(self, run: Run) -> None:
         if run.status == "RUNNING":
             self.store.client.set_terminated(run.id, "KILLED")
         self.store.client.delete_run(run.id)
+
+
+def run_ids(study: StudyDefinition) -> dict[int, str]:
+    """Each trial's run, by trial number. A trial that has not reached MLflow is left out."""
+    with opened_store() as store:
+        return {run.trial: run.id for run in store.runs(study.uid) if run.trial is not None}
+
+
+def restore_runs(
+    study: StudyDefinition,
+    trials: Sequence[Trial],
+    result: HoldoutResult | None,
+    needed: int | None = None,
+) -> None:
+    """Give a study its parent run and the run of the trial `needed`, if MLflow has lost either.
+
+    Runs that were deleted in MLflow's pages are brought back. If they are gone for good, every
+    trial without a run is written again. No run is removed, for the study may be running.
+    """
+    with opened_store() as store:
+        present = {run.trial for run in store.restored_runs(study.uid, needed)}
+        if not {None, needed} <= present:
+            sync = RunSync(store, study, study.data, {})
+            for trial in trials:
+                if trial.number not in present:
+                    sync.add(trial)
+            if result is not None:
+                sync.conclude(result, {}, trials)
+            sync.close("FINISHED", trials)
+
+
+def log_report(study: StudyDefinition, html: str) -> None:
+    """Attach the report to the study's parent run."""
+    with opened_store() as store:
+        parent = next((run for run in store.restored_runs(study.uid) if run.trial is None), None)
+        if parent is None:
+            raise PilahError(
+                f"MLflow's store at {store} has no run for the study {study.name}. "
+                "Run the study's command again to write it."
+            )
+        store.attach(parent.id, {"report.html": html.encode()})

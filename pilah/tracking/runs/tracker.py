@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -14,7 +14,7 @@ from types import TracebackType
 from pilah.errors import InputError, PilahError, StoreRefusedError
 from pilah.records import HoldoutResult, StudyDefinition, Trial
 from pilah.tracking.runs.sync import RunSync
-from pilah.tracking.stores.address import configured_store, opened_store
+from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.settings import mlflow_settings
 from pilah.tracking.stores.store import collector_paused
 
@@ -27,11 +27,12 @@ _LONGEST_EXPERIMENT = 256
 
 
 class Tracker:
-    """A listener that writes a study to MLflow from a thread of its own.
+    """A listener that writes a study's trials to MLflow from a background thread.
 
-    It remembers all it is told. After a failure it tries again now and then, and on `flush`,
-    which reports it. A refusal, which no retry can mend, is reported by `check_access` too. Once
-    MLflow is up it imports the modules in `preload`, which the end of the search will need.
+    Use it as a context manager around the search. A failure to write does not stop the search: the
+    trials are kept, the write is retried now and then, and `flush` raises if it still fails. After
+    the first trial it imports the modules in `preload`, so that the end of the search need not wait
+    for them.
     """
 
     def __init__(
@@ -44,13 +45,13 @@ class Tracker:
         self._store = configured_store()
         self._study: StudyDefinition | None = None
         self._trials: list[Trial] = []
-        self._conclusion: tuple[HoldoutResult, Mapping[str, bytes]] | None = None
-        self._ending: str | None = None
+        self._result: tuple[HoldoutResult, Mapping[str, bytes]] | None = None
+        self._end_status: str | None = None
         self._deadline = math.inf
         # Each item wakes the thread. An event asks to be set when all so far is written.
-        self._calls: SimpleQueue[threading.Event | None] = SimpleQueue()
-        self._thread = threading.Thread(target=self._serve, name="pilah-tracker", daemon=True)
-        self._mirror: RunSync | None = None
+        self._wakeups: SimpleQueue[threading.Event | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._run, name="pilah-tracker", daemon=True)
+        self._sync: RunSync | None = None
         self._written = 0
         self._seconds_each = 0.005
         self._began = time.monotonic()
@@ -70,17 +71,17 @@ class Tracker:
         self._settings.enter_context(mlflow_settings())
         self._importing.acquire()  # The thread releases it once it has imported MLflow.
         self._thread.start()
-        self._calls.put(None)
+        self._wakeups.put(None)
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
     ) -> None:
         interrupted = kind is not None and not issubclass(kind, Exception)
-        if interrupted:  # The other half is for closing the parent run.
+        if interrupted:  # Write trials for half of the time allowed, then close the parent run.
             self._deadline = time.monotonic() + _INTERRUPT_SECONDS / 2
-        self._ending = "KILLED" if interrupted else "FAILED" if kind else "FINISHED"
-        self._calls.put(None)
+        self._end_status = "KILLED" if interrupted else "FAILED" if kind else "FINISHED"
+        self._wakeups.put(None)
         with self._settings:
             if self._study:
                 self._thread.join(_INTERRUPT_SECONDS if interrupted else None)
@@ -88,7 +89,7 @@ class Tracker:
     def study_opened(self, study: StudyDefinition, trials: tuple[Trial, ...]) -> None:
         self._trials.extend(trials)
         self._study = study
-        self._calls.put(None)
+        self._wakeups.put(None)
 
     def check_access(self) -> bool:
         """Raise StoreRefusedError if the store will not take the study. Call it once that is open.
@@ -103,7 +104,7 @@ class Tracker:
             pass
         if isinstance(self._failure, StoreRefusedError):
             raise self._failure
-        return self._mirror is not None
+        return self._sync is not None
 
     def finish_importing(self) -> None:
         """Wait for the imports under way in the background, and preload nothing more.
@@ -118,27 +119,27 @@ class Tracker:
     def trial_finished(self, trial: Trial) -> None:
         self._trials.append(trial)
         self._searching = True
-        self._calls.put(None)
+        self._wakeups.put(None)
 
     def status_changed(self, status: str) -> None:
         """Progress is not tracked."""
 
-    def conclude(self, verdict: HoldoutResult, files: Mapping[str, bytes]) -> None:
-        """Record the verdict on the parent's and the winner's runs, and give the winner `files`."""
-        self._conclusion = verdict, dict(files)
-        self._calls.put(None)
+    def conclude(self, result: HoldoutResult, files: Mapping[str, bytes]) -> None:
+        """Log the winner's holdout result on its run and the parent's, and attach `files`."""
+        self._result = result, dict(files)
+        self._wakeups.put(None)
 
     def backlog_seconds(self) -> float:
         """About how long `flush` would take now."""
         if self._failure:
             return 0.0
-        starting = 0.0 if self._mirror else _STARTUP_SECONDS - (time.monotonic() - self._began)
+        starting = 0.0 if self._sync else _STARTUP_SECONDS - (time.monotonic() - self._began)
         return max(starting, 0.1) + (len(self._trials) - self._written) * self._seconds_each
 
     def flush(self) -> None:
         """Wait until MLflow holds everything, or raise PilahError."""
         done = threading.Event()
-        self._calls.put(done)
+        self._wakeups.put(done)
         # Waking now and then lets Ctrl-C through on Windows.
         while self._thread.is_alive() and not done.wait(0.1):
             pass
@@ -150,64 +151,59 @@ class Tracker:
                 "results reach MLflow when the study continues."
             )
 
-    def _serve(self) -> None:
+    def _run(self) -> None:
         with mlflow_settings():
             _import_all(("mlflow",))
         self._importing.release()
-        ending = preloader = None
-        while not ending:
-            waiting = self._calls.get()
-            ending = self._ending
-            pause = _FRESH_FAILURE_SECONDS if waiting else _RETRY_SECONDS
-            if not self._failure or (not ending and time.monotonic() - self._failed_at > pause):
+        end_status = None
+        preloader = threading.Thread(target=self._import_preload, daemon=True)
+        while not end_status:
+            flushed = self._wakeups.get()
+            end_status = self._end_status
+            pause = _FRESH_FAILURE_SECONDS if flushed else _RETRY_SECONDS
+            if not self._failure or (not end_status and time.monotonic() - self._failed_at > pause):
                 try:
                     with self._store.guarded():
-                        self._catch_up(ending)
+                        self._write_backlog(end_status)
                     self._failure = None
                 except Exception as error:
-                    self._mirror, self._failure, self._failed_at = None, error, time.monotonic()
+                    self._sync, self._failure, self._failed_at = None, error, time.monotonic()
                     self._answered.set()
-            if waiting:
-                waiting.set()
-            if self._preload and self._searching and self._mirror and not ending:
-                preloader = preloader or _started(self._import_preload)
+            if flushed:
+                flushed.set()
+            if self._searching and self._sync and not end_status and preloader.ident is None:
+                preloader.start()
 
     def _import_preload(self) -> None:
         with self._importing:
             modules, self._preload = self._preload, ()
             _import_all(modules)
 
-    def _catch_up(self, ending: str | None) -> None:
+    def _write_backlog(self, end_status: str | None) -> None:
         if not self._study:
-            if not ending:
+            if not end_status:
                 self._store.client  # noqa: B018  (imports MLflow and opens the store)
             return
-        # Read first, so that its trial is among those written below.
-        conclusion = self._conclusion
-        if not self._mirror:
-            if self._ending == "KILLED":  # There would be no time to close a run opened now.
+        # Read before the loop, so that the winner's run exists by the time that it is needed.
+        result = self._result
+        if not self._sync:
+            if self._end_status == "KILLED":  # There would be no time to close a run opened now.
                 return
-            mirror = RunSync(self._store, self._study, self._experiment, self._tags)
-            mirror.reconcile(list(self._trials))
-            self._mirror, self._written = mirror, 0
+            sync = RunSync(self._store, self._study, self._experiment, self._tags)
+            sync.reconcile(list(self._trials))
+            self._sync, self._written = sync, 0
             self._answered.set()
         while self._written < len(self._trials) and time.monotonic() < self._deadline:
             start = time.monotonic()
-            self._mirror.add(self._trials[self._written])
+            self._sync.add(self._trials[self._written])
             self._written += 1
             self._seconds_each += (time.monotonic() - start - self._seconds_each) / 5
-        if conclusion:
-            self._mirror.conclude(*conclusion, self._trials)
-            if self._conclusion is conclusion:
-                self._conclusion = None
-        if ending:
-            self._mirror.close(ending, self._trials)
-
-
-def _started(job: Callable[[], None]) -> threading.Thread:
-    thread = threading.Thread(target=job, daemon=True)
-    thread.start()
-    return thread
+        if result:
+            self._sync.conclude(*result, self._trials)
+            if self._result is result:
+                self._result = None
+        if end_status:
+            self._sync.close(end_status, self._trials)
 
 
 def _import_all(modules: Sequence[str]) -> None:
@@ -215,54 +211,3 @@ def _import_all(modules: Sequence[str]) -> None:
     with suppress(Exception), collector_paused():
         for module in modules:
             import_module(module)
-
-
-def run_ids(study: StudyDefinition) -> dict[int, str]:
-    """Each trial's run, by trial number. A trial that has not reached MLflow is left out."""
-    with opened_store() as store:
-        runs = store.runs(study.uid) if store.exists() else []
-    return {run.trial: run.id for run in runs if run.trial is not None}
-
-
-def restore_runs(
-    study: StudyDefinition,
-    trials: Sequence[Trial],
-    verdict: HoldoutResult | None,
-    needed: int | None = None,
-) -> None:
-    """Give a study its parent run and the run of the trial `needed`, if MLflow has lost either.
-
-    Runs that were deleted in MLflow's pages are brought back. If they are gone for good, every
-    trial without a run is written again. No run is removed, for the study may be running.
-    """
-    with opened_store() as store:
-
-        def present() -> set[int | None]:
-            return {run.trial for run in store.runs(study.uid)} if store.exists() else set()
-
-        if not {None, needed} <= present():
-            store.undelete(study.uid, needed)
-        if not {None, needed} <= (found := present()):
-            mirror = RunSync(store, study, study.data, {})
-            for trial in trials:
-                if trial.number not in found:
-                    mirror.add(trial)
-            if verdict is not None:
-                mirror.conclude(verdict, {}, trials)
-            mirror.close("FINISHED", trials)
-
-
-def log_report(study: StudyDefinition, html: str) -> None:
-    """Attach the report to the study's parent run."""
-    with opened_store() as store:
-        runs = store.runs(study.uid) if store.exists() else []
-        if store.exists() and all(run.trial is not None for run in runs):
-            store.undelete(study.uid, None)
-            runs = store.runs(study.uid)
-        parent = next((run for run in runs if run.trial is None), None)
-        if parent is None:
-            raise PilahError(
-                f"MLflow's store at {store} has no run for the study {study.name}. "
-                "Run the study's command again to write it."
-            )
-        store.attach(parent.id, {"report.html": html.encode()})

@@ -8,8 +8,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pilah.errors import unknown
+from pilah.fingerprints import digest
 from pilah.records import StudyDefinition, Trial
-from pilah.tracking.runs.entries import ORDER, STATE, STUDY, TRIAL, UID, digest, key
+from pilah.tracking.runs.run_data import key
+from pilah.tracking.stores.entities import FORMAT, ORDER, STATE, STUDY, TRIAL, UID
 from pilah.tracking.stores.store import Store
 
 _MOST_SETTINGS = 6
@@ -19,36 +21,36 @@ _NAME = "attributes.`Run Name`"
 
 @dataclass(frozen=True)
 class SavedView:
-    """Where in the UI a study's leaderboard is."""
+    """Locates a study's leaderboard in MLflow's UI: its name, experiment id and uid."""
 
     study: str
     experiment: str
     uid: str
 
 
-def link(address: str, board: SavedView | None) -> str:
+def link(address: str, view: SavedView | None) -> str:
     """The link to a leaderboard, or to the front page, without the address's credentials."""
     parts = urlsplit(address)
     front = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
-    if board is None:
+    if view is None:
         return front
     return (
-        f"{front}/#/experiments/{board.experiment}/runs"
-        f"?workflowType=machine_learning&viewStateShareKey={digest(board.uid)}"
+        f"{front}/#/experiments/{view.experiment}/runs"
+        f"?workflowType=machine_learning&viewStateShareKey={digest(view.uid)}"
     )
 
 
-def board(store: Store, study: str | None) -> SavedView | None:
+def find(store: Store, study: str | None) -> SavedView | None:
     """The leaderboard of the named study, or of the one that ran last, if any has."""
     # Only a study's parent run has this tag. Any of its tags may have been deleted in MLflow.
-    found = store.search_runs("tags.`pilah.format` != ''")
+    found = store.search_runs(f"tags.`{FORMAT}` != ''")
     parents = [run for run in found if {STUDY, UID} <= run.data.tags.keys()]
     parents.sort(key=lambda run: (run.info.status == "RUNNING", run.info.end_time or 0))
-    if not parents and study is None:
-        return None
     named = {run.data.tags[STUDY]: run for run in parents}
     if study is not None and study not in named:
         raise unknown("study", study, named)
+    if not parents:
+        return None
     run = parents[-1] if study is None else named[study]
     return SavedView(run.data.tags[STUDY], run.info.experiment_id, run.data.tags[UID])
 
@@ -59,20 +61,20 @@ def save(store: Store, experiment: str, study: StudyDefinition, trials: Sequence
     score = key(study.metric)
     metrics = dict.fromkeys([score, "std", "accuracy", "fit_seconds"])
     leading = complete[:_LEADING]
-    doubts = ["pilah.shortfall"] if any(trial.shortfall for trial in complete) else []
-    doubts += ["pilah.narrow"] if any(t.narrow and not t.shortfall for t in complete) else []
+    warnings = ["pilah.shortfall"] if any(trial.shortfall for trial in complete) else []
+    warnings += ["pilah.narrow"] if any(t.narrow and not t.shortfall for t in complete) else []
     widths = {
         _NAME: _width([trial.name for trial in leading]) + 30,
         **{
             f"metrics.`{name}`": _width([name, "0.123456"]) + 20 * (name == score)
             for name in metrics
         },
-        **{f"tags.`{name}`": _width([name]) for name in (*doubts, TRIAL)},
+        **{f"tags.`{name}`": _width([name]) for name in (*warnings, TRIAL)},
         **{
             f"params.`{key(name)}`": _width(
                 [name, *(str(t.params.get(name))[:14] for t in leading)]
             )
-            for name in _telling_settings(leading, study.table)
+            for name in _params_to_show(leading, study.table)
         },
     }
     view = {
@@ -92,14 +94,14 @@ def save(store: Store, experiment: str, study: StudyDefinition, trials: Sequence
     store.client.set_experiment_tag(experiment, tag, json.dumps(view))
 
 
-def _telling_settings(leading: Sequence[Trial], tabulated: Sequence[str]) -> list[str]:
-    """Those that the space tabulates by, then those in which the leading trials differ most."""
+def _params_to_show(leading: Sequence[Trial], tabulated: Sequence[str]) -> list[str]:
+    """The params that the space's table uses, then those that vary most among the best trials."""
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for trial in leading:
         for name, value in trial.params.items():
             values[name][str(value)] += 1
-    dissent = {name: seen.total() - max(seen.values()) for name, seen in values.items()}
-    ranked = sorted(values, key=lambda name: (name not in tabulated, -dissent[name]))
+    differing = {name: seen.total() - max(seen.values()) for name, seen in values.items()}
+    ranked = sorted(values, key=lambda name: (name not in tabulated, -differing[name]))
     return ranked[:_MOST_SETTINGS]
 
 

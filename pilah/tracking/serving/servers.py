@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import socket
-import warnings
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pilah.errors import InputError
-from pilah.tracking.stores.store import Store, collector_paused
 
 if TYPE_CHECKING:
     from pilah.models.model import Model
 
 _LOOPBACK = "127.0.0.1"
-# On a first visit the UI opens a chat panel, which pushes the settings off a laptop's screen.
-_NO_CHAT_PANEL = (
-    "<head><script>"
-    "localStorage.setItem('mlflow.assistant.fab.autoOpenedOnFirstLoad_v1', 'true')"
-    "</script>"
-)
 
 
 def listen(port: int | None, usual: int) -> socket.socket:
@@ -37,25 +27,8 @@ def listen(port: int | None, usual: int) -> socket.socket:
     return listener
 
 
-def ui_app(store: Store) -> Any:
-    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    from mlflow import server
-    from mlflow.server import constants
-
-    # These are how `mlflow ui` tells its own workers which store to show.
-    os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.uri
-    os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = store.uri
-    os.environ["MLFLOW_TRACKING_URI"] = store.uri
-
-    with warnings.catch_warnings(action="ignore"), collector_paused():
-        from mlflow.server.fastapi_app import app
-    front_page = Path(server.app.static_folder or "", "index.html").read_text(encoding="utf-8")
-    server.app.view_functions["serve"] = lambda: front_page.replace("<head>", _NO_CHAT_PANEL, 1)
-    return app
-
-
 def scoring_app(model: Model, answer_all: bool = False) -> Any:
-    """MLflow's scoring server around a model that pilah's own loader has vetted."""
+    """The ASGI app of MLflow's scoring server, around a model that is loaded already."""
     from mlflow.models import Model as Manifest
     from mlflow.pyfunc import PyFuncModel, scoring_server
 
@@ -65,13 +38,13 @@ def scoring_app(model: Model, answer_all: bool = False) -> Any:
     class Served(PyFuncModel):
         def predict(self, data: Any, params: dict[str, Any] | None = None) -> Any:
             # MLflow matches the keys with the signature letter for letter.
-            return super().predict(_respelled(data, model.schema.inputs), params)
+            return super().predict(_with_model_spelling(data, model.schema.inputs), params)
 
     manifest = Manifest(signature=signature(model.schema, answer_all=answer_all))
     return scoring_server.init(Served(manifest, PyfuncWrapper(model)))
 
 
-def _respelled(data: Any, names: Sequence[str]) -> Any:
+def _with_model_spelling(data: Any, names: Sequence[str]) -> Any:
     """A request's rows, with the model's own spelling for keys that differ in case or spaces."""
     import pandas as pd
 

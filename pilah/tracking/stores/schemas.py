@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pilah.errors import StoreRefusedError, quoted
+from pilah.tracking.stores import internals
 
 
 def database_revision(uri: str) -> str | None:
@@ -24,11 +25,9 @@ def database_revision(uri: str) -> str | None:
 
 def is_outdated(revision: str | None, where: object) -> bool:
     """Whether the installed MLflow would migrate this schema. Raises if it does not know it."""
-    from alembic.script import ScriptDirectory
     from mlflow import __version__
-    from mlflow.store.db.utils import _get_alembic_config
 
-    scripts = ScriptDirectory.from_config(_get_alembic_config(""))
+    scripts = internals.migration_scripts()
     if revision not in {script.revision for script in scripts.walk_revisions()}:
         raise StoreRefusedError(
             f"MLflow {__version__} does not know the schema of {where}: a newer MLflow or another "
@@ -38,7 +37,7 @@ def is_outdated(revision: str | None, where: object) -> bool:
     return revision != scripts.get_current_head()
 
 
-def not_ours(uri: str) -> StoreRefusedError:
+def outdated_error(uri: str) -> StoreRefusedError:
     """The error for an outdated database that pilah did not create."""
     return StoreRefusedError(
         f"The database {uri} belongs to an older MLflow, which could not open it after an upgrade, "
@@ -47,11 +46,11 @@ def not_ours(uri: str) -> StoreRefusedError:
     )
 
 
-def create(path: Path, own_table: str) -> None:
-    """Make a SQLite file with MLflow's tables, and with the one that `own_table` creates."""
+def create(path: Path) -> None:
+    """Make a SQLite file with MLflow's tables, and with the one that marks it as pilah's."""
     with _replacing(path) as tables:
-        _migrate(tables)
-        tables.execute(own_table)
+        internals.migrate(tables)
+        tables.execute(internals.HOME_TABLE)
 
 
 def upgrade(path: Path, revision: str | None) -> None:
@@ -62,18 +61,7 @@ def upgrade(path: Path, revision: str | None) -> None:
         with _replacing(path) as tables:
             old.backup(tables)
             old.close()  # Windows cannot replace an open file.
-            _migrate(tables)
-
-
-def _migrate(tables: sqlite3.Connection) -> None:
-    import sqlalchemy
-    from mlflow.store.db.utils import _initialize_tables
-
-    _initialize_tables(
-        sqlalchemy.create_engine(
-            "sqlite://", creator=lambda: tables, poolclass=sqlalchemy.StaticPool
-        )
-    )
+            internals.migrate(tables)
 
 
 @contextmanager

@@ -11,18 +11,14 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pilah.errors import PilahError, StoreRefusedError
-from pilah.tracking.runs.entries import DIGEST, TRIAL, UID, RunData
 from pilah.tracking.stores import schemas
+from pilah.tracking.stores.entities import UID, ModelVersion, Run, RunData, trial_number
 from pilah.tracking.stores.settings import mlflow_settings
-
-CHALLENGER = "challenger"
-CHAMPION = "champion"
 
 _DATABASES = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:")
 _STORAGE_LIBRARIES = ("mlflow", "sqlalchemy", "sqlite3", "alembic")
@@ -30,37 +26,12 @@ _CLAIM = "pilah.claim."
 _CLAIM_SECONDS = 15
 
 
-@dataclass(frozen=True)
-class Run:
-    """One of a study's runs: the parent if `trial` is None."""
-
-    id: str
-    experiment: str
-    status: str
-    trial: int | None
-    digest: str | None
-
-
-@dataclass(frozen=True)
-class ModelVersion:
-    """A model version as the registry holds it."""
-
-    name: str
-    version: int
-    run_id: str
-    source: str
-    """Where its files are. For a copy, that is where the original's are."""
-    created: int
-    tags: Mapping[str, str]
-    copied: bool = False
-    """Whether it is a copy of another version, as "Promote model" in MLflow's pages makes."""
-
-    def __str__(self) -> str:
-        return f"{self.name}/{self.version}"
-
-
 class Store:
-    """What pilah asks of MLflow beyond single calls of `client`. Use it inside `guarded`."""
+    """An MLflow tracking store and its model registry, at any address that MLflow accepts.
+
+    Its methods are the operations that take more than one call of `client`, an MlflowClient. Get
+    one from `opened_store`, which turns MLflow's failures into PilahError.
+    """
 
     def __init__(self, uri: str) -> None:
         self.uri = uri
@@ -73,15 +44,15 @@ class Store:
         with mlflow_settings(), collector_paused():
             from mlflow import MlflowClient
 
-            self._prepare()
+            self._check_schema()
             return MlflowClient(self.uri, self.uri)
 
     def exists(self) -> bool:
-        """Commands that only read ask this first, so that they create nothing."""
+        """Whether there is a store yet. Opening `client` would create one."""
         return not _DATABASES.match(self.uri) or schemas.database_revision(self.uri) is not None
 
     def may_refuse(self) -> bool:
-        """Whether only trying can tell if it will take a study."""
+        """Whether it might reject a study's runs, for want of permission or an unknown schema."""
         return True
 
     @contextmanager
@@ -95,7 +66,7 @@ class Store:
             if not isinstance(error, OSError) and library not in _STORAGE_LIBRARIES:
                 raise
             # No cause is chained, because MLflow's messages quote the address with its password.
-            if refusal := _refusal(error):
+            if refusal := _permanent_failure(error):
                 raise StoreRefusedError(f"MLflow's store at {self} {refusal}") from None
             raise PilahError(f"MLflow's store at {self} failed: {_explained(error)}") from None
 
@@ -116,54 +87,48 @@ class Store:
         return list(pages(self.client.search_runs, ids, condition, order_by=order)) if ids else []
 
     def runs(self, uid: str) -> list[Run]:
-        """A study's runs, oldest first."""
-        return [
-            Run(
-                run.info.run_id,
-                run.info.experiment_id,
-                run.info.status,
-                trial_number(run.data.tags.get(TRIAL)),
-                run.data.tags.get(DIGEST),
-            )
-            for run in self.search_runs(f"tags.`{UID}` = '{uid}'")
-        ]
+        """The runs of the study with this uid, oldest first."""
+        found = self.search_runs(f"tags.`{UID}` = '{uid}'") if self.exists() else []
+        return [Run(r.info.run_id, r.info.experiment_id, r.info.status, r.data.tags) for r in found]
 
-    def undelete(self, uid: str, trial: int | None) -> None:
-        """Bring back a study's parent run and one trial's, if they were deleted in MLflow."""
+    def restored_runs(self, uid: str, trial: int | None = None) -> list[Run]:
+        """A study's runs, after restoring its parent run and one trial's if they were deleted."""
+        runs = self.runs(uid)
+        missing = {None, trial} - {run.trial for run in runs}
+        if not missing or not self.exists():
+            return runs
         from mlflow.entities import ViewType
 
-        missing = {None, trial} - {run.trial for run in self.runs(uid)}
         client, condition = self.client, f"tags.`{UID}` = '{uid}'"
         experiments = {e.experiment_id: e for e in pages(client.search_experiments, ViewType.ALL)}
         # MLflow lists the newest first.
         for run in list(pages(client.search_runs, [*experiments], condition, ViewType.ALL)):
-            if (number := trial_number(run.data.tags.get(TRIAL))) in missing:
+            if (number := trial_number(run.data.tags)) in missing:
                 missing.remove(number)
-                home = experiments.pop(run.info.experiment_id, None)
-                if home and home.lifecycle_stage != "active":
-                    client.restore_experiment(home.experiment_id)
+                experiment = experiments.pop(run.info.experiment_id, None)
+                if experiment and experiment.lifecycle_stage != "active":
+                    client.restore_experiment(experiment.experiment_id)
                 client.restore_run(run.info.run_id)
+        return self.runs(uid)
 
-    def add_run(self, experiment: str, entry: RunData) -> str:
+    def add_run(self, experiment: str, data: RunData) -> str:
         """Create a run. Until all of it is written, it is absent or RUNNING."""
-        run_id = self.client.create_run(
-            experiment, entry.started, entry.tags, entry.name
-        ).info.run_id
-        self.write(run_id, entry)
-        self.client.set_terminated(run_id, entry.status, entry.finished)
-        return run_id
+        info = self.client.create_run(experiment, data.started, data.tags, data.name).info
+        self.write(info.run_id, data)
+        self.client.set_terminated(info.run_id, data.status, data.finished)
+        return info.run_id
 
-    def write(self, run_id: str, entry: RunData) -> None:
-        """Add an entry's settings, metrics and tags to a run. Doing so twice does no harm."""
+    def write(self, run_id: str, data: RunData) -> None:
+        """Add params, metrics and tags to a run. Doing so twice does no harm."""
         from mlflow.entities import Metric, Param, RunTag
 
         metrics = [
-            Metric(name, value, entry.finished or entry.started, step)
-            for name, values in entry.metrics.items()
+            Metric(name, value, data.finished or data.started, step)
+            for name, values in data.metrics.items()
             for step, value in enumerate(values)
         ]
-        params = [Param(*pair) for pair in entry.params.items()]
-        self.client.log_batch(run_id, metrics, params, [RunTag(*t) for t in entry.tags.items()])
+        params = [Param(*pair) for pair in data.params.items()]
+        self.client.log_batch(run_id, metrics, params, [RunTag(*t) for t in data.tags.items()])
 
     def attach(self, run_id: str, files: Mapping[str, bytes]) -> None:
         """Add files to a run, by their relative paths."""
@@ -181,21 +146,20 @@ class Store:
 
     def version(self, name: str, which: int | str) -> ModelVersion | None:
         """A model's version, by number or by alias."""
-        number = which if isinstance(which, int) else self.aliases(name).get(which)
-        with ignoring("RESOURCE_DOES_NOT_EXIST"):
-            if number:
-                return self._stored(self.client.get_model_version(name, str(number)))
-        return None
+        versions = self.versions(name)
+        number = self.aliases(name).get(which) if versions and isinstance(which, str) else which
+        return next((version for version in versions if version.number == number), None)
 
     def versions(self, name: str | None = None) -> list[ModelVersion]:
         """The versions of one model or of all, by name and then number."""
         # A model that was renamed in MLflow can hold a quote, which no filter could.
         condition = None if name is None or '"' in name else f'name = "{name}"'
-        every = pages(self.client.search_model_versions, condition)
-        found = [self._stored(version) for version in every if name in (None, version.name)]
-        return sorted(found, key=lambda stored: (stored.name, stored.version))
+        every = pages(self.client.search_model_versions, condition) if self.exists() else []
+        found = [self._model_version(version) for version in every if name in (None, version.name)]
+        return sorted(found, key=lambda version: (version.name, version.number))
 
     def aliases(self, name: str) -> dict[str, int]:
+        """The version number that each of a model's aliases points at."""
         with ignoring("RESOURCE_DOES_NOT_EXIST"):
             return {a: int(v) for a, v in self.client.get_registered_model(name).aliases.items()}
         return {}
@@ -218,38 +182,33 @@ class Store:
             self.client.set_registered_model_tag(name, claim, "moving an alias")
             try:
                 tags = self.client.get_registered_model(name).tags
-                rivals = [tag for tag in tags if tag.startswith(_CLAIM) and tag != claim]
-                if not rivals:
+                others = [tag for tag in tags if tag.startswith(_CLAIM) and tag != claim]
+                if not others:
                     yield
                     return
             finally:
                 self.client.delete_registered_model_tag(name, claim)
-            for rival in rivals:
+            for other in others:
                 now = time.monotonic()
-                if now - first_seen.setdefault(rival, now) > _CLAIM_SECONDS:
-                    self.client.delete_registered_model_tag(name, rival)
+                if now - first_seen.setdefault(other, now) > _CLAIM_SECONDS:
+                    self.client.delete_registered_model_tag(name, other)
             time.sleep(random.SystemRandom().uniform(0.05, 0.4))
 
     def _artifact_location(self) -> str | None:
         return None
 
-    def _prepare(self) -> None:
+    def _check_schema(self) -> None:
         """Make sure that a client can open the store without migrating it."""
         revision = schemas.database_revision(self.uri) if _DATABASES.match(self.uri) else None
         if revision is not None and schemas.is_outdated(revision, self):
-            raise schemas.not_ours(self.uri)
+            raise schemas.outdated_error(self.uri)
 
-    def _stored(self, found: Any) -> ModelVersion:
+    def _model_version(self, found: Any) -> ModelVersion:
         name, source, copied = found.name, found.source, found.source.startswith("models:/")
         if copied:
             source = self.client.get_model_version_download_uri(name, found.version)
         number, created = int(found.version), found.creation_timestamp
         return ModelVersion(name, number, found.run_id, source, created, found.tags, copied)
-
-
-def trial_number(tag: str | None) -> int | None:
-    """The number in a run's trial tag. One that was edited into no number gives -1, no trial's."""
-    return None if tag is None else int(tag) if tag.isdecimal() else -1
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -279,7 +238,7 @@ def ignoring(code: str) -> Iterator[None]:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Importing MLflow makes no garbage, and looking for some takes a third of its time."""
+    """Pause the garbage collector, which otherwise takes a third of MLflow's import time."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -289,7 +248,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _refusal(error: Exception) -> str | None:
+def _permanent_failure(error: Exception) -> str | None:
     """What is wrong and its cure, if the failure is one that waiting will not mend."""
     text, code = str(error), getattr(error, "error_code", None)
     status = re.search(r"error code (40[13])\b|\b(40[13]) Client Error", text)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from pilah import cells
 from pilah.datasets.files.sources import Sources
@@ -16,14 +15,15 @@ from pilah.options import Reading
 from pilah.tracking.registry import champions, version_files, versions
 from pilah.tracking.registry.registration import TASK
 from pilah.tracking.stores.address import opened_store
-from pilah.tracking.stores.store import CHALLENGER, CHAMPION, ModelVersion, Store
+from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, ModelVersion
+from pilah.tracking.stores.store import Store
 from pilah.workflows.registry import pairing
 from pilah.workflows.registry.pairing import IncomparableError, LoadedVersion
 
 
 @dataclass(frozen=True, kw_only=True)
 class Promotion(GateResult):
-    """What was decided about a version, and on what evidence."""
+    """The result of `promote`: whether a version became the champion, and on what evidence."""
 
     model: str
     version: int
@@ -56,73 +56,68 @@ def promote(
     """
     if not math.isfinite(min_gain):
         raise InputError("Give --min-gain a number, such as 0.01.")
-    name, which = versions.parsed(model)
+    name, which = versions.parse_reference(model)
     if version is not None and which not in (None, version):
         raise InputError(f"{model} and --version {version} disagree. Give one of them.")
+    extra_floors = [require] if isinstance(require, str) else require
     with opened_store() as store:
         chosen = next(given for given in (version, which, CHALLENGER) if given is not None)
-        stored = versions.find(store, name, chosen)
-        challenger = _contender(store, stored, trust)
-        metric, floors = versions.goal_of(stored)
-        floors = tuple(
-            dict.fromkeys([*floors, *([require] if isinstance(require, str) else require)])
-        )
+        challenger = versions.find(store, name, chosen)
+        loaded = _load(store, challenger, trust)
+        metric, floors = versions.goal_of(challenger)
+        floors = tuple(dict.fromkeys([*floors, *extra_floors]))
         # If another promotion gets in first, this one is judged again, against the new champion.
         while True:
             champion = store.version(name, CHAMPION)
-            already = champion is not None and champion.version == stored.version
+            already = champion is not None and champion.number == challenger.number
+            gate = GateResult("promoted", "It is the champion already.")
             try:
-                rival = None if already else _rival(store, champion, trust, force)
-                terms = GateRules(metric, floors, min_gain, first=champion is None)
-                judgement = (
-                    GateResult("promoted", "It is the champion already.")
-                    if already
-                    else judge(_paired(challenger, rival, on, reading), terms)
-                )
+                if not already:
+                    rows = _pair(loaded, _champion(store, champion, trust, force), on, reading)
+                    gate = judge(rows, GateRules(metric, floors, min_gain, first=champion is None))
             except IncomparableError as error:
-                judgement = GateResult("inconclusive", str(error))
+                gate = GateResult("inconclusive", str(error))
             result = Promotion(
-                **vars(judgement),
+                **vars(gate),
                 model=name,
-                version=stored.version,
-                champion=champion.version if champion else None,
+                version=challenger.number,
+                champion=champion.number if champion else None,
                 source="holdout" if on is None else "file",
                 min_gain=min_gain,
                 when=champions.now(),
                 dry_run=dry_run,
-                notes=_notes(store, stored, champion, floors),
+                notes=_notes(store, challenger, champion, floors),
             )
             if force and result.decision != "promoted":
                 result = replace(result, decision="promoted", forced=True)
-            if already and not dry_run:
-                champions.settle(store, name)
-            if dry_run or already or _carried_out(store, result):
+            if dry_run:
+                return result
+            if already or result.decision != "promoted":
+                champions.record(store, name, None if already else asdict(result))
+                return result
+            if champions.set_champion(store, name, asdict(result)):
                 return result
 
 
-def _contender(store: Store, stored: ModelVersion, trust: Sequence[str]) -> LoadedVersion:
-    contender = LoadedVersion(
-        versions.load(store, stored, trust), versions.evidence_of(store, stored)
-    )
-    if (holdout := contender.evidence.holdout) is not None:
-        contender.model.predict_with_proba(
-            holdout.features.head(1)
-        )  # A model may load, yet not run.
-    return contender
+def _load(store: Store, version: ModelVersion, trust: Sequence[str]) -> LoadedVersion:
+    model, evidence = versions.load(store, version, trust), versions.evidence_of(store, version)
+    if evidence.holdout is not None:  # A model may load, yet fail to predict.
+        model.predict_with_proba(evidence.holdout.features.head(1))
+    return LoadedVersion(model, evidence)
 
 
-def _rival(
+def _champion(
     store: Store, champion: ModelVersion | None, trust: Sequence[str], force: bool
 ) -> LoadedVersion | None:
     try:
-        return _contender(store, champion, trust) if champion else None
+        return _load(store, champion, trust) if champion else None
     except PilahError as error:
         if force:  # A broken champion is a good reason to replace it.
             raise IncomparableError(f"The champion does not load. {error}") from None
         raise
 
 
-def _paired(
+def _pair(
     challenger: LoadedVersion,
     champion: LoadedVersion | None,
     on: Sources | None,
@@ -143,22 +138,23 @@ def _paired(
 
 
 def _notes(
-    store: Store, stored: ModelVersion, champion: ModelVersion | None, floors: Sequence[str]
+    store: Store, version: ModelVersion, champion: ModelVersion | None, floors: Sequence[str]
 ) -> tuple[str, ...]:
+    """Warnings about what the comparison left out: a former champion, or the champion's floors."""
     if champion is None:
-        every, task = store.versions(), stored.tags.get(TASK)
-        own = [other for other in every if other.name == stored.name]
-        former = champions.history(store, stored.name, own).previous
-        if former not in (None, stored.version):
+        every, task = store.versions(), version.tags.get(TASK)
+        own = [other for other in every if other.name == version.name]
+        former = champions.champion_history(store, version.name, own).previous
+        if former not in (None, version.number):
             return (
-                f"It was not compared with the former champion, {stored.name}/{former}, because "
+                f"It was not compared with the former champion, {version.name}/{former}, because "
                 "the champion or its alias was deleted in MLflow. `pilah rollback` restores it.",
             )
         alike = {other.name for other in every if task and other.tags.get(TASK) == task}
         return tuple(
             f"The model {name} has the same label and columns. If you meant to replace it, "
             f"search with --model {quoted(name)}."
-            for name in sorted(alike - {stored.name})
+            for name in sorted(alike - {version.name})
         )
     theirs: Sequence[str] = ()
     with suppress(InputError):  # pilah may not have registered the champion.
@@ -168,11 +164,3 @@ def _notes(
         for floor in theirs
         if floor not in floors
     )
-
-
-def _carried_out(store: Store, result: Promotion) -> bool:
-    decision = dataclasses.asdict(result)
-    if result.decision == "promoted":
-        return champions.set_champion(store, result.model, decision)
-    champions.settle(store, result.model, decision)
-    return True

@@ -9,15 +9,18 @@ from typing import Any
 
 from pilah.errors import InputError, quoted
 from pilah.tracking.registry import champions, version_files
-from pilah.tracking.registry.versions import find, parsed, versions_of
-from pilah.tracking.runs.entries import STUDY, TRIAL
+from pilah.tracking.registry.versions import find, parse_reference, versions_of
 from pilah.tracking.stores.address import opened_store
-from pilah.tracking.stores.store import CHAMPION, ModelVersion, Store
+from pilah.tracking.stores.entities import CHAMPION, STUDY, TRIAL, ModelVersion
+from pilah.tracking.stores.store import Store
 
 
 @dataclass(frozen=True)
 class VersionSummary:
-    """A registered version. One that pilah did not register has None for what pilah would know."""
+    """One row of `pilah models`: a registered version, its scores and the decisions about it.
+
+    The fields from `study` to `holdout` are None for a version that pilah did not register.
+    """
 
     name: str
     version: int
@@ -36,6 +39,8 @@ class VersionSummary:
 
 @dataclass(frozen=True)
 class Rollback:
+    """The result of `rollback`: which version is the champion again, and which it replaced."""
+
     model: str
     version: int
     """The champion now."""
@@ -48,27 +53,24 @@ class Rollback:
 def versions(model: str | None = None) -> list[VersionSummary]:
     """The versions of one registered model, or of all."""
     with opened_store() as store:
-        if model is None:
-            every = store.versions() if store.exists() else []
-        else:
-            every = versions_of(store, parsed(model)[0])
+        every = store.versions() if model is None else versions_of(store, parse_reference(model)[0])
         return [
-            version
-            for name, own in groupby(every, lambda stored: stored.name)
-            for version in _described(store, name, list(own))
+            summary
+            for name, own in groupby(every, lambda version: version.name)
+            for summary in _summaries(store, name, list(own))
         ]
 
 
 def rollback(model: str) -> Rollback:
     """Restore the champion that the present one replaced. Each call goes one further back."""
-    name, which = parsed(model)
+    name, which = parse_reference(model)
     if which not in (None, CHAMPION):
         raise InputError(
             f"Give the name alone. To choose the version: pilah promote {model} --force"
         )
     with opened_store() as store:
         while True:
-            history = champions.history(store, name, versions_of(store, name))
+            history = champions.champion_history(store, name, versions_of(store, name))
             if history.previous is None:
                 raise InputError(
                     f"{find(store, name)} has no earlier champion to go back to. To choose a "
@@ -79,24 +81,24 @@ def rollback(model: str) -> Rollback:
                 return result
 
 
-def _described(store: Store, name: str, own: Sequence[ModelVersion]) -> Iterator[VersionSummary]:
+def _summaries(store: Store, name: str, own: Sequence[ModelVersion]) -> Iterator[VersionSummary]:
     aliases = store.aliases(name)
-    decisions = champions.history(store, name, own).decisions.values()
-    for stored in own:
-        tags = version_files.as_registered(store, stored).tags
+    decisions = champions.champion_history(store, name, own).decisions.values()
+    for version in own:
+        tags = version_files.as_registered(store, version).tags
         yield VersionSummary(
             name=name,
-            version=stored.version,
-            aliases=tuple(sorted(a for a, number in aliases.items() if number == stored.version)),
-            created=datetime.fromtimestamp(stored.created // 1000, UTC).isoformat(),
-            run_id=stored.run_id,
+            version=version.number,
+            aliases=tuple(sorted(a for a, number in aliases.items() if number == version.number)),
+            created=datetime.fromtimestamp(version.created // 1000, UTC).isoformat(),
+            run_id=version.run_id,
             study=tags.get(STUDY),
             trial=int(tags[TRIAL]) if tags.get(TRIAL, "").isdecimal() else None,
             candidate=tags.get("pilah.candidate"),
             metric=tags.get("pilah.metric"),
             validation=_score(tags.get("pilah.validation", "")),
             holdout=_score(tags.get("pilah.holdout", "")),
-            history=tuple(dict(d) for d in decisions if d["version"] == stored.version),
+            history=tuple(dict(d) for d in decisions if d["version"] == version.number),
         )
 
 

@@ -16,7 +16,8 @@ from pilah.records import STORE, HoldoutResult, Interval, Listener, StudyDefinit
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
 from pilah.tracking.registry import registration
-from pilah.tracking.runs.tracker import Tracker, restore_runs, run_ids
+from pilah.tracking.runs.sync import restore_runs, run_ids
+from pilah.tracking.runs.tracker import Tracker
 from pilah.workflows.outputs import protect_sources
 from pilah.workflows.search.design import Design
 from pilah.workflows.search.model_names import default_name

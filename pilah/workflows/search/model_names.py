@@ -12,16 +12,16 @@ from pandas.util import hash_pandas_object
 
 from pilah import cells
 from pilah.errors import PilahError
+from pilah.migration.registry import read_same_data
 from pilah.records import Dataset, Evidence, Schema, StudyDefinition
 from pilah.tracking.registry import registration, version_files, versions
-from pilah.tracking.runs.entries import UID
 from pilah.tracking.stores.address import opened_store
-from pilah.tracking.stores.store import ModelVersion, Store
-from pilah.workflows.outputs import files_named_in
+from pilah.tracking.stores.entities import UID, ModelVersion
+from pilah.tracking.stores.store import Store
 
 _VERSIONS_COMPARED = 5
 _LEAST_COLUMNS = 0.75
-_LEAST_SHARED = 0.2
+_LEAST_OVERLAP = 0.2
 """The share of the smaller dataset's rows that the other must hold for them to be one dataset."""
 
 
@@ -29,34 +29,33 @@ def default_name(stem: str, study: StudyDefinition, dataset: Dataset) -> str:
     """The first of `stem`, `stem-2` and so on that is free, or is a model of the same task."""
     with opened_store() as store:
         for name in (stem if n == 1 else f"{stem}-{n}" for n in count(1)):
-            found = store.versions(name) if store.exists() else []
-            if not found or any(stored.tags.get(UID) == study.uid for stored in found):
+            found = store.versions(name)
+            if not found or any(version.tags.get(UID) == study.uid for version in found):
                 break
             latest = reversed(found[-_VERSIONS_COMPARED:])
-            if any(_same_task(store, stored, study, dataset) for stored in latest):
+            if any(_same_task(store, version, study, dataset) for version in latest):
                 break
     return name
 
 
 def _same_task(
-    store: Store, stored: ModelVersion, study: StudyDefinition, dataset: Dataset
+    store: Store, version: ModelVersion, study: StudyDefinition, dataset: Dataset
 ) -> bool:
     """Whether a version predicts the same label, from some of the same rows or the same file."""
-    stored = version_files.as_registered(store, stored)
+    version = version_files.as_registered(store, version)
     evidence = schema = None
     with suppress(PilahError):  # Its files may be missing, or hold classes that are not trusted.
-        evidence = versions.evidence_of(store, stored)
-        schema = (evidence.holdout or versions.load(store, stored)).schema
+        evidence = versions.evidence_of(store, version)
+        schema = (evidence.holdout or versions.load(store, version)).schema
     if schema is None:
-        same_label = alike = stored.tags.get(registration.TASK) == registration.task_of(
-            study.schema
-        )
+        same_task = version.tags.get(registration.TASK) == registration.task_of(study.schema)
     else:
-        same_label = _keys(schema.labels) == _keys(dataset.schema.labels)
-        alike = _alike(schema, dataset)
-    if same_label and evidence is not None and _shared(evidence, dataset) >= _LEAST_SHARED:
+        same_task = _keys(schema.labels) == _keys(dataset.schema.labels)
+    if not same_task:
+        return False
+    if evidence is not None and _overlap(evidence, dataset) >= _LEAST_OVERLAP:
         return True
-    return same_label and alike and _same_file(store, stored, study)
+    return (schema is None or _alike(schema, dataset)) and _same_file(store, version, study)
 
 
 def _alike(schema: Schema, dataset: Dataset) -> bool:
@@ -68,7 +67,7 @@ def _alike(schema: Schema, dataset: Dataset) -> bool:
     return bool(theirs & ours and _keys(schema.inputs) & _keys(tuple(dataset.roles)))
 
 
-def _shared(evidence: Evidence, dataset: Dataset) -> float:
+def _overlap(evidence: Evidence, dataset: Dataset) -> float:
     """About what share of the smaller of the two datasets is in the other."""
     seen, twins = np.unique(evidence.seen_twins), np.unique(dataset.twins)
     share = np.isin(seen, twins).sum() / max(min(len(seen), len(twins)), 1)
@@ -88,12 +87,11 @@ def _shared(evidence: Evidence, dataset: Dataset) -> float:
     return share
 
 
-def _same_file(store: Store, stored: ModelVersion, study: StudyDefinition) -> bool:
-    if registration.SOURCE in stored.tags:
-        return stored.tags[registration.SOURCE] == registration.source_of(study)
-    # A version of format 1, or of a DataFrame, has only the command of its study.
-    command = store.client.get_run(stored.run_id).data.tags.get("pilah.command", "")
-    return files_named_in(command)[:1] == files_named_in(study.command)[:1] != ["DATAFRAME"]
+def _same_file(store: Store, version: ModelVersion, study: StudyDefinition) -> bool:
+    if registration.SOURCE in version.tags:
+        return version.tags[registration.SOURCE] == registration.source_of(study)
+    command = store.client.get_run(version.run_id).data.tags.get("pilah.command", "")
+    return read_same_data(command, study.command)
 
 
 def _keys(names: tuple[str, ...]) -> set[str]:

@@ -22,6 +22,11 @@ _MOST_JOBS = 512
 
 @dataclass(frozen=True, eq=False)
 class SearchRequest:
+    """The data and the options of one search, from the command line or from `pilah.search`.
+
+    Constructing it raises InputError for an option that is wrong whatever the data holds.
+    """
+
     sources: Sources
     data: Data
     goal: GoalOptions
@@ -47,20 +52,19 @@ class SearchRequest:
             raise InputError(
                 "--test takes the holdout's place. Give --test or --holdout, not both."
             )
-        if wrong := [
-            tag for tag in self.records.tag if not tag.partition("=")[0] or "=" not in tag
-        ]:
-            raise InputError(f"Write --tag {wrong[0]!r} as KEY=VALUE.")
+        for tag in self.records.tag:
+            if tag.find("=") < 1:
+                raise InputError(f"Write --tag {tag!r} as KEY=VALUE.")
 
     @classmethod
     def of(cls, sources: Sources, keywords: Mapping[str, Any]) -> Self:
         """Sort keywords, spelled like the flags, into their groups."""
-        homes = {field.name: field for group in _GROUPS for field in fields(group)}
+        known = {field.name: field for group in _GROUPS for field in fields(group)}
         given = {}
         for name, value in keywords.items():
-            if name not in homes:
-                raise unknown("option", name, homes)
-            if homes[name].default == () and value is not None:
+            if name not in known:
+                raise unknown("option", name, known)
+            if known[name].default == () and value is not None:
                 value = tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
             given[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
         groups: list[Any] = [

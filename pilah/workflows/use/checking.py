@@ -11,12 +11,12 @@ from pilah.models.checks.review import NEAR_TIE
 from pilah.models.model import Model, Reviewed
 from pilah.records import Array, Dataset, Predictions
 
-_MISTAKEN_CHANCE = 1e-6
+_MISTAKEN_PROBABILITY = 1e-6
 
 
 @dataclass(frozen=True)
 class Checks:
-    """What a model's checks found in a file."""
+    """How the rows of a file compare with the data that a model was trained on."""
 
     checked: bool
     """False if the model has no profile of its training data, and so checks nothing."""
@@ -32,7 +32,7 @@ class Checks:
 
 
 class CheckCounter:
-    """Adds up the checks of a file's chunks."""
+    """Builds the `Checks` of a file from the model's review of each chunk of its rows."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -100,20 +100,21 @@ def scored_predictions(
     return as_mistakes(reviewed.predictions, rows.targets, declined), counter.checks()
 
 
-def as_mistakes(judged: Predictions, truth: Array, declined: Array) -> Predictions:
-    """The same predictions, with every label of the declined rows wrong.
+def as_mistakes(predictions: Predictions, truth: Array, declined: Array) -> Predictions:
+    """The same predictions, with every label wrong in the rows that the model declined to answer.
 
-    No metric can gain by this. A wrong guess stands, so precision is spared no false alarm. A
-    right one passes to the runner-up. The true class loses its probability to the others.
+    Declining must never raise a score. So a wrong prediction is kept, and still counts against
+    precision; a right one is replaced by the next likeliest class; and the true class's probability
+    is shared among the others.
     """
-    assert judged.probabilities is not None
-    chances = judged.probabilities
-    true = (truth[..., None] == np.arange(chances.shape[2])) & declined[:, None, None]
-    others = np.where(true, 0, chances + np.finfo(float).tiny)
-    left = np.minimum((chances * true).sum(axis=2, keepdims=True), _MISTAKEN_CHANCE)
+    assert predictions.probabilities is not None
+    proba = predictions.probabilities
+    true = (truth[..., None] == np.arange(proba.shape[2])) & declined[:, None, None]
+    others = np.where(true, 0, proba + np.finfo(float).tiny)
+    left = np.minimum((proba * true).sum(axis=2, keepdims=True), _MISTAKEN_PROBABILITY)
     mistaken = np.where(true, left, others / others.sum(axis=2, keepdims=True) * (1 - left))
-    right = declined[:, None] & (judged.predicted == truth)
+    right = declined[:, None] & (predictions.predicted == truth)
     return Predictions(
-        np.where(right, others.argmax(axis=2), judged.predicted),
-        np.where(true.any(axis=2, keepdims=True), mistaken, chances),
+        np.where(right, others.argmax(axis=2), predictions.predicted),
+        np.where(true.any(axis=2, keepdims=True), mistaken, proba),
     )

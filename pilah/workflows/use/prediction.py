@@ -32,6 +32,8 @@ _WRITTEN_DECIMALS = 4
 
 @dataclass(frozen=True)
 class PredictionSummary(Checks):
+    """The counts that `pilah predict` reports after it has answered a whole file."""
+
     rows: int
     predictions: dict[str, int]
     """The answered rows of each prediction, commonest first."""
@@ -47,7 +49,7 @@ def load_model(model: str, trust: Sequence[str] = ()) -> Model:
     `trust` names the classes of your own that the model holds.
     """
     with opened_store() as store:
-        return versions.load(store, versions.find(store, *versions.parsed(model)), trust)
+        return versions.load(store, versions.resolve(store, model), trust)
 
 
 def predict(
@@ -76,7 +78,10 @@ def predict(
 
 
 class PredictionRun:
-    """One pass of a model over a file, in bounded memory. Its summary is complete at the end."""
+    """One pass of a registered model over a file or a frame, a chunk of rows at a time.
+
+    Iterate over `pieces` or call `write`, once. `summary` then describes all the rows.
+    """
 
     def __init__(
         self,
@@ -88,11 +93,11 @@ class PredictionRun:
         answer_all: bool = False,
     ) -> None:
         with opened_store() as store:
-            stored = versions.find(store, *versions.parsed(model))
-            self._model = versions.load(store, stored, trust)
+            version = versions.resolve(store, model)
+            self._model = versions.load(store, version, trust)
             self._evidence: Evidence | None = None
             with suppress(PilahError):  # It holds real rows, so someone may well have removed it.
-                self._evidence = versions.evidence_of(store, stored)
+                self._evidence = versions.evidence_of(store, version)
         self._data, self._reading, self._answer_all = data, reading or Reading(), answer_all
         self._counter = CheckCounter(self._model)
         self._predictions: Counter[str] = Counter()
@@ -105,26 +110,27 @@ class PredictionRun:
         for chunk in self._chunks():
             reviewed = model.review(chunk, answer_all=self._answer_all)
             answers = model.tabulate(reviewed, chunk.index)
-            lost = cells.unreadable_by_column(chunk, reviewed.rows[list(schema.names("number"))])
+            numbers = reviewed.rows[list(schema.names("number"))]
+            unreadable = cells.unreadable_by_column(chunk, numbers)
             self._counter.add(reviewed)
             self._rows += len(chunk)
-            self._unreadable.update({name: len(found) for name, found in lost.items()})
+            self._unreadable.update({name: len(found) for name, found in unreadable.items()})
             counts = answers["prediction"].value_counts().items()
             self._predictions.update({str(name): count for name, count in counts})
             if self._evidence:
                 self._trained_on += _trained_on(self._evidence, schema, reviewed.rows, chunk)
-            yield _beside(chunk, answers if decimals is None else answers.round(decimals))
+            yield _with_answers(chunk, answers if decimals is None else answers.round(decimals))
 
     def write(self, output: Path, progress: Callable[[int], None] = lambda rows: None) -> None:
         """Write the pieces to a file. `progress` gets the number of rows so far."""
         check_output(output, self._data)
 
-        def announced() -> Iterator[pd.DataFrame]:
+        def with_progress() -> Iterator[pd.DataFrame]:
             for piece in self.pieces(_WRITTEN_DECIMALS):
                 yield piece
                 progress(self._rows)
 
-        write_table(announced(), output)
+        write_table(with_progress(), output)
 
     def summary(self) -> PredictionSummary:
         return PredictionSummary(
@@ -147,8 +153,8 @@ class PredictionRun:
             yield positions.renamed(chunk, names) if names else chunk
 
 
-def _beside(chunk: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """An input column with the name of an answer is kept, as input_prediction and the like."""
+def _with_answers(chunk: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """The rows beside their answers. A clashing input column gets the prefix `input_`."""
     taken = {*chunk.columns, *answers.columns}
     renamed = {}
     for name in answers.columns.intersection(chunk.columns):

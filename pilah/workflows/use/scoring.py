@@ -54,33 +54,37 @@ def evaluate(
     A row that the model cannot judge counts as a mistake, unless `answer_all` is set.
     """
     with opened_store() as store:
-        stored = versions.find(store, *versions.parsed(model))
-        loaded = versions.load(store, stored, trust)
-        evidence = versions.evidence_of(store, stored)
+        version = versions.resolve(store, model)
+        loaded = versions.load(store, version, trust)
+        evidence = versions.evidence_of(store, version)
     rows = load_like(data, loaded.schema, reading)
-    goal = metric or versions.goal_of(stored)[0]
-    measure = metric_named(goal, rows.schema, rows.counts if metric else None)
+    name = metric or versions.goal_of(version)[0]
+    scorer = metric_named(name, rows.schema, rows.counts if metric else None)
     n_classes = len(rows.schema.classes)
-    judged, checks = scored_predictions(loaded, rows, answer_all=answer_all)
-    judged = judged.among(n_classes)
-    truth, group_ids, fresh = rows.targets, group_ids_of(rows), unseen(evidence, rows)
-    found = interval(measure, truth, judged, group_ids)
-    if not math.isfinite(found.score + found.low + found.high):
-        raise InputError(f"{measure.name} is undefined on these rows. Give another --metric.")
-    rest = None
-    if fresh.any() and not fresh.all():
-        rest = interval(measure, truth[fresh], judged[fresh], group_ids[fresh])
+    predictions, checks = scored_predictions(loaded, rows, answer_all=answer_all)
+    predictions = predictions.among(n_classes)
+    truth, group_ids, is_unseen = rows.targets, group_ids_of(rows), unseen(evidence, rows)
+    found = interval(scorer, truth, predictions, group_ids)
+    if not _is_finite(found):
+        raise InputError(f"{scorer.name} is undefined on these rows. Give another --metric.")
+    on_unseen = None
+    if is_unseen.any() and not is_unseen.all():
+        on_unseen = interval(scorer, truth[is_unseen], predictions[is_unseen], group_ids[is_unseen])
     return Evaluation(
         **vars(checks),
-        model=stored.name,
-        version=stored.version,
-        metric=measure.name,
+        model=version.name,
+        version=version.number,
+        metric=scorer.name,
         **vars(found),
-        baseline=measure(truth, always(evidence.largest, len(rows), n_classes)),
+        baseline=scorer(truth, always(evidence.largest, len(rows), n_classes)),
         rows=len(rows),
-        trained_on=int((~fresh).sum()),
-        unseen=rest if rest and math.isfinite(rest.score + rest.low + rest.high) else None,
-        metrics=summary(truth, judged, rows.schema) | {measure.name: found.score},
+        trained_on=int((~is_unseen).sum()),
+        unseen=on_unseen if on_unseen and _is_finite(on_unseen) else None,
+        metrics=summary(truth, predictions, rows.schema) | {scorer.name: found.score},
         classes=rows.counts,
         findings=rows.findings,
     )
+
+
+def _is_finite(found: Interval) -> bool:
+    return math.isfinite(found.score + found.low + found.high)

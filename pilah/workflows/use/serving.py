@@ -7,6 +7,8 @@ from pilah.tracking.registry import versions
 from pilah.tracking.runs import views
 from pilah.tracking.serving import servers
 from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.internals import ui_app
+from pilah.tracking.stores.store import collector_paused
 
 _UI_PORT = 5000
 _SCORING_PORT = 5001
@@ -14,6 +16,8 @@ _SCORING_PORT = 5001
 
 @dataclass(frozen=True)
 class Leaderboard:
+    """The link that `pilah ui` prints. `study` is None if no study has run yet."""
+
     study: str | None
     url: str
     served: bool
@@ -22,6 +26,8 @@ class Leaderboard:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """What `pilah serve` prints once it answers: the version, its URL and the columns to send."""
+
     model: str
     version: int
     url: str
@@ -34,16 +40,18 @@ class Endpoint:
 def ui(study: str | None, port: int | None, ready: Callable[[Leaderboard], None]) -> None:
     """Show the store until interrupted. `ready` gets the link to a study, by default the latest."""
     with opened_store() as store:
-        board = views.board(store, study)
+        view = views.find(store, study)
 
     def announce(address: str, served: bool = True) -> None:
-        ready(Leaderboard(board.study if board else None, views.link(address, board), served))
+        ready(Leaderboard(view.study if view else None, views.link(address, view), served))
 
     if store.uri.startswith(("http://", "https://")):
         announce(store.uri, served=False)
         return
     with servers.listen(port, _UI_PORT) as listener:
-        servers.run(servers.ui_app(store), listener, announce)
+        with collector_paused():
+            app = ui_app(store.uri)
+        servers.run(app, listener, announce)
 
 
 def serve(
@@ -58,12 +66,12 @@ def serve(
     from pilah.workflows.use.checking import thresholds_of
 
     with opened_store() as store:
-        stored = versions.find(store, *versions.parsed(model))
-        loaded = versions.load(store, stored, trust)
+        version = versions.resolve(store, model)
+        loaded = versions.load(store, version, trust)
     about = loaded.schema.inputs, loaded.profile is not None, tuple(thresholds_of(loaded))
 
     def announce(address: str) -> None:
-        ready(Endpoint(stored.name, stored.version, f"{address}/invocations", *about))
+        ready(Endpoint(version.name, version.number, f"{address}/invocations", *about))
 
     with servers.listen(port, _SCORING_PORT) as listener:
         # The first answer loads stemmers and word lists, and no caller should wait for that.

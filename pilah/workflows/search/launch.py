@@ -1,4 +1,4 @@
-"""The way into a search. It starts the workers first, so that they load while the data does."""
+"""Starting a search. The workers are started first, so that they load while the data does."""
 
 from __future__ import annotations
 

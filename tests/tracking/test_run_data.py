@@ -3,7 +3,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilah.tracking.runs.entries import key, study_entry, trial_entry
+from pilah.tracking.runs.run_data import key, parent_data, trial_data
 from tests.tracking.made import a_study, a_trial
 
 
@@ -27,7 +27,7 @@ def test_any_names_give_distinct_keys_that_mlflow_accepts(names):
 
 def test_classes_that_differ_only_in_a_symbol_keep_their_own_scores():
     trial = a_trial(0, metrics={"recall:>50K": 0.25, "recall:<50K": 0.75, "recall:_50K": 1.0})
-    metrics = trial_entry(a_study(), trial, "parent", {}).metrics
+    metrics = trial_data(a_study(), trial, "parent", {}).metrics
     assert sorted(v for k, v in metrics.items() if k.startswith("recall")) == [
         (0.25,),
         (0.75,),
@@ -39,6 +39,6 @@ def test_no_folder_or_password_reaches_a_run():
     study = a_study(space=r"C:\Users\someone\mine.yaml")
     trial = a_trial(0, state="failed", reason=f"No file {Path.home() / 'words.txt'}")
     tags = {"db": "postgresql://ana:hunter2@db/x"}
-    written = str([study_entry(study, tags), trial_entry(study, trial, "parent", tags)])
+    written = str([parent_data(study, tags), trial_data(study, trial, "parent", tags)])
     assert "mine.yaml" in written
     assert [word for word in ("someone", "hunter2", str(Path.home())) if word in written] == []
