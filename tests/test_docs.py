@@ -73,7 +73,7 @@ def test_the_tutorial_runs(project, monkeypatch):
 
 
 def test_the_python_examples_of_the_released_manual_still_run(project, monkeypatch, request):
-    monkeypatch.setattr(searching, "_executor", lambda _: Inline())
+    monkeypatch.setattr(launch, "_executor", lambda _: Inline())
     monkeypatch.setenv("PILAH_DATA", str(project))
     Path("inset").mkdir()
     Path("inset/positive.tsv").write_text("word\tweight\nsehat\t4\n")

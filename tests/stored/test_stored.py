@@ -15,7 +15,7 @@ import sklearn
 import pilah
 from pilah.execution.inline import Inline
 from pilah.records import FORMAT_VERSION
-from pilah.workflows.search import entry
+from pilah.workflows.search import launch
 
 PLAIN_MLFLOW = """
 import sys, mlflow, pandas
@@ -40,7 +40,7 @@ def unpacked(request, tmp_path_factory):
 @pytest.fixture
 def stored(unpacked, project, monkeypatch):
     """By model, what its study and its champion gave when they were made."""
-    monkeypatch.setattr(entry, "_executor", lambda request: Inline())
+    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
     shutil.copytree(unpacked[0], project, dirs_exist_ok=True)
     return json.loads(Path("expected.json").read_text(encoding="utf-8"))
 

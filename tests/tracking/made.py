@@ -47,7 +47,7 @@ def _empty_database():
 
 def a_store():
     """Give the working folder an empty store, at less cost than creating one."""
-    STORE.mkdir()
+    STORE.mkdir(exist_ok=True)
     (STORE / "mlflow.db").write_bytes(_empty_database())
     return LocalStore(STORE / "mlflow.db")
 

@@ -7,7 +7,6 @@ import pytest
 from sklearn import metrics
 from typer.testing import CliRunner
 
-import pilah
 from pilah.cli.app import app
 from pilah.errors import InputError
 from pilah.search.objective import Objective
@@ -16,6 +15,7 @@ from pilah.search.study import Study
 from pilah.workflows import studies
 from pilah.workflows.comparison import compare
 from tests.studies import children, searched
+from tests.workflows.quick import quick_search
 
 SPACE = """
 defaults: {sampler: grid, folds: 3, holdout: 0}
@@ -48,9 +48,7 @@ def folder(tmp_path_factory):
             "other-goal": {"metric": "accuracy", "trials": 1},
             "other-folds": {"folds": 2, "trials": 1},
         }.items():
-            pilah.search(
-                frame, label="y", space="space.yaml", name=name, jobs=1, register=False, **options
-            )
+            quick_search(frame, label="y", space="space.yaml", name=name, register=False, **options)
     return path
 
 

@@ -11,7 +11,6 @@ import pytest
 import sklearn
 from typer.testing import CliRunner
 
-import pilah
 from pilah.cli.app import app
 from pilah.errors import InputError
 from pilah.reports.contents import gather
@@ -19,6 +18,7 @@ from pilah.reports.page import plots_of
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from pilah.workflows.reporting import report
+from tests.workflows.quick import quick_search
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", r"=SUM(A1) $\bad{$"
 TEXT_SPACE = """
@@ -61,14 +61,14 @@ def folder(tmp_path_factory):
     with contextlib.chdir(path), pytest.MonkeyPatch.context() as patch:
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         patch.delenv("PILAH_STORAGE", raising=False)
-        common = {"jobs": 1, "register": False}
+        common = {"register": False}
         posts = {"label": "y", "text": "post", "ignore": "contact", "space": "text.yaml"} | common
-        pilah.search(frame, name="posts", **posts)
+        quick_search(frame, name="posts", **posts)
         test = frame[150:].assign(y=["novel"] * 5 + list(frame.y[155:]))
-        pilah.search(frame[:150], name="tested", test=test, **posts)
-        pilah.search(labels, name="labels", label=["old", "ill"], space="fusion.yaml", **common)
+        quick_search(frame[:150], name="tested", test=test, **posts)
+        quick_search(labels, name="labels", label=["old", "ill"], space="fusion.yaml", **common)
         frame.assign(day=pd.date_range("2024-01-01", periods=200)).to_csv("dated.csv", index=False)
-        pilah.search("dated.csv", name="dated", order="day", **posts)
+        quick_search("dated.csv", name="dated", order="day", **posts)
     return path
 
 

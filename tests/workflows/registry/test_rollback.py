@@ -51,7 +51,7 @@ def test_a_champion_set_by_hand_is_rolled_back_to_the_one_that_it_replaced(clien
     assert decisions()[-2:] == [("set_in_mlflow", 3, 1), ("rolled_back", 1, 3)]
 
 
-def test_a_champion_that_was_never_promoted_takes_its_place_in_the_line(client):
+def test_a_champion_that_was_never_promoted_takes_its_place_among_the_champions(client):
     promote_in_turn(1)
     client.set_registered_model_alias("m", "champion", "4")
     promote_in_turn(2)
@@ -94,7 +94,7 @@ def test_a_renamed_model_keeps_its_history(client):
 
 
 @pytest.mark.parametrize("text", [None, "oops", "[1]", '{"line": 3}'])
-def test_a_line_that_was_deleted_or_edited_is_worked_out_from_the_decisions(client, text):
+def test_a_lost_or_edited_champions_tag_is_worked_out_from_the_decisions(client, text):
     promote_in_turn(1, 2, 3)
     rollback("m")
     promote_in_turn(4)
@@ -115,8 +115,8 @@ def test_the_history_of_format_1_goes_on(client):
         key, decision = decide(second, *step).values()
         client.set_model_version_tag("m", str(step[1]), key, json.dumps(decision))
     # The last promotion was killed just after it moved the alias.
-    reign = {"predecessors": [1], **decide(9, "promoted", 3, 1)}
-    client.set_model_version_tag("m", "3", "pilah.reign", json.dumps(reign))
+    note = {"predecessors": [1], **decide(9, "promoted", 3, 1)}
+    client.set_model_version_tag("m", "3", "pilah.reign", json.dumps(note))
     client.set_registered_model_alias("m", "champion", "3")
 
     assert all_rollbacks() == [1]

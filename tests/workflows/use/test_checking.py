@@ -25,18 +25,17 @@ from typer.testing import CliRunner
 import pilah
 from pilah.cli.use import commands
 from pilah.evaluation.metrics import metric_named
-from pilah.execution.inline import Inline
 from pilah.models.persistence import dumps
 from pilah.options import Reading
 from pilah.records import Column, Predictions, Schema
 from pilah.tracking.serving.packaging import model_files
-from pilah.workflows.search import launch
 from pilah.workflows.use import prediction
 from pilah.workflows.use.checking import as_mistakes, thresholds_of
 from tests.studies import space_file
 from tests.tracking.made import a_store, a_version, patients
 from tests.visits import visits
-from tests.workflows.test_serving import running
+from tests.workflows.quick import quick_search
+from tests.workflows.use.test_serving import running
 
 TRAINING, NEW = visits(400), visits(60, seed=1)
 FAULTY = NEW.astype({"height": object})
@@ -54,10 +53,7 @@ print(json.dumps([pilah.__file__, int(answered)]))
 
 
 def search(data, **options):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(launch, "_executor", lambda request: Inline())
-        a_store()
-        pilah.search(data, trials=1, folds=2, model="post", **options)
+    quick_search(data, trials=1, folds=2, model="post", **options)
 
 
 @pytest.fixture(scope="module")

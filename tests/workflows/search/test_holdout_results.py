@@ -29,8 +29,8 @@ def views(monkeypatch):
 
     def of(study, verdict):
         study.artifacts.save_final(replace(study.final(), verdict=verdict))
-        outcome = SearchResult(study.definition, tuple(study.ranked()), verdict, None, False)
-        monkeypatch.setattr("pilah.workflows.search.launch.run", lambda *_: outcome)
+        result = SearchResult(study.definition, tuple(study.ranked()), verdict, None, False)
+        monkeypatch.setattr("pilah.workflows.search.launch.run", lambda *_: result)
         terminal, printed = (
             CliRunner().invoke(app, ["search", "example", *flags]).stdout
             for flags in ([], ["--json"])
@@ -79,11 +79,11 @@ def test_without_a_holdout_a_floor_is_judged_as_the_search_judged_it():
 
 def test_a_withheld_score_leaves_only_its_reason(views):
     study = searched(children(), space=SPACE, require="accuracy>=0.3", trials=1)
-    reason, judged = (
+    reason, scored = (
         "Some rows were synthesised. Give --test.",
         fit_final(Objective(study), study.trial(0)).verdict,
     )
-    withheld = replace(judged, holdout=None, source="validation", withheld=reason)
+    withheld = replace(scored, holdout=None, source="validation", withheld=reason)
 
     terminal, printed, verdict, methods = views(study, withheld)
 

@@ -19,7 +19,7 @@ COPIED = pd.concat([POSTS, POSTS.assign(text=reworded(POSTS["text"]))], ignore_i
 
 
 def studied(frame, **options):
-    """The verdict on a model that can only memorise, and that model as promotion meets it."""
+    """The holdout result of a model that can only memorise, and its loaded version."""
     study = searched(frame, space=MEMORISER, trials=1, folds=2, metric="accuracy", **options)
     final = fit_final(Objective(study), study.trial(0))
     evidence = unpacked(packed(evidence_of(study, final)))
@@ -38,9 +38,9 @@ def test_memorising_random_labels_scores_no_better_than_chance(frame, chance):
 
 
 def test_rows_whose_copies_were_searched_are_no_evidence_even_under_a_random_split():
-    verdict, challenger = studied(COPIED, split="random")
+    result, challenger = studied(COPIED, split="random")
     paired = pairing.on_holdout(challenger, None)
-    assert 0 < len(paired.truth) < verdict.rows / 3
+    assert 0 < len(paired.truth) < result.rows / 3
     assert (paired.truth == paired.challenger.predicted).mean() < 0.6
 
 
@@ -69,9 +69,9 @@ def test_synthetic_rows_that_cannot_be_told_apart_leave_no_headline_until_real_o
     rows, labels = SMOTE(random_state=0).fit_resample(table.iloc[:, :4], table["label"])
     saved = rows.assign(label=labels).sample(frac=1, random_state=0)
 
-    verdict, challenger = studied(saved)
-    assert verdict.holdout is None
-    assert "--test FILE" in verdict.withheld
+    result, challenger = studied(saved)
+    assert result.holdout is None
+    assert "--test FILE" in result.withheld
     with pytest.raises(pairing.IncomparableError, match="--on FILE"):
         pairing.on_holdout(challenger, None)
     with pytest.raises(pairing.IncomparableError, match="synthesised"):

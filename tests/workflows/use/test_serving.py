@@ -78,12 +78,12 @@ def test_the_link_opens_the_study_as_a_sorted_leaderboard():
     track(a_study(metric="recall:>50K"), new=[*trials, a_trial(3, None, state="pruned")])
     track(a_study(name="later"), new=[a_trial(9, 0.875)])
 
-    with running("ui", "clinic") as board, playwright.sync_playwright() as driver:
-        assert board["url"].startswith("http://127.0.0.1:")
+    with running("ui", "clinic") as leaderboard, playwright.sync_playwright() as driver:
+        assert leaderboard["url"].startswith("http://127.0.0.1:")
         browser = driver.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 1600, "height": 900})
         page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
-        page.goto(board["url"])
+        page.goto(leaderboard["url"])
         names = page.get_by_role("link", name="candidate")
         playwright.expect(names).to_have_count(3, timeout=60_000)
         ranked = sorted(names.all(), key=lambda name: name.bounding_box()["y"])

@@ -85,7 +85,7 @@ def test_continuing_mends_the_studys_runs_and_touches_no_others(store):
     assert list(run_ids(namesake)) == [7]
 
 
-def test_the_verdict_and_plots_go_to_the_winner_and_the_report_to_the_parent(store):
+def test_the_holdout_result_and_plots_go_to_the_winner_and_the_report_to_the_parent(store):
     study = a_study()
     with Tracker("clinic", {}) as tracker:
         tracker.study_opened(study, (a_trial(0), a_trial(1)))
@@ -100,7 +100,7 @@ def test_the_verdict_and_plots_go_to_the_winner_and_the_report_to_the_parent(sto
     assert store.read(parent.info.run_id, "report.html").decode() == "<p>é</p>"
 
 
-def test_a_withheld_verdict_gives_its_reason_and_no_score(store):
+def test_a_withheld_result_gives_its_reason_and_no_score(store):
     study = a_study()
     with Tracker("clinic", {}) as tracker:
         tracker.study_opened(study, (a_trial(0),))

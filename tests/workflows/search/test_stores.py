@@ -18,14 +18,13 @@ from mlflow.protos.databricks_pb2 import PERMISSION_DENIED
 
 import pilah
 from pilah.errors import PilahError, StoreRefusedError
-from pilah.execution.inline import Inline
 from pilah.tracking.runs import views
 from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.store import Store
 from pilah.workflows.registry.restoring import restore_leaderboard
-from pilah.workflows.search import launch
 from tests.studies import children, space_file
 from tests.tracking.made import a_store, patients
+from tests.workflows.quick import quick_search
 
 GRID = {"defaults": {"sampler": "grid", "folds": 2}, "classifier": {"softmax": {"C": [1, 0.01]}}}
 
@@ -51,15 +50,12 @@ print(json.dumps([before, state(), telemetry_off]))
 
 
 @pytest.fixture
-def search(monkeypatch):
-    """`pilah.search` on a small grid, without worker processes or plots."""
-    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
-    monkeypatch.setattr("pilah.reports.plots.winner.winner_plots", lambda *_, **__: {})
-    a_store()
+def search():
+    """`pilah.search` on a small grid."""
 
     def run(data=None, **options):
         options = {"label": "label", "space": space_file(GRID)} | options
-        return pilah.search(children() if data is None else data, **options)
+        return quick_search(children() if data is None else data, **options)
 
     return run
 
@@ -93,9 +89,9 @@ def test_a_file_keeps_its_model_when_its_rows_are_replaced_but_its_namesake_does
 
 @pytest.mark.parametrize("deleted", ["runs", "experiment", "tags", "store"])
 def test_a_study_is_shown_and_registered_after_deletions_in_mlflow(search, deleted):
-    outcome = search(name="s", register=False)
+    result = search(name="s", register=False)
     store = configured_store()
-    for run in store.runs(outcome.study.uid):
+    for run in store.runs(result.study.uid):
         if deleted == "runs":
             store.client.delete_run(run.id)
         elif deleted == "tags":
@@ -106,11 +102,11 @@ def test_a_study_is_shown_and_registered_after_deletions_in_mlflow(search, delet
         os.truncate(store.path, 0)
 
     restore_leaderboard("s")
-    assert views.find(configured_store(), "s").uid == outcome.study.uid
+    assert views.find(configured_store(), "s").uid == result.study.uid
     pilah.register("s")
     assert len(pilah.predict("data@challenger", children(20))) == 20
     if deleted in ("runs", "experiment"):
-        assert pilah.versions()[0].run_id == outcome.best.run_id
+        assert pilah.versions()[0].run_id == result.best.run_id
 
 
 @pytest.mark.parametrize("loss", ["missing", "damaged"])

@@ -12,28 +12,28 @@ import pytest
 
 import pilah
 from pilah.errors import InputError, PilahError
-from pilah.execution.inline import Inline
 from pilah.search.storage.artifacts import ArtifactStore
-from pilah.workflows.search import launch
 from pilah.workflows.search.request import SearchRequest
 from tests.studies import children, designed, forum, searched, space_file
+from tests.tracking.made import a_store
+from tests.workflows.quick import quick_search
 
 GRID = {"defaults": {"sampler": "grid"}, "classifier": {"softmax": {"C": [1e-4, 1, 0.01]}}}
 
 
 @pytest.fixture
-def search(monkeypatch):
-    """`pilah.search` on a small grid, without the wait for worker processes."""
-    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
+def search():
+    """`pilah.search` on a small grid."""
 
     def run(frame=None, **options):
         options = {"label": "label", "space": space_file(GRID), "name": "s", "model": "m"} | options
-        return pilah.search(children() if frame is None else frame, **options)
+        return quick_search(children() if frame is None else frame, **options)
 
     return run
 
 
 def test_a_plain_script_needs_no_main_guard(project):
+    a_store()
     (project / "script.py").write_text(
         "import pilah\nprint(pilah.search('example', trials=1, jobs=1, register=False).best.state)"
     )
@@ -42,10 +42,10 @@ def test_a_plain_script_needs_no_main_guard(project):
 
 def test_the_loaded_model_is_the_one_that_was_scored_and_the_frame_is_untouched(search):
     frame = children()
-    outcome = search(frame)
+    result = search(frame)
     model = pilah.load_model("m@challenger")
     assert frame.equals(children())
-    assert outcome.best.params["softmax.C"] == 1
+    assert result.best.params["softmax.C"] == 1
     assert (model.predict(frame) == frame["label"]).mean() > 0.65
 
 
@@ -109,11 +109,11 @@ def test_a_team_shares_one_history_and_the_password_stays_out_of_it(search, proj
     (project / "colleague").mkdir()
     monkeypatch.chdir(project / "colleague")
 
-    outcome = search(storage=storage, name=name)
+    result = search(storage=storage, name=name)
     pilah.report(name, storage=storage)
 
-    assert len(outcome.trials) == 3
-    assert "***@" in outcome.study.command
+    assert len(result.trials) == 3
+    assert "***@" in result.study.command
     files = [file for file in project.rglob("*") if file.is_file()]
     assert not [file for file in files if password.encode() in file.read_bytes()]
 
@@ -152,9 +152,9 @@ def test_a_name_cannot_leave_the_store(search):
 
 def test_a_class_of_two_rows_gives_a_working_model(search, shared):
     file = shared / "samples" / "hypothyroid.csv"
-    outcome = search(file, label="Class", space="auto", trials=3)
-    assert all(trial.state == "complete" for trial in outcome.trials)
-    assert outcome.verdict.metrics["accuracy"] > 0.98
+    result = search(file, label="Class", space="auto", trials=3)
+    assert all(trial.state == "complete" for trial in result.trials)
+    assert result.verdict.metrics["accuracy"] > 0.98
 
 
 def test_embeddings_are_computed_once_and_kept(search):
@@ -179,4 +179,4 @@ def test_a_locked_database_is_waited_for(search):
 def test_names_that_differ_in_case_are_one_study():
     searched(children(), space=GRID, name="Tweets", trials=1)
     assert len(searched(children(), space=GRID, name="tweets").trials) == 3
-    assert [standing.study.name for standing in pilah.studies()] == ["Tweets"]
+    assert [summary.study.name for summary in pilah.studies()] == ["Tweets"]
