@@ -15,7 +15,7 @@ def flag(default: Any, metavar: str | None, description: str) -> Any:
 
 @dataclass(frozen=True)
 class _Meanings:
-    """Which columns mean what."""
+    """The options that name the label, set columns' roles and give the user's word lists."""
 
     label: tuple[str, ...] = flag(
         (), "COL", "The column to predict. Repeat it for labels that do not exclude each other."
@@ -39,7 +39,7 @@ class _Meanings:
 
 @dataclass(frozen=True)
 class Reading:
-    """What settles a file that can be read in two ways. Any command that reads one takes these."""
+    """The options for a file that can be read in two ways. Every command that reads takes them."""
 
     sheet: str | None = flag(None, "NAME", "The sheet of a workbook, or file in a zip, to read.")
     header: bool = flag(True, None, "Without a header row, the columns are named 1, 2, 3...")

@@ -51,7 +51,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    """What a model takes and what it answers."""
+    """The columns that a model reads, and the labels and classes that it predicts."""
 
     columns: tuple[Column, ...]
     labels: tuple[str, ...]
@@ -175,7 +175,7 @@ class Predictions:
         return Predictions(self.predicted[rows], kept)
 
     def among(self, n_classes: int) -> Predictions:
-        """With no probability for further classes, which the model never saw."""
+        """The same, with a probability of zero for each further class, up to `n_classes`."""
         import numpy as np
 
         if self.probabilities is None:
@@ -195,7 +195,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Trial:
-    """One finished candidate."""
+    """One set of hyperparameters that the search tried, with its scores or why it has none."""
 
     number: int
     state: State
@@ -236,7 +236,7 @@ class Trial:
 
     @property
     def rank(self) -> tuple[bool, int, float, float, int]:
-        """Sorts best first. No score lifts a trial above one that is complete and sound."""
+        """A sort key, best first: complete trials, then those that meet floors, then by score."""
         scores = -(self.score or 0.0), -self.metrics.get("f1_macro", 0.0)
         doubt = 2 if self.shortfall else self.narrow
         return (self.state != "complete", doubt, *scores, self.number)
@@ -244,7 +244,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class StudyDefinition:
-    """What a study is, fixed when it is created."""
+    """The data, metric, splits and space of a study, which are fixed when it is created."""
 
     name: str
     uid: str
@@ -281,7 +281,7 @@ class StudyDefinition:
 
 @dataclass(frozen=True)
 class HoldoutResult:
-    """How a study's winner fared."""
+    """The score of a study's best trial on rows that the search never saw."""
 
     trial: int
     holdout: Interval | None

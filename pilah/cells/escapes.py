@@ -29,8 +29,8 @@ _PATH_OR_LATEX = re.compile(
 
 def unescaped(text: str) -> str:
     """The text with its escapes decoded, or as it is if any of its backslashes is a real one."""
-    if "\\" not in text.replace("\\\\", "") and not _ESCAPED_TWICE.search(text):
-        return text
+    if not (_ESCAPES.search(text.replace("\\\\", " ")) or _ESCAPED_TWICE.search(text)):
+        return text  # A doubled backslash alone is no sign of escaping.
     if _PATH_OR_LATEX.search(text) or _STRAY.search(_ESCAPES.sub(" ", text)):
         return text
     return _ESCAPES.sub(lambda escapes: _characters(escapes[0]), text)

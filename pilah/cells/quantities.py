@@ -16,13 +16,13 @@ from pilah.cells import units
 from pilah.errors import InputError
 
 LONGEST = 60
-"""No longer cell is a number."""
+"""The most characters that a cell may have and still be read as a number."""
 
 _STRAY_CELLS = 5
 
 UNSETTLED = ""
 QUESTIONS = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
-"""The answers to each question that a cell can raise. A question is named after its flag."""
+"""The two kinds of ambiguous cell, each named after its flag, with the ways to read it."""
 
 _BEFORE = r"(?P<sign>[-+−(]?) ?(?:rp\.?|idr|usd|[$€£¥])? ?(?P<minus>-?)"
 _AFTER = r"(?:[.,]-)? ?(?P<unit>%|[km]?g|gr|gram|[ckm]?m|m?l|mmhg|°c|[€$])?(?P<tail>[-)]?)"
@@ -61,7 +61,7 @@ _DAY_ZERO = datetime(1899, 12, 30)
 
 
 class _Calendar(parser.parserinfo):  # type: ignore[misc,unused-ignore]
-    """English and Indonesian names."""
+    """Teaches dateutil's parser the Indonesian names of months, weekdays and time zones."""
 
     JUMP = [*parser.parserinfo.JUMP, "wib", "wita", "wit", "pukul"]  # noqa: RUF012
     JUMP += ["senin", "selasa", "rabu", "kamis", "jumat", "sabtu", "minggu"]
@@ -80,7 +80,7 @@ _DATES = parser.parser(_Calendar())
 
 
 def clues(cells: Sequence[str], wanted: Iterable[str] = CLUES) -> set[str]:
-    """The questions that these cells raise and the answers that they show."""
+    """Which of the `QUESTIONS` these cells raise, and which of the answers other cells show."""
     lines = "\n".join(["", *cells, ""]).replace("\xa0", " ")
     return {name for name in wanted if CLUES[name].search(lines)}
 

@@ -89,7 +89,7 @@ def _real_rows(rows: Labelled, read: Callable[[Labelled], _Linked]) -> Dataset:
 
 
 def _audited(rows: Labelled, question: Schema, options: Data) -> _Linked:
-    """The dataset under the user's flags. Its origins are those of the file, without the flags."""
+    """The dataset as the flags ask, with findings. Its origins are found as if without flags."""
     data = plain = _chosen(rows, question, options)
     roles = (options.text, options.category, options.ignore, options.keep, options.only)
     if any(roles) or question.merges:
@@ -164,9 +164,9 @@ def _dataset(rows: Labelled, schema: Schema, coded: classes.Coded | None = None)
 
 
 def _linked(rows: Labelled, data: Dataset, hashes: Array, used: Sequence[traces.Trace]) -> _Linked:
-    """The dataset with its origins, which start from equal `hashes` and follow the `used` traces.
+    """The dataset with `origins`: rows share one if their `hashes` or `used` traces link them.
 
-    It keeps only its schema's traces, among which is no value of a column that was ignored.
+    Only the schema's own traces are kept in it, so it holds no value of an ignored column.
     """
     kept = traces.of_schema(data.schema)
     wanted = tuple(dict.fromkeys([*used, *kept]))

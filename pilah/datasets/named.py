@@ -17,7 +17,7 @@ _BUNDLED = Path(__file__).parent / "bundled"
 
 @dataclass(frozen=True)
 class Named:
-    """A dataset, or without a label a lexicon."""
+    """A dataset that users ask for by name, and where its files are. A lexicon has no `label`."""
 
     description: str
     credit: str

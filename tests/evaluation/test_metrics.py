@@ -59,6 +59,7 @@ def test_a_users_function_sees_the_classes_by_name(project):
 
 def test_a_floor_may_name_a_class_with_symbols():
     assert floor_named("recall:>50K >= 0,9", THREE).text == "recall:>50K>=0.9"
+    assert floor_named("accuracy>=90,7 %", THREE).text == "accuracy>=0.907"
 
 
 @pytest.mark.parametrize(

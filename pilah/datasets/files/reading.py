@@ -150,7 +150,7 @@ def _asks(frame: pd.DataFrame) -> bool:
 
 
 def _notations(chunks: Iterable[pd.DataFrame], reading: Reading) -> dict[str, str]:
-    """The answer for each column that raises a question: the user's, or else the file's own."""
+    """Each ambiguous column's decimal mark or date order: the user's, or what the file shows."""
     shown: dict[str, set[str]] = defaultdict(set)
     for chunk in chunks:
         for name, found in _clues(chunk, quantities.CLUES):
@@ -176,7 +176,7 @@ class _ByColumn(dict[str, str]):
 
 
 def _noted(frame: pd.DataFrame, notations: dict[str, str]) -> pd.DataFrame:
-    """A frame that came from this reader keeps what was settled about its file."""
+    """The frame with these notations in its `attrs`. Any that it has from an earlier read stay."""
     if notations:
         known = {name: a for name, a in frame.attrs.get(cells.NOTATION, {}).items() if a}
         frame.attrs = {cells.NOTATION: _ByColumn(notations | known)}

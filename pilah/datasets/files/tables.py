@@ -39,7 +39,7 @@ _HEAD = 1000
 
 @dataclass(frozen=True)
 class TableRequest:
-    """What a format's reader is asked for."""
+    """What a format's reader is told: the user's options, and how many `rows` make a chunk."""
 
     reading: Reading = field(default_factory=Reading)
     wanted: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class TableRequest:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A file or a sheet. Its chunks can be read once."""
+    """The headers and rows of one file or sheet. The rows come in chunks, which are read once."""
 
     name: str
     columns: list[str]
