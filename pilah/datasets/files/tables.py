@@ -35,6 +35,8 @@ DECLARED = "declared"
 """The key in `DataFrame.attrs` under which a file's rows carry its `Table.declared`."""
 
 _HEAD = 1000
+_BLANK_LINE = re.compile(r"\s*(?:```\w*|\x1a)?\s*")
+"""Spaces, a code fence that was copied with the table, or the mark that ends a DOS file."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ class _Body:
         initials = (initial, initial.upper(), "\ufeff", " ") if initial else ()
         empty = 0
         for number, row in enumerate(grid, self.start + 1):
-            if not row and width > 1:
+            if len(row) < 2 and width > 1 and _BLANK_LINE.fullmatch(str(row[0]) if row else ""):
                 self.skipped["empty"] += 1
                 continue
             quoted_blank = row == [""] and width == 1
