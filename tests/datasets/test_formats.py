@@ -242,6 +242,19 @@ def test_rows_above_a_late_header_are_data(above):
     assert load(saved("data.csv", content), Data(label=("label",))).counts == {"a": 160, "b": 160}
 
 
+@pytest.mark.parametrize(
+    ("second", "rows"),
+    [("cm,(kg),", 1), ("-,-,", 1), ("-,-,-", 2), ("cm,9,a", 2), ("2 tahun,45%,", 2)],
+)
+def test_a_row_of_units_below_the_header_is_no_data(second, rows):
+    assert len(read_table(saved("data.csv", f"tinggi,berat,y\n{second}\n80,11,a\n"))) == rows
+
+
+def test_lines_of_spaces_and_code_fences_are_no_rows():
+    name = saved("data.csv", "```csv\n" + CSV.replace("basi", "  \nbasi") + "```\n")
+    assert to_predict(name) == ROWS["text"]
+
+
 def test_a_title_in_two_cells_is_still_a_title():
     assert len(load(saved("data.csv", "Laporan,Posyandu\n" + CSV), Data(label=("label",)))) == 2
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +16,8 @@ from pilah.errors import InputError
 ABOUT_THE_DATA = re.compile(r"(?:read_?me|licen[cs]e|baca_?saya)(?:\.\w+)?", re.IGNORECASE)
 """The names of files that come with data and hold none."""
 
-_NOT_A_SENTENCE = re.compile(r"[\t|\0]|[,;][^\s,]|__label__|^\s*[%{\[]|^@relation", re.IGNORECASE)
+_OTHER_FORMAT = re.compile(r'__label__|^@relation\s|^\[?\s*\{\s*"|\0', re.IGNORECASE)
+_SEPARATED = re.compile(r"[\t|]|[,;][^\s,]")
 _NUMBERED = re.compile(r"\w[ _-]?\d")
 _MANY_LINES = 10
 
@@ -54,11 +56,8 @@ def by_class(files: Sequence[Path], name: str) -> Table:
 
 def holds_bare_texts(path: Path, wanted: Sequence[str]) -> bool:
     """Whether only the column `text` is wanted, and this .txt file has sentences and no header."""
-    if path.suffix.lower() != ".txt" or [*map(cells.key, wanted)] != ["text"]:
-        return False
-    opening = [text for text, _ in zip(_texts(path), range(50), strict=False)]
-    headed = any("text" in map(cells.key, re.split("[,;|\t]", line)) for line in opening)
-    return starts_with_sentence(path) and not headed
+    asked = [cells.key(name) for name in wanted] == ["text"]
+    return asked and path.suffix.lower() == ".txt" and holds_sentences(path)
 
 
 def bare_texts(path: Path, request: TableRequest) -> Table:
@@ -67,10 +66,13 @@ def bare_texts(path: Path, request: TableRequest) -> Table:
     return Table(path.name, ["text"], chunked(rows, ["text"], request.rows, "str"))
 
 
-def starts_with_sentence(path: Path) -> bool:
-    """Whether a file's first line is a few words, and not a header or the start of some format."""
-    first = next(_texts(path), "")
-    return len(first.split()) > 1 and not _NOT_A_SENTENCE.search(first)
+def holds_sentences(path: Path) -> bool:
+    """Whether a file's first lines are texts, and not a header with rows or some other format."""
+    lines = list(islice(_texts(path), 50))
+    if not lines or " " not in lines[0] or any(map(_OTHER_FORMAT.search, lines)):
+        return False
+    headed = any("text" in map(cells.key, re.split("[,;|\t]", line)) for line in lines)
+    return not headed and 2 * sum(bool(_SEPARATED.search(line)) for line in lines) < len(lines)
 
 
 def is_hidden(name: str) -> bool:

@@ -1,17 +1,19 @@
 """Finding the header among the first rows of a grid, and making names of it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 from pilah import cells
-from pilah.cells import quantities
+from pilah.cells import quantities, units
 
 Row = list[Any]
 """A row of a grid: "" is an empty cell, and [] is a blank line."""
 
 _MOST_TITLES, _SEVERAL = 50, 5
+_UNIT = re.compile(r"[-%]|[(\[]\D.*[)\]]|(?:[km]?g|mmol)/\w+|mmhg|°c|rp", re.IGNORECASE)
 
 
 def unnamed(column: str) -> bool:
@@ -67,6 +69,19 @@ def header_position(rows: list[Row], wanted: Sequence[str]) -> int:
             below = rows[i + 1 : i + 3]
             return i + (count < busy and _heads_numbers(below) and count_filled(below[0]) >= busy)
     return 0
+
+
+def are_units(rows: list[Row]) -> bool:
+    """Whether the first of two rows holds nothing but units, such as "kg", above numbers."""
+    marks = {i: cells.spelled(rows[0][i]).strip() for i, _ in _shape(rows[0])} if rows[1:] else {}
+    if not marks or not {(i, True) for i in marks} <= set(_shape(rows[1])):
+        return False
+    if set(marks.values()) == {"-"}:  # Dashes in every column are a row of missing values.
+        return 1 < len(marks) < count_filled(rows[1])
+    return len(rows[1]) > 1 and all(
+        _UNIT.fullmatch(mark) or (mark.isalpha() and units.in_header(f"({mark})"))
+        for mark in marks.values()
+    )
 
 
 def first_data_row(above: list[Row], below: list[Row]) -> int:

@@ -66,7 +66,7 @@ def tables_of_all(sources: list[Source], request: TableRequest) -> list[tuple[So
     texts = [path for path in paths if path.suffix.lower() == ".txt" and path.is_file()]
     if len(texts) == len(sources) > 1 and not request.wanted:
         with readable(sources[0]):
-            if all(folders.starts_with_sentence(path) for path in texts):
+            if any(map(folders.holds_sentences, texts)):
                 return [(sources[0], folders.by_class(texts, texts[0].name))]
     return [(s, table) for s in sources for table in tables_of(s, request, whole=True)]
 
@@ -133,9 +133,10 @@ def _several(archive: Path, files: list[Path], request: TableRequest) -> list[Ta
     found = _holding_data(files, request)
     tables = [table for own in found.values() for table in own]
     if len({frozenset(map(cells.key, table.columns)) for table in tables}) != 1:
+        cure = "Choose one with --sheet" + ", or check --label" * (not found)
         raise InputError(
             f"{archive.name} holds several files that are not one table with the columns needed: "
-            f"{_names(found or files)}. Choose one with --sheet."
+            f"{_names(found or files)}. {cure}."
         )
     others = [file for file in files if file not in found]
     remark = f"Read {_names(found)} of {archive.name}"

@@ -14,6 +14,7 @@ from pilah import cells
 from pilah.datasets.files import limits, orange
 from pilah.datasets.files.headers import (
     Row,
+    are_units,
     count_filled,
     first_data_row,
     header_position,
@@ -82,6 +83,7 @@ def from_grid(name: str, grid: Iterable[Row], request: TableRequest, dtype: Any)
     top = start = filled[0]
     header: Row = []
     kinds: list[str] = []
+    units = False
     if request.reading.header:
         top = filled[header_position([head[i] for i in filled], request.wanted)]
         header, height = whole_header(head[top : top + 3])
@@ -91,6 +93,8 @@ def from_grid(name: str, grid: Iterable[Row], request: TableRequest, dtype: Any)
             start = top + height
         elif top and height == 1 and (data := first_data_row(head[:top], head[start:_HEAD])) < top:
             top = start = data  # The header is then skipped as one that comes again.
+        elif units := are_units(head[start : start + 2]):
+            start += 1
     width = max(map(len, head[top:]))
     limits.COLUMNS.check(count_filled(header or head[top]), name)
     kept = [
@@ -103,7 +107,7 @@ def from_grid(name: str, grid: Iterable[Row], request: TableRequest, dtype: Any)
         kept = [i for i in kept if i < len(header)]
     names = named((header + [""] * width)[:width]) if header else [*map(str, range(1, width + 1))]
     body = _Body(name, header, kept, start)
-    body.skipped["title"] = filled.index(top)
+    body.skipped.update(title=filled.index(top), unit=units)
     columns = [names[i] for i in kept]
     chunks = chunked(
         body.rows(chain(islice(head, start, None), rows)), columns, request.rows, dtype

@@ -8,8 +8,9 @@ from pilah.datasets.files import limits
 from pilah.datasets.files.decoding import lines_of
 from pilah.datasets.files.headers import named
 from pilah.datasets.files.tables import Table, TableRequest, chunked
+from pilah.datasets.formats import delimited
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S+)(?:\s+,(?!\S))?")
+_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s*,)?")
 
 
 def recognises(path: Path, start: bytes) -> bool:
@@ -18,6 +19,8 @@ def recognises(path: Path, start: bytes) -> bool:
 
 def read(path: Path, request: TableRequest) -> list[Table]:
     """Texts and a column `label`, or a yes-or-no column for each label if any line has several."""
+    if not request.reading.header and any(map(str.isdecimal, request.wanted)):
+        return delimited.read(path, request)  # The user names its columns by position.
     found: set[str] = set()
     several = False
     for _, own in _examples(path):
@@ -38,4 +41,4 @@ def read(path: Path, request: TableRequest) -> list[Table]:
 
 def _examples(path: Path) -> Iterator[tuple[str, set[str]]]:
     for line in filter(str.strip, lines_of(path)):
-        yield _LABEL.sub("", line).strip(), {label.rstrip(",") for label in _LABEL.findall(line)}
+        yield _LABEL.sub("", line).strip(), set(_LABEL.findall(line))
