@@ -7,6 +7,7 @@ import json
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pilah.records import WordLists
@@ -47,19 +48,16 @@ _TRUSTED = [f"{module}.{name.rpartition('.')[2]}" for name, module in _CLASSES.i
 def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
     """`pilah.models.persistence.loads`, for a model of any format."""
     from pilah.models import persistence
-    from pilah.models.features.preparation import TextPreparer
     from pilah.models.persistence import custom
 
-    if _is_format_1(data):
-        with persistence.refusing_damage():
-            data, trust = _with_todays_modules(data), [*trust, *_TRUSTED]
-            custom.require_trust(custom.untrusted_types(data), trust)
-            model = custom.loads(data, trust)
-            for step in model.steps:
-                if isinstance(step.estimator, TextPreparer):
-                    step.estimator.preparation = _preparation(vars(step.estimator)["preparation"])
-            data = persistence.dumps(model)
-    return persistence.loads(data, trust)
+    if not _is_format_1(data):
+        return persistence.loads(data, trust)
+    with persistence.refusing_damage():
+        data, trust = _with_todays_modules(data), [*trust, *_TRUSTED]
+        custom.require_trust(custom.untrusted_types(data), trust)
+        model = custom.loads(data, trust)
+        steps = (replace(step, estimator=_upgraded(step.estimator)) for step in model.steps)
+        return replace(model, steps=tuple(steps))
 
 
 def untrusted_types(data: bytes) -> list[str]:
@@ -107,13 +105,19 @@ def _with_todays_modules(data: bytes) -> bytes:
     return target.getvalue()
 
 
-def _preparation(text: str) -> Any:
-    """A text step's settings, which were kept as one string of JSON."""
+def _upgraded(estimator: Any) -> Any:
+    """The estimator as today's format would load it, free of scikit-learn's private state."""
+    from pilah.models.features.preparation import TextPreparer
+    from pilah.models.predictors.conversion import plain_form
     from pilah.text.settings import Preparation
 
-    def frozen(value: Any) -> Any:
-        return tuple(map(frozen, value)) if isinstance(value, list) else value
+    if not isinstance(estimator, TextPreparer):
+        return plain_form(estimator) or estimator
+    # Its settings were kept as one string of JSON.
+    settings = json.loads(vars(estimator)["preparation"])
+    lists = WordLists(**{name: _tuples(words) for name, words in settings.pop("lists").items()})
+    return TextPreparer(Preparation(**settings, lists=lists))
 
-    settings = json.loads(text)
-    lists = WordLists(**{name: frozen(words) for name, words in settings.pop("lists").items()})
-    return Preparation(**settings, lists=lists)
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

@@ -5,12 +5,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from pilah.errors import InputError
+from pilah.records import Array
 
-Array = NDArray[Any]
 Matrix = Any  # a dense array or a CSR matrix
 
 ACCEPTED = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}

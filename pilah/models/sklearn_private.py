@@ -6,23 +6,8 @@ None of them reaches a saved model, so a release that changes one needs a change
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from pilah.records import Array
-
-__all__ = [
-    "Interval",
-    "RealNotInt",
-    "StrOptions",
-    "check_parameters",
-    "compiled_tree",
-    "training_rows",
-]
-
-
-def check_parameters(estimator: Any) -> None:
-    """Raise a ValueError that names any parameter outside its `_parameter_constraints`."""
-    estimator._validate_params()
 
 
 def training_rows(neighbours: Any) -> tuple[Any, Array]:

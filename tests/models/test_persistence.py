@@ -17,6 +17,7 @@ from hypothesis.extra import numpy as arrays
 from pilah.errors import InputError, PilahError
 from pilah.migration import models as migration
 from pilah.models import persistence
+from pilah.models.features.embedding import SentenceEmbedder
 from pilah.models.model import FittedStep
 from pilah.models.persistence import custom
 from pilah.models.persistence.codec import Encoder
@@ -86,6 +87,12 @@ def test_equal_content_is_stored_once_and_in_the_smallest_type():
         encoder.encode((np.arange(200), " ".join(words), WordLists(stop_words=words)))
     assert len(encoder.members) == 3
     assert min(map(len, encoder.members.values())) == 200
+
+
+def test_an_embedder_keeps_the_revision_of_its_encoder():
+    embedder = SentenceEmbedder("someone/encoder")
+    embedder.revision_ = "abc"
+    assert vars(reloaded(embedder)) == {"model": "someone/encoder", "revision_": "abc"}
 
 
 def test_a_field_that_the_file_lacks_takes_its_default(saved):

@@ -8,6 +8,7 @@ from sklearn.metrics import mutual_info_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks import weka_figures
+from pilah.errors import InputError
 from pilah.models.contingency import Bins
 from pilah.models.selection import CorrelationSubset, TopFeatures
 from pilah.models.selection.scores import mdl_cuts, symmetrical_uncertainty
@@ -101,3 +102,8 @@ def test_k_is_a_count_or_a_share(terms, score, k, kept):
     support = TopFeatures().set_params(score=score, k=k).fit(*terms).get_support()
     assert support.sum() == kept
     assert support[-3:].all()
+
+
+def test_a_k_that_is_neither_a_count_nor_a_share_is_refused():
+    with pytest.raises(InputError, match="whole number, or a share"):
+        TopFeatures(k=2.5).fit([[0, 1], [1, 0]], [0, 1])

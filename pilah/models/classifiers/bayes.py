@@ -1,7 +1,6 @@
 """Naive Bayes for numbers and categories together, with gaps, dense or sparse."""
 
-from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +20,6 @@ from pilah.models.contingency import (
     row_of_each,
     stored,
 )
-from pilah.models.sklearn_private import Interval, check_parameters
 
 _ROUNDING = 1e-12
 _FAR_FROM_ZERO = 1e8
@@ -36,18 +34,12 @@ class GaussianBayes(ClassifierMixin, BaseEstimator):
     scikit-learn's GaussianNB. Missing values and unseen categories are no evidence either way.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "var_smoothing": [Interval(Real, 0, None, closed="neither")],
-        "alpha": [Interval(Real, 0, None, closed="neither")],
-    }
-
     def __init__(self, var_smoothing: float = 1e-9, alpha: float = 1.0) -> None:
         self.var_smoothing = var_smoothing
         self.alpha = alpha
 
     def fit(self, X: Matrix, y: Array, categorical: Array | None = None) -> Self:
         """`categorical` marks the columns that hold codes 0, 1, 2 and so on."""
-        check_parameters(self)
         X, y = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(y)
         self.classes_, y, self.class_count_ = np.unique(y, return_inverse=True, return_counts=True)

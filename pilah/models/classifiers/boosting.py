@@ -82,7 +82,6 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
             settings, rows, self.n_estimators, keep_training_booster=True
         ).free_dataset()
         self.trees_ = self._booster.model_to_string()
-        self.feature_importances_ = self._booster.feature_importance("gain")
         return self
 
     def decision_function(self, X: Any) -> Array:

@@ -49,7 +49,7 @@ class TermWeighting(TransformerMixin, BaseEstimator):
         if self.scheme == "tfidf-log2":
             self.idf_ = np.log2(n_rows / holders.clip(min=1))
         else:
-            self.idf_ = 1 + np.log((1 + n_rows) / (1 + holders))
+            self.idf_ = 1 + np.log((1 + n_rows) / (1 + holders)) if self.scheme == "tfidf" else None
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:

@@ -1,7 +1,6 @@
 """Evening out the classes of training rows, with imbalanced-learn."""
 
 from contextlib import suppress
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,10 +14,8 @@ from sklearn.utils.validation import validate_data
 
 from pilah.models.contingency import Array, Matrix, arities, is_code, row_of_each, stored
 from pilah.models.resampling.neighbours import Nearest
-from pilah.models.sklearn_private import Interval, StrOptions
 
 _COPYING = {"oversample": RandomOverSampler, "undersample": RandomUnderSampler}
-_SYNTHETIC = ("smote", "smote-enn", "smote-tomek", "adasyn")
 _ENN_NEIGHBOURS = 3
 
 
@@ -38,13 +35,7 @@ class Resampler(BaseSampler):
     # What BaseSampler expects of a sampler that works out its own class sizes.
     _sampling_type = "bypass"
     sampling_strategy = "auto"
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "method": [StrOptions({*_SYNTHETIC, *_COPYING})],
-        "neighbours": [Interval(Integral, 1, None, closed="left")],
-        "clean": [StrOptions({"all", "largest"})],
-        "random_state": ["random_state"],
-    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
 
     def __init__(
         self,

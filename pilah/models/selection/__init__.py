@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pilah.errors import InputError
 from pilah.models.contingency import ACCEPTED, NEGLIGIBLE, Array, Bins, Matrix, arities
 from pilah.models.selection.scores import (
     chi_squared,
@@ -19,7 +20,6 @@ from pilah.models.selection.scores import (
     mutual_information,
     symmetrical_uncertainty,
 )
-from pilah.models.sklearn_private import Interval, RealNotInt, StrOptions, check_parameters
 
 _SCORES = {"chi2": chi_squared, "mutual_information": mutual_information}
 _MOST_SEARCHED = 300
@@ -33,11 +33,8 @@ Redundancy = Callable[[int], Array]
 class _Selector(SelectorMixin, BaseEstimator):
     """The base of feature selectors. It validates the input, and a subclass picks the columns."""
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
-
     def fit(self, X: Matrix, y: Array, categorical: Array | None = None) -> Self:
         """`categorical` marks the columns that hold codes 0, 1, 2 and so on."""
-        check_parameters(self)
         X, y = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(y)
         codes = np.unique(y, return_inverse=True)[1]
@@ -70,14 +67,6 @@ class TopFeatures(_Selector):
     The score is "chi2" or "mutual_information"; `scores_` holds it for every column.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "score": [StrOptions(set(_SCORES))],
-        "k": [
-            Interval(Integral, 1, None, closed="left"),
-            Interval(RealNotInt, 0, 1, closed="right"),
-        ],
-    }
-
     def __init__(self, score: str = "chi2", k: float = 0.5) -> None:
         self._score = score
         self.k = k
@@ -89,6 +78,8 @@ class TopFeatures(_Selector):
         return {"score": self._score, "k": self.k}
 
     def _choose(self, X: Matrix, y: Array, named: Array) -> Array:
+        if self.k > 1 and not isinstance(self.k, Integral):
+            raise InputError(f"k must be a whole number, or a share up to 1, not {self.k}.")
         self.scores_ = _SCORES[self._score](X, y, named)
         count = self.k if isinstance(self.k, Integral) else max(1, round(self.k * X.shape[1]))
         return _highest(self.scores_, int(count))

@@ -1,7 +1,6 @@
 """Quinlan's C4.5 decision tree (release 8), with the choices and defaults of Weka's J48."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +13,6 @@ from pilah.models.classifiers.c45.growth import Grower
 from pilah.models.classifiers.c45.pruning import ErrorPruner, collapse, prune_on_held_out
 from pilah.models.classifiers.c45.tree import Rows, Tree
 from pilah.models.contingency import ACCEPTED, Array, Matrix, arities, information, stored
-from pilah.models.sklearn_private import Interval, StrOptions, check_parameters
 
 _PRUNING_FOLDS = 3
 
@@ -30,13 +28,6 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     J48 takes numbers within 0.00001 of each other as equal. Here a column's unit does not matter.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "pruning": [StrOptions({"error", "reduced-error", "none"})],
-        "confidence": [Interval(Real, 0, 0.5, closed="right")],
-        "min_leaf": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
-
     def __init__(
         self,
         pruning: str = "error",
@@ -51,7 +42,6 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: Array, categorical: Array | None = None) -> Self:
         """`categorical` marks the columns that hold codes 0, 1, 2 and so on."""
-        check_parameters(self)
         X, y = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(y)
         self.classes_, y = np.unique(y, return_inverse=True)
