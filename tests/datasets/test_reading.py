@@ -218,6 +218,7 @@ def test_a_file_with_only_a_header_gives_one_empty_chunk():
         (b"\x1f\x8b\x08\x00\x81\x8d\x90\x00\x00\x03", "damaged"),
         (b"%PDF-1.7\n\x81\x8d", "another kind"),
         (b'{"x": 1}\n{"x": ', "Line 2"),
+        (b'```json\n{"x": 1}\n```', "Line 1"),
         (b"PK\x03\x04 cut short", "damaged"),
     ],
 )

@@ -19,7 +19,10 @@ from pilah.errors import InputError
 
 SUFFIXES: tuple[str, ...] = (".jsonl", ".ndjson")
 
-_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:\[\s*)?\{\s*"')
+_START = re.compile(
+    rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:(?:```|#|//).*\n\s*)*(?:\[\s*)?\{\s*"'
+)
+"""A comment or a code fence above the records is no JSON, and the error should say just that."""
 
 
 def recognises(path: Path, start: bytes) -> bool:
