@@ -5,7 +5,7 @@ import pandas as pd
 import pilah
 from pilah.execution.inline import Inline
 from pilah.options import Reading
-from pilah.workflows.search import entry
+from pilah.workflows.search import launch
 from pilah.workflows.use.prediction import PredictionRun
 from tests.studies import space_file
 
@@ -14,7 +14,7 @@ FILES = ["escapes.csv", "huge-number.csv", "id-no-header.data", "per-class", "su
 
 
 def test_untidy_files_go_through_search_and_predict(shared, project, monkeypatch):
-    monkeypatch.setattr(entry, "_executor", lambda request: Inline())
+    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
     folder = shared / "untidy"
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
     for i, name in enumerate(FILES):
