@@ -1,3 +1,5 @@
+"""`python -m pilah`."""
+
 from pilah.cli.app import main
 
 if __name__ == "__main__":

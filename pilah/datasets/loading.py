@@ -128,7 +128,7 @@ def _chosen(
     if question.order and rows.cells.guess(question.order).holds != "dates":
         reserved.append(question.order)
     target = features.Target(question.labels, coded, question.merges)
-    chosen = features.choose(rows.cells, target, options, reserved)
+    chosen = features.choose(rows.cells, target, options, reserved, question.order)
     traced = traces.chosen(rows.cells, chosen.columns, reserved)
     schema = replace(
         question,

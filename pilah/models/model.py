@@ -165,7 +165,8 @@ class Model:
         kinds = {type(step.estimator).__name__ for step in self.steps}
         text = _TEXT_REQUIREMENTS if self.schema.names("text") else ()
         steps = [name for kind, name in _STEP_REQUIREMENTS.items() if kind in kinds]
-        return [*_BASE_REQUIREMENTS, *text, *steps]
+        escapes = ["ftfy"] if any(column.unescape for column in self.schema.columns) else []
+        return [*_BASE_REQUIREMENTS, *text, *escapes, *steps]
 
     @property
     def _class_values(self) -> Array:

@@ -23,7 +23,8 @@ def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None
 
     An input that is not a path, such as a DataFrame or None, is passed over.
     """
-    if output is None or not (target := Path(output).expanduser()).is_file():
+    # Resolved first, since "missing/../data.csv" is a file as soon as the writer makes that folder.
+    if output is None or not (target := Path(output).expanduser().resolve()).is_file():
         return
     for given in inputs:
         if isinstance(given, str | os.PathLike) and _is_read_from(target, given):

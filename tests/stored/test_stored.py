@@ -110,3 +110,14 @@ def test_plain_mlflow_loads_a_folder_of_format_1(stored, which):
     )
     assert (used.strip() == pilah.__file__) == (which == "imported")
     assert_answers(pd.read_csv("answers.csv"), expected)
+
+
+@pytest.mark.parametrize("unpacked", [1], indirect=True)
+def test_a_damaged_version_is_written_again_without_its_old_code(stored):
+    expected = stored["table"]
+    for file in list(Path().rglob("evidence.npz")):
+        file.unlink()
+    assert pilah.register(expected["study"], expected["ensemble"]).version in expected["champions"]
+    [written] = Path().rglob("model.zip")
+    assert not (written.parents[1] / "code" / "pilah").exists()
+    assert_answers(answers_of("table", expected), expected)

@@ -21,7 +21,7 @@ def test_a_study_known_only_by_its_journal_keeps_its_files_under_any_name():
     Path("link.csv").hardlink_to("data anak.csv")
     searched("data anak.csv", space=GRID, test="test.csv", name="s")
 
-    for taken in ("data anak.csv", Path("test.csv").absolute(), "link.csv"):
+    for taken in ("data anak.csv", Path("test.csv").absolute(), "link.csv", "new/../test.csv"):
         with pytest.raises(InputError, match="The study s was read from"):
             check_output(taken)
     check_output("other.csv")

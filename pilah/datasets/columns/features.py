@@ -16,6 +16,7 @@ from pilah.options import Data
 from pilah.records import Column, Finding, Role
 
 _EMPTY, _CONSTANT = "it is empty", "it has only one value"
+_ORDER = "it orders the rows"
 _PROSE_CHARACTERS = 20
 
 
@@ -68,7 +69,9 @@ def resolve(names: Iterable[str], headers: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(known[cells.key(name)] for name in names))
 
 
-def choose(file: Cells, target: Target, options: Data, reserved: Sequence[str]) -> Features:
+def choose(
+    file: Cells, target: Target, options: Data, reserved: Sequence[str], order: str | None = None
+) -> Features:
     """Choose among the file's columns that are not `reserved` for labels or groups."""
     raw = file.raw
     text, category, keep, only, ignore = (
@@ -87,6 +90,8 @@ def choose(file: Cells, target: Target, options: Data, reserved: Sequence[str]) 
     forced: dict[str, Role] = {**dict.fromkeys(text, "text"), **dict.fromkeys(category, "category")}
     guesses = {n: roles.Guess(forced[n]) if n in forced else file.guess(n) for n in offered}
     reasons = {n: g.objection for n, g in guesses.items() if g.objection and n not in insisted}
+    if order in reasons:
+        reasons[order] = _ORDER
     strings = [name for name in offered if guesses[name].role == "text"]
     if len(reasons) == len(offered) and len(strings) == 1:
         del reasons[strings[0]]  # names or links are all there is, so they are being classified
@@ -171,7 +176,7 @@ def _left_out(reasons: dict[str, str], kind: str) -> list[Finding]:
     findings = []
     for reason, names in grouped.items():
         why = reason.replace("it ", "each ", 1) if names[1:] else reason
-        cure = "" if reason in (_EMPTY, _CONSTANT) else " --keep restores it."
+        cure = "" if reason in (_EMPTY, _CONSTANT, _ORDER) else " --keep restores it."
         findings.append(Finding(kind, f"Left out {_listed(names)}, because {why}.{cure}"))
     return findings
 

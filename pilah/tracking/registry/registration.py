@@ -115,6 +115,8 @@ def register(
         files = {f"model/{path}": data for path, data in model_files(model, saved, run_id).items()}
         files[version_files.TAGS] = json.dumps(tags).encode()
         files[version_files.EVIDENCE] = packed(evidence)
+        if existing:  # An earlier release's modules would be found before the new ones.
+            store.discard(run_id, f"{folder}/model/code")
         store.attach(run_id, {f"{folder}/{path}": data for path, data in files.items()})
         if existing:
             return _set_challenger(store, name, existing.number, chosen=True)

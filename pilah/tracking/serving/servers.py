@@ -36,6 +36,8 @@ def scoring_app(model: Model, answer_all: bool = False) -> Any:
     from pilah.tracking.serving.pyfunc import PyfuncWrapper
 
     class Served(PyFuncModel):
+        """The model as MLflow serves it, but for keys in another case."""
+
         def predict(self, data: Any, params: dict[str, Any] | None = None) -> Any:
             # MLflow matches the keys with the signature letter for letter.
             return super().predict(_with_model_spelling(data, model.schema.inputs), params)
@@ -69,6 +71,8 @@ def run(app: Any, listener: socket.socket, ready: Callable[[str], None]) -> None
     import uvicorn
 
     class Server(uvicorn.Server):
+        """A server that says when it is listening."""
+
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             if self.started:

@@ -40,6 +40,14 @@ def migration_scripts() -> Any:
     return ScriptDirectory.from_config(_get_alembic_config(""))
 
 
+def delete_artifacts(client: Any, run_id: str, path: str) -> None:
+    """Delete some of a run's files, for which MLflow's client has no method."""
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+    files = client.get_run(run_id).info.artifact_uri
+    get_artifact_repository(files, client.tracking_uri).delete_artifacts(path)
+
+
 def migrate(tables: sqlite3.Connection) -> None:
     """Create or upgrade MLflow's tables through this connection, whatever its settings."""
     import sqlalchemy

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -84,6 +85,12 @@ class LocalStore(Store):
             write_files(folder, files)
         else:
             super().attach(run_id, files)
+
+    def discard(self, run_id: str, path: str) -> None:
+        if folder := self._folder_of(run_id):
+            shutil.rmtree(folder / path, ignore_errors=True)
+        else:
+            super().discard(run_id, path)
 
     def read(self, run_id: str, path: str) -> bytes:
         folder = self._folder_of(run_id)

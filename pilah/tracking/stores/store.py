@@ -18,6 +18,7 @@ from typing import Any
 from pilah.errors import PilahError, StoreRefusedError
 from pilah.tracking.stores import schemas
 from pilah.tracking.stores.entities import UID, ModelVersion, Run, RunData, trial_number
+from pilah.tracking.stores.internals import delete_artifacts
 from pilah.tracking.stores.settings import mlflow_settings
 
 _DATABASES = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:")
@@ -135,6 +136,11 @@ class Store:
         with tempfile.TemporaryDirectory() as folder:
             write_files(Path(folder), files)
             self.client.log_artifacts(run_id, folder)
+
+    def discard(self, run_id: str, path: str) -> None:
+        """Remove a folder among a run's files, if it is there."""
+        if self.client.list_artifacts(run_id, path):
+            delete_artifacts(self.client, run_id, path)
 
     def read(self, run_id: str, path: str) -> bytes:
         """One of a run's files. Raises FileNotFoundError if it is not there."""

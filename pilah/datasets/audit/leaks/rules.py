@@ -35,6 +35,8 @@ def determines(values: pd.Series, codes: Array) -> bool:
     allowed = tolerance * (len(rows) - sizes.max())
     labellings = lgamma(len(rows) + 1) - sum(lgamma(size + 1) for size in sizes)
     fits = _by_ranges(levels, classes, allowed) if numeric else _by_category(levels, classes)
+    if numeric and (values.iloc[rows] % 1 == 0).all():  # Whole numbers may be codes.
+        fits = [*fits, *_by_category(levels, classes)]
     return len(sizes) > 1 and any(
         mistakes <= allowed
         and rules + _log_choose(len(rows), mistakes) + mistakes * log(len(sizes)) - labellings
