@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pilah.errors import InputError as InputError
     from pilah.errors import PilahError as PilahError
     from pilah.workflows.comparison import compare as compare
+    from pilah.workflows.estimator import AutoClassifier as AutoClassifier
     from pilah.workflows.inspection import inspect as inspect
     from pilah.workflows.labelling import label as label
     from pilah.workflows.registry.promotion import promote as promote
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "errors": ("InputError", "PilahError"),
     "workflows.comparison": ("compare",),
+    "workflows.estimator": ("AutoClassifier",),
     "workflows.inspection": ("inspect",),
     "workflows.labelling": ("label",),
     "workflows.use.prediction": ("load_model", "predict"),

@@ -4,8 +4,12 @@ Each field is at once a flag of `pilah search` and a keyword of `pilah.search`. 
 is None, the space's own default applies, and then the one that the help names.
 """
 
-from dataclasses import dataclass, field
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
+
+from pilah.errors import unknown
 
 
 def flag(default: Any, metavar: str | None, description: str) -> Any:
@@ -128,3 +132,22 @@ class RecordsOptions:
     storage: str | None = flag(
         None, "URL", "An Optuna database. Default: PILAH_STORAGE, or else a file in mlruns."
     )
+
+
+SEARCH_OPTIONS = (Data, GoalOptions, SplitsOptions, SearchOptions, RecordsOptions)
+
+
+def from_keywords(groups: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
+    """A record of each group, from keywords that are spelled like its flags."""
+    known = {option.name: option for group in groups for option in fields(group)}
+    given = {}
+    for name, value in keywords.items():
+        if name not in known:
+            raise unknown("option", name, known)
+        if known[name].default == () and value is not None:
+            value = tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
+        given[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return [
+        group(**{f.name: given[f.name] for f in fields(group) if given.get(f.name) is not None})
+        for group in groups
+    ]

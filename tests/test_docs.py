@@ -72,6 +72,14 @@ def test_the_tutorial_runs(project, monkeypatch):
     assert made <= {path.name for path in project.iterdir()}
 
 
+def test_the_python_page_runs(project, monkeypatch):
+    monkeypatch.setattr(launch, "_executor", lambda request: Inline())
+    names = {}
+    for block in blocks(ROOT / "docs" / "python.md", "python"):
+        exec(block, names)
+    assert names["classifier"].score(names["X"], names["y"]) > 0.9
+
+
 def test_the_python_examples_of_the_released_manual_still_run(project, monkeypatch, request):
     monkeypatch.setattr(launch, "_executor", lambda _: Inline())
     monkeypatch.setenv("PILAH_DATA", str(project))

@@ -37,7 +37,9 @@ def inspect(
     """Show what is read: columns and their roles, classes, twins and suspected leaks."""
     from pilah.workflows import inspection
 
-    result = inspection.inspect(sources, data, group=group, order=order, test=test, steps=steps)
+    result = inspection.inspect(
+        sources, group=group, order=order, test=test, steps=steps, **vars(data)
+    )
     dataset = result.dataset
     if as_json:
         show_json(

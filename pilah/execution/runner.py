@@ -23,6 +23,7 @@ from pilah.execution.tasks import (
 )
 from pilah.models.features.columns import blank_rows
 from pilah.records import Array, Predictions
+from pilah.text.stems.stemming import saving_stems
 
 _LONGEST_REASON = 600
 
@@ -36,12 +37,13 @@ class TaskRunner:
             self._evaluator.given[shared.key] = shared.rows, shared.seconds
             return
         self._study, self._dataset, self._splits = shared.study, shared.dataset, shared.splits
+        self._stored = shared.stored
         self._evaluator: Evaluator = Evaluator(shared.dataset, shared.study.seed)
 
     def run(self, task: Task) -> Any:
         """The task's result, or a Failure. Libraries' warnings are not the user's business."""
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), saving_stems(self._stored):
                 if isinstance(task, FitSplit):
                     return self._fit_split(task)
                 return self._fit_head(task) if isinstance(task, FitHead) else self._compute(task)

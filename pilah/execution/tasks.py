@@ -16,6 +16,8 @@ class Workload:
     study: StudyDefinition
     dataset: Dataset
     splits: Splits
+    stored: bool = True
+    """If the study is kept in memory only, its workers write no cache to disk either."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
+from pilah.cells.frames import Rows, as_frame
 from pilah.models.checks.profile import Profile
 from pilah.models.checks.review import (
     NEAR_TIE,
@@ -75,6 +76,8 @@ class Model:
 
     Each member's classifier gives raw scores, and a `Head` for each label combines those into
     probabilities and a class. A step that several members share is kept, and run, once.
+
+    Rows may be a DataFrame, records, a Series, a list of texts, or an array of `schema.inputs`.
     """
 
     schema: Schema
@@ -120,30 +123,31 @@ class Model:
         review.mark(NEAR_TIE, near_ties(found, self.heads) & ~review.declined)
         return Reviewed(rows, found, review)
 
-    def predict(self, frame: pd.DataFrame) -> Array:
+    def predict(self, frame: Rows) -> Array:
         """Each row's class. With several labels, a column for each.
 
         It warns if some rows cannot be judged, to which `answers` would give no class.
         """
-        classes = self._class_values[self._predict_all(frame).predicted]
+        classes = self.classes_[self.predict_or_warn(frame).predicted]
         return classes if self.schema.multilabel else classes[:, 0]
 
-    def predict_proba(self, frame: pd.DataFrame) -> Array:
+    def predict_proba(self, frame: Rows) -> Array:
         """A column for each of `schema.outcomes`. It warns as `predict` does."""
-        return self._outcome_proba(self._predict_all(frame))
+        return self._outcome_proba(self.predict_or_warn(frame))
 
-    def answers(self, frame: pd.DataFrame, *, answer_all: bool = False) -> pd.DataFrame:
+    def answers(self, frame: Rows, *, answer_all: bool = False) -> pd.DataFrame:
         """The columns that `pilah predict` adds, on the frame's own index.
 
         A row that cannot be judged has only its `review_reason`, unless `answer_all` is set.
         """
+        frame = as_frame(frame, self.schema.inputs)
         return self.tabulate(self.review(frame, answer_all=answer_all), frame.index)
 
     def tabulate(self, reviewed: Reviewed, index: pd.Index) -> pd.DataFrame:
         """The `answers` for rows that have been reviewed."""
         predicted, unanswered = reviewed.predictions.predicted, reviewed.unanswered
         # NumPy's whole numbers and booleans cannot be missing, but pandas' own can.
-        classes = self._class_values
+        classes = self.classes_
         words = classes.dtype == object
         if words or unanswered.any():
             classes = pd.array(classes, dtype="str" if words else None)
@@ -169,7 +173,8 @@ class Model:
         return [*_BASE_REQUIREMENTS, *text, *escapes, *steps]
 
     @property
-    def _class_values(self) -> Array:
+    def classes_(self) -> Array:
+        """The classes, which with one label are in the order of `predict_proba`'s columns."""
         values = self.schema.values
         return np.array(values, dtype=object if isinstance(values[0], str) else None)
 
@@ -178,8 +183,9 @@ class Model:
         proba = predictions.probabilities
         return proba[..., 1] if self.schema.multilabel else proba[:, 0]
 
-    def _predict_all(self, frame: pd.DataFrame) -> Predictions:
-        reviewed = self.review(frame, answer_all=True)
+    def predict_or_warn(self, frame: Rows) -> Predictions:
+        """Class codes and probabilities for every row, with a warning if some cannot be judged."""
+        reviewed = self.review(as_frame(frame, self.schema.inputs), answer_all=True)
         declined, marks = reviewed.review.declined, reviewed.review.marks
         if self.profile is None:
             warnings.warn(NO_PROFILE, stacklevel=3)

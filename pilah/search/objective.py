@@ -37,7 +37,10 @@ class Objective:
         """What each step that runs once for all splits took, by the step's key."""
         self._slowest: dict[str, float] = {}
         self._precomputed: set[str] = set()
-        self.scheduler.executor.share(Workload(study.definition, study.dataset, study.splits))
+        stored = study.artifacts.path is not None
+        self.scheduler.executor.share(
+            Workload(study.definition, study.dataset, study.splits, stored)
+        )
 
     def shared_cost(self, candidate: Candidate) -> float:
         """The seconds that its shared steps which have not run yet should take.

@@ -1,12 +1,13 @@
 """Showing what pilah reads in a file, before any search."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pilah.datasets.audit.findings import shared_rows
 from pilah.datasets.files.sources import Sources
 from pilah.datasets.loading import load, load_like
 from pilah.errors import InputError
-from pilah.options import Data
+from pilah.options import Data, from_keywords
 from pilah.records import Dataset
 
 TextTrace = tuple[tuple[str, str], ...]
@@ -30,14 +31,18 @@ class Inspection:
 
 def inspect(
     sources: Sources,
-    options: Data,
     *,
     group: str | None = None,
     order: str | None = None,
     test: Sources | None = None,
     steps: bool = False,
+    **flags: Any,
 ) -> Inspection:
-    """Read and audit data as a search would. `steps` follows a few texts through preprocessing."""
+    """Read and audit data as a search would. `steps` follows a few texts through preprocessing.
+
+    Each further flag of `pilah inspect` is a keyword, as in `label="sentiment"`.
+    """
+    [options] = from_keywords([Data], flags)
     dataset = load(sources, options, group, order)
     tested = None
     if test is not None:

@@ -116,8 +116,8 @@ def check_learnable(labels: Sequence[str], coded: Coded) -> None:
     for label, codes in zip(labels, coded.targets.T, strict=True):
         if (codes == codes[0]).all():
             raise InputError(
-                f"Every labelled row has {coded.classes[codes[0]]!r} in {label!r}, so there is "
-                "nothing to tell apart. Add rows of another class, or choose another --label."
+                f"Every labelled row has {coded.classes[codes[0]]!r} in {label!r}, and one class "
+                "leaves nothing to tell apart. Add rows of another, or choose another --label."
             )
     count, rows = len(coded.classes), len(coded.targets)
     if count > _MANY_CLASSES:

@@ -20,19 +20,6 @@ def unnamed(column: str) -> bool:
     return column.startswith("Unnamed: ")
 
 
-def named(headers: Sequence[Any]) -> list[str]:
-    """Headers without stray spaces, none of them blank and no two alike."""
-    names: dict[str, str] = {}
-    for i, header in enumerate(headers):
-        name = first = " ".join(cells.spelled(header).replace("\ufeff", "").split())
-        name, copies = name or f"Unnamed: {i}", 1
-        while cells.key(name) in names:
-            copies += 1
-            name = f"{first} ({copies})"
-        names[cells.key(name)] = name
-    return list(names.values())
-
-
 def count_filled(row: Row) -> int:
     return sum(not isinstance(cell, str) or bool(cell.strip()) for cell in row)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
+from pilah.cells.frames import named
 from pilah.datasets.files import limits, orange
 from pilah.datasets.files.headers import (
     Row,
@@ -18,7 +19,6 @@ from pilah.datasets.files.headers import (
     count_filled,
     first_data_row,
     header_position,
-    named,
     whole_header,
 )
 from pilah.errors import InputError

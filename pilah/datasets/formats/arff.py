@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pilah.cells.frames import named
 from pilah.datasets.files import limits
 from pilah.datasets.files.decoding import lines_of
-from pilah.datasets.files.headers import Row, named
+from pilah.datasets.files.headers import Row
 from pilah.datasets.files.tables import Table, TableRequest, chunked
 from pilah.errors import InputError
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pilah.cells.frames import named
 from pilah.datasets.files import limits
 from pilah.datasets.files.decoding import lines_of
-from pilah.datasets.files.headers import named
 from pilah.datasets.files.tables import Table, TableRequest, chunked
 from pilah.datasets.formats import delimited
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from pilah import cells
+from pilah.cells.frames import named
 from pilah.datasets.files import limits
-from pilah.datasets.files.headers import named
 from pilah.datasets.files.tables import Table, TableRequest
 from pilah.errors import InputError
 

@@ -1,7 +1,9 @@
 """Stemming each distinct word once: Sastrawi for Indonesian, Porter for English."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +15,17 @@ _STEMMABLE = re.compile(r"(?=.{2,40}$)[a-z]+(?:-[a-z]+)*")
 """Sastrawi would strip digits, accents and emoji from anything else."""
 _LIBRARIES = {"id": "PySastrawi", "en": "nltk"}
 _MOST_REMEMBERED = 500_000
+_SAVING = ContextVar("saving_stems", default=True)
+
+
+@contextmanager
+def saving_stems(allowed: bool) -> Iterator[None]:
+    """Allow or forbid adding stems to the cache on disk, for the length of a block."""
+    token = _SAVING.set(allowed and _SAVING.get())
+    try:
+        yield
+    finally:
+        _SAVING.reset(token)
 
 
 class Stemmer:
@@ -41,7 +54,8 @@ class Stemmer:
         """Add the stems that are new since the last call to the cache on disk."""
         if self._unsaved:
             unsaved, self._unsaved = self._unsaved, {}
-            append_stems(self._path, unsaved.copy())  # Another thread may still be adding to it.
+            if _SAVING.get():
+                append_stems(self._path, unsaved.copy())  # Another thread may still add to it.
             if len(self._known) > _MOST_REMEMBERED:
                 self._known.clear()
 

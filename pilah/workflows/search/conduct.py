@@ -13,6 +13,7 @@ from filelock import FileLock
 from pilah.errors import PilahError
 from pilah.execution.executor import Executor
 from pilah.records import STORE, HoldoutResult, Interval, Listener, StudyDefinition, Trial, Version
+from pilah.reports.tables.leaderboard import leaderboard
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
 from pilah.tracking.registry import registration
@@ -25,6 +26,8 @@ from pilah.workflows.search.optimizing import open_study, optimize
 from pilah.workflows.search.request import command_line
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from pilah.search.storage.artifacts import FinalFit
 
 _CLOSING_SECONDS = 1.3
@@ -56,6 +59,11 @@ class SearchResult:
     @property
     def holdout(self) -> Interval | None:
         return self.verdict.holdout
+
+    @property
+    def leaderboard(self) -> DataFrame:
+        """The trials as a flat table, with a column for each metric and each setting."""
+        return leaderboard(self.trials)
 
     def __repr__(self) -> str:
         return (

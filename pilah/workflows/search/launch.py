@@ -12,17 +12,37 @@ from pilah.records import Listener
 from pilah.workflows.search.request import SearchRequest
 
 if TYPE_CHECKING:
+    from pilah.cells.frames import Rows
     from pilah.datasets.files.sources import Sources
+    from pilah.search.study import Study
     from pilah.workflows.search.conduct import SearchResult
     from pilah.workflows.search.design import Design
 
 
-def search(data: Sources, *, listeners: Sequence[Listener] = (), **options: Any) -> SearchResult:
-    """Run or continue a study on a file, a frame or a named dataset, and register its winner.
+def search(
+    data: Sources | Rows, y: Any = None, *, listeners: Sequence[Listener] = (), **options: Any
+) -> SearchResult:
+    """Run or continue a study, log its trials to MLflow, and register its winner.
 
-    Each flag of `pilah search` is a keyword. A flag that repeats takes a list.
+    Parameters
+    ----------
+    data
+        A path, a dataset's name, a DataFrame, or a list of them. With `y`, the rows themselves:
+        a list of texts, a Series, records, an array or a DataFrame.
+    y
+        Each row's class, matched by position. Without it, name the column with `label`.
+    listeners
+        Objects that are told of each trial as it ends.
+    **options
+        The flags of `pilah search`, such as `label="sentiment"`, `time="30s"` or `register=False`.
+        A flag that repeats takes a list.
+
+    Returns
+    -------
+    SearchResult
+        The `best` trial, its `holdout` score, the `leaderboard`, and the registered `model`.
     """
-    return run(SearchRequest.of(data, options), listeners)
+    return run(SearchRequest.of(data, options, y), listeners)
 
 
 def run(
@@ -41,6 +61,26 @@ def run(
         if on_design is not None:
             on_design(design)
         return conduct(design, executor, listeners)
+
+
+def run_in_memory(request: SearchRequest) -> Study:
+    """Carry out a request as far as the winner's final fit, and write nothing to disk."""
+    from pilah.execution.inline import Inline
+
+    started, options = time.monotonic(), request.search
+    # Only a worker process can be stopped when time runs out, but it takes seconds to start.
+    alone = options.jobs == 1 and options.trials and not (options.time or options.scheduler)
+    with closing(Inline() if alone else _executor(request)) as executor:
+        from pilah.search.final_fit import fit_final
+        from pilah.search.storage.studies import MemoryStorage
+        from pilah.workflows.search.design import design_study
+        from pilah.workflows.search.optimizing import open_study, optimize
+
+        design = design_study(request, started)
+        with open_study(design, MemoryStorage()) as study:
+            objective, _ = optimize(study, design, executor)
+            fit_final(objective, study.ranked()[0])
+    return study
 
 
 def _executor(request: SearchRequest) -> Executor:

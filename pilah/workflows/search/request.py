@@ -9,13 +9,20 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pilah.errors import InputError, quoted, unknown, without_passwords
-from pilah.options import Data, GoalOptions, RecordsOptions, SearchOptions, SplitsOptions
+from pilah.errors import InputError, quoted, without_passwords
+from pilah.options import (
+    SEARCH_OPTIONS,
+    Data,
+    GoalOptions,
+    RecordsOptions,
+    SearchOptions,
+    SplitsOptions,
+    from_keywords,
+)
 
 if TYPE_CHECKING:
     from pilah.datasets.files.sources import Sources
 
-_GROUPS = (Data, GoalOptions, SplitsOptions, SearchOptions, RecordsOptions)
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 _MOST_JOBS = 512
 
@@ -57,21 +64,16 @@ class SearchRequest:
                 raise InputError(f"Write --tag {tag!r} as KEY=VALUE.")
 
     @classmethod
-    def of(cls, sources: Sources, keywords: Mapping[str, Any]) -> Self:
-        """Sort keywords, spelled like the flags, into their groups."""
-        known = {field.name: field for group in _GROUPS for field in fields(group)}
-        given = {}
-        for name, value in keywords.items():
-            if name not in known:
-                raise unknown("option", name, known)
-            if known[name].default == () and value is not None:
-                value = tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
-            given[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
-        groups: list[Any] = [
-            group(**{f.name: given[f.name] for f in fields(group) if given.get(f.name) is not None})
-            for group in _GROUPS
-        ]
-        return cls(sources, *groups)
+    def of(cls, data: Any, keywords: Mapping[str, Any], y: Any = None) -> Self:
+        """Sort keywords, spelled like the flags, into their groups. With `y`, the data is rows."""
+        if y is not None:
+            from pilah.cells.frames import with_labels
+
+            if keywords.get("label"):
+                raise InputError("Give the labels as y, or name their column with label, not both.")
+            data, labels = with_labels(data, y)
+            keywords = {**keywords, "label": labels}
+        return cls(data, *from_keywords(SEARCH_OPTIONS, keywords))
 
     @property
     def tags(self) -> dict[str, str]:
