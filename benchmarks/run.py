@@ -7,6 +7,7 @@ import checks
 import kills
 import papers
 import quality
+import reading
 import speed
 import traps
 
@@ -26,7 +27,7 @@ BENCHMARKS = {
         speed.coordinator,
         kills.kills,
         traps.traps,
-        traps.audit,
+        reading.audit,
         checks.checks,
     )
 }

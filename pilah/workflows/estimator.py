@@ -40,7 +40,7 @@ _Parameters: Any = make_dataclass(
 )
 
 
-class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):  # type: ignore[misc]
+class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
     """A classifier whose `fit` searches preprocessing, features, classifiers and ensembles.
 
     It takes raw rows: a list of texts, a Series, records, an array or a DataFrame.
