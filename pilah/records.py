@@ -47,6 +47,8 @@ class Column:
     """For a text: the words that are taken out of it, because they give the label away."""
     unescape: bool = False
     """For a text: whether the escapes that `pilah.cells.escapes` knows are decoded in it."""
+    value_labels: tuple[tuple[str, str], ...] = ()
+    """From SPSS or Stata: each code with its label. A later file may hold either."""
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False)
         if key(column.name) not in positions:
             raise unknown("column", column.name, headers)
         position = positions[key(column.name)]
-        values = frame.iloc[:, position]
+        values = _one_spelling(frame.iloc[:, position], column)
         if column.role == "number":
             notation = notations.get(headers[position])
             read = _measured(values.rename(column.name), notation, column.unit, lenient)
@@ -174,6 +174,15 @@ def mapped(values: pd.Series, convert: Callable[[str], str]) -> pd.Series:
 def label_key(cell: str) -> str:
     """What two spellings of one class share. 1 and 1.0 are one class, but 7 and 007 are two."""
     return re.sub(r"^([-+]?\d+)[.,]0{1,2}$", r"\1", _word(cell))
+
+
+def _one_spelling(values: pd.Series, column: Column) -> pd.Series:
+    """A category's codes as their value labels, and a number's value labels as their codes."""
+    if not column.value_labels or (column.role == "number" and values.dtype.kind in "fiu"):
+        return values
+    step = -1 if column.role == "number" else 1
+    into = {_category(old): new for old, new in (pair[::step] for pair in column.value_labels)}
+    return mapped(values, lambda cell: into.get(_category(cell), cell))
 
 
 def _positions(frame: pd.DataFrame) -> dict[str, int]:

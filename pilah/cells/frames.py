@@ -31,7 +31,7 @@ def as_frame(rows: Rows, columns: Sequence[str] = ()) -> pd.DataFrame:
     """The rows as a DataFrame whose headers all differ. A single text or record is one row.
 
     Columns that come without names are taken to be the expected `columns`, in order. If none are
-    expected, a list is called text and an array's columns x0, x1 and so on, as in scikit-learn.
+    expected, a list is called text and an array's columns are `numbered`.
     """
     if hasattr(rows, "toarray"):
         raise InputError("pilah makes features itself. Give it the raw rows, not a sparse matrix.")
@@ -44,6 +44,11 @@ def as_frame(rows: Rows, columns: Sequence[str] = ()) -> pd.DataFrame:
     if len(set(map(cells.key, rows.columns))) == rows.shape[1]:
         return rows
     return rows.set_axis(named(list(rows.columns)), axis=1)
+
+
+def numbered(width: int) -> list[str]:
+    """Names for the columns of an array, unlike any that a user would give."""
+    return [f"array[{i}]" for i in range(width)]
 
 
 def with_labels(rows: Rows, y: Any) -> tuple[pd.DataFrame, list[str]]:
@@ -73,12 +78,9 @@ def _unnamed(rows: Any, columns: Sequence[str]) -> pd.DataFrame:
     if not isinstance(frame.columns, pd.RangeIndex):  # These are records, which name their cells.
         return frame
     width = frame.shape[1]
-    names = [f"x{i}" for i in range(width)]
     if not columns:
         texts = width == 1 and isinstance(rows[0], str)
-        return frame.set_axis(["text"] if texts else names, axis=1)
-    if set(columns) <= set(names):
-        return frame.set_axis(names, axis=1)
+        return frame.set_axis(["text"] if texts else numbered(width), axis=1)
     if width != len(columns):
         raise InputError(
             f"Each row has {width} {'value' if width == 1 else 'values'}, but the model reads "

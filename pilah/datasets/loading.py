@@ -1,6 +1,7 @@
 """From labelled files to a `Dataset`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -31,7 +32,7 @@ def load(
     """Read labelled rows, decide what each column is, and audit the result."""
     contents = read_contents(sources, options, options.label)
     raw = contents.joined()
-    labels = label_columns(raw, options.label or contents.labels, options)
+    labels = label_columns(raw, options.label or contents.first.labels, options)
     group, order = (features.resolve([n], raw.columns)[0] if n else None for n in (group, order))
     for name, flag in ((group, "--group"), (order, "--order")):
         if name in labels:
@@ -58,6 +59,9 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
 
     def read(some: Labelled) -> _Linked:
         data = _dataset(some, replace(schema, classes=some.coded.classes))
+        with suppress(InputError):  # New rows need not have the column that ordered the old.
+            for name in features.resolve([schema.order] if schema.order else [], some.raw.columns):
+                data = replace(data, order=moments(some.cells, name))
         return _linked(some, data, data.twins, traces.of_schema(schema))
 
     data, new = _real_rows(rows, read), rows.coded.classes[len(schema.classes) :]
@@ -115,7 +119,11 @@ def _audited(rows: Labelled, question: Schema, options: Data) -> _Linked:
             f"{question.order!r} holds no date or number in {audit.rows(gaps)}, so --order cannot "
             "place them. Fill those cells in, or take the rows out."
         )
-    return replace(data, findings=findings, order=order), links
+    first, last = map(
+        cells.spelled, rows.raw[question.order].iloc[[order.argmin(), order.argmax()]]
+    )
+    read = Finding("order", f"In the order of {question.order!r}, rows run from {first} to {last}.")
+    return replace(data, findings=(*findings, read), order=order), links
 
 
 def _chosen(

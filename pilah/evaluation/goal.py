@@ -68,8 +68,10 @@ class Goal:
         return cls(schema, goal, floors, guards)
 
     def for_groups(self, group_ids: Array) -> Self:
-        """The goal on rows that are not independent. A model that misses a child once misses it
-        at most visits, so a floor's margin counts children and not visits."""
+        """The goal with its floors' margins widened for the mean size of these groups.
+
+        Mistakes on one person's visits go together, so the visits are fewer rows than they seem.
+        """
         mean_size = len(group_ids) / len(np.unique(group_ids))
         return replace(self, rows_per_group=min(mean_size, _MOST_ROWS_PER_GROUP))
 

@@ -85,7 +85,8 @@ class Splits:
             return np.flatnonzero(np.unpackbits(stored[key]))
 
         def splits(kind: str) -> tuple[Split, ...]:
-            names = dict.fromkeys(key.split()[1] for key in stored if key.startswith(f"{kind} "))
+            own = (key.removeprefix(f"{kind} ") for key in stored if key.startswith(f"{kind} "))
+            names = dict.fromkeys(key.rpartition(" ")[0] for key in own)
             keys = ((name, f"{kind} {name}") for name in names)
             return tuple(
                 Split(n, positions(f"{k} train"), positions(f"{k} valid")) for n, k in keys

@@ -32,9 +32,9 @@ def split_arrays(stored: dict[str, Array], n_folds: int) -> dict[str, Any]:
     """The arrays of a study's splits. They were kept as the part that each row was dealt to."""
     if "parts" not in stored:
         return stored
-    from pilah.evaluation.splitters.shuffled import dealt
+    from pilah.evaluation.splitters.shuffled import splits_from_parts
 
-    splits = dealt(stored["parts"], stored["blocks"], n_folds, stored["units"])
+    splits = splits_from_parts(stored["parts"], stored["blocks"], n_folds, stored["units"])
     return splits.to_arrays() | {"lists": stored["lists"]}
 
 

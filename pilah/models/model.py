@@ -1,6 +1,7 @@
 """A fitted model: raw rows in, classes and probabilities out."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
-from pilah.cells.frames import Rows, as_frame
+from pilah.cells.frames import Rows, as_frame, numbered
 from pilah.models.checks.profile import Profile
 from pilah.models.checks.review import (
     NEAR_TIE,
@@ -140,7 +141,7 @@ class Model:
 
         A row that cannot be judged has only its `review_reason`, unless `answer_all` is set.
         """
-        frame = as_frame(frame, self.schema.inputs)
+        frame = as_frame(frame, self._positional_columns())
         return self.tabulate(self.review(frame, answer_all=answer_all), frame.index)
 
     def tabulate(self, reviewed: Reviewed, index: pd.Index) -> pd.DataFrame:
@@ -178,6 +179,12 @@ class Model:
         values = self.schema.values
         return np.array(values, dtype=object if isinstance(values[0], str) else None)
 
+    def _positional_columns(self) -> Sequence[str]:
+        """What an array's columns are: those of the array it was trained on, or else its inputs."""
+        inputs, width = self.schema.inputs, self.profile.width if self.profile else 0
+        trained = numbered(width - len(self.schema.labels))
+        return trained if set(inputs) <= set(trained) else inputs
+
     def _outcome_proba(self, predictions: Predictions) -> Array:
         assert predictions.probabilities is not None
         proba = predictions.probabilities
@@ -185,7 +192,7 @@ class Model:
 
     def predict_or_warn(self, frame: Rows) -> Predictions:
         """Class codes and probabilities for every row, with a warning if some cannot be judged."""
-        reviewed = self.review(as_frame(frame, self.schema.inputs), answer_all=True)
+        reviewed = self.review(as_frame(frame, self._positional_columns()), answer_all=True)
         declined, marks = reviewed.review.declined, reviewed.review.marks
         if self.profile is None:
             warnings.warn(NO_PROFILE, stacklevel=3)

@@ -1,9 +1,9 @@
-"""Every use that pilah's models make of scikit-learn's private names.
+"""Every use that pilah makes of scikit-learn's private names.
 
 None of them reaches a saved model, so a release that changes one needs a change only here.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,3 +30,30 @@ def compiled_tree(n_features: int, size: int, splits: Array, **fields: Array) ->
     values = np.zeros((size, 1, 1))
     tree.__setstate__({"max_depth": size, "node_count": size, "nodes": nodes, "values": values})
     return tree
+
+
+class ScorerParts(NamedTuple):
+    """What `make_scorer` was given. Calling the scorer itself fails on rows that lack a class."""
+
+    function: Any
+    kwargs: dict[str, Any]
+    sign: int
+    takes_probabilities: bool
+    pos_label: Any
+
+
+def is_scorer(function: Any) -> bool:
+    """Whether `make_scorer` made this."""
+    return hasattr(function, "_score_func")
+
+
+def scorer_parts(scorer: Any) -> ScorerParts:
+    parts = scorer._score_func, dict(scorer._kwargs), scorer._sign
+    return ScorerParts(*parts, scorer._response_method != "predict", scorer._get_pos_label())
+
+
+def arff_parser() -> Any:
+    """scikit-learn's copy of the module liac-arff."""
+    from sklearn.externals import _arff
+
+    return _arff

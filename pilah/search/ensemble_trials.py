@@ -16,7 +16,7 @@ from pilah.search.running import scored
 from pilah.spaces.space import Space
 
 _HEADS = -2
-"""The owner of the heads' jobs."""
+"""The scheduler's id for the tasks of ensembles. Other trials use their number."""
 
 _FINAL_SHARE = 0.3
 """The most of a time budget that an ensemble's final fits may take."""

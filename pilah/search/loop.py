@@ -7,13 +7,12 @@ import math
 from collections import Counter
 from dataclasses import replace
 
-from pilah.ensembles.selection import shortlist
 from pilah.errors import PilahError
 from pilah.records import Trial
 from pilah.search import pruners
 from pilah.search.budget import Budget
 from pilah.search.ensemble_trials import EnsembleTrials
-from pilah.search.objective import Objective
+from pilah.search.objective import KEPT_SCORES, Objective
 from pilah.search.running import RunningTrial
 from pilah.search.samplers import Sampler
 from pilah.spaces.candidates import Candidates
@@ -23,7 +22,6 @@ from pilah.spaces.steps import Candidate
 SETTLED = "Stopped early: the score had stopped improving."
 OUT_OF_TIME = "It would not have finished within --time."
 
-_KEPT_SCORES = 36
 _MOST_FAILURES = 25
 """A search gives up if this many sampled trials fail before any completes."""
 
@@ -85,7 +83,7 @@ class SearchLoop:
         self._ensembles.run()
         if not self._budget.timed:
             self._search(most)
-        self._trim_scores()
+        self._objective.trim_scores()
         return SETTLED if self._settled else None
 
     def _search(self, most: float) -> None:
@@ -130,7 +128,7 @@ class SearchLoop:
         candidate = listed = sampler.listed()
         if candidate is None and not self._settled and self._observe(number):
             observed = list(self._observed.values())
-            rows = len(self._study.dataset)
+            rows = self._objective.n_rows
             self._settled = self._budget.timed and pruners.has_settled(observed, rows)
             if not self._settled and (self._has_model or number < self._give_up_at):
                 seconds = min(self._trial_seconds, self._spare()) * self._scheduler.executor.size
@@ -140,7 +138,7 @@ class SearchLoop:
         return candidate is not None
 
     def _observe(self, number: int) -> bool:
-        """Show the sampler the trials that this one may know of, unless some are still running."""
+        """Tell the sampler of the trials below `number` less the lag. False if one still runs."""
         horizon = math.inf if self._budget.timed else number - self._lag
         if not self._budget.timed and any(running < horizon for running in self._running):
             return False
@@ -160,7 +158,7 @@ class SearchLoop:
         thresholds: tuple[float, ...] = ()
         if sampled and not self._study.goal.metric.needs_probabilities:
             observed = list(self._observed.values())
-            thresholds = pruners.pruning_thresholds(observed, len(self._study.scored_folds))
+            thresholds = pruners.pruning_thresholds(observed, self._objective.n_scores)
         self._running[number] = RunningTrial(self._objective, number, candidate, thresholds)
         # A first score tells whether the rest is worth running, and whether there is time.
         tentative = bool(thresholds) or (self._budget.timed and self._has_model)
@@ -189,7 +187,7 @@ class SearchLoop:
         return rest + finals < self._budget.left() and rest < self._trial_seconds
 
     def _stop_overruns(self) -> None:
-        """Stop a fit so slow that the trial's others, and its final ones, could never follow."""
+        """Prune a trial if one of its folds has run for longer than the whole trial may."""
         for number, running in list(self._running.items()) if self._has_model else ():
             if ages := self._scheduler.ages(number):
                 allowed = self._trial_seconds + self._objective.shared_cost(running.candidate)
@@ -204,11 +202,5 @@ class SearchLoop:
         if trial.score is not None:
             self._has_model = True
             self._reserve = self._ensembles.reserve() if self._budget.timed else 0.0
-        if trial.number % _KEPT_SCORES == _KEPT_SCORES - 1:
-            self._trim_scores()
-
-    def _trim_scores(self) -> None:
-        """Keep the bulky scores only for the leading trials, and for possible ensemble members."""
-        ranked = self._study.ranked()
-        kept = ranked[:_KEPT_SCORES] + shortlist(ranked, math.inf)
-        self._study.artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)})
+        if trial.number % KEPT_SCORES == KEPT_SCORES - 1:
+            self._objective.trim_scores()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pilah.ensembles.selection import shortlist
 from pilah.errors import PilahError
 from pilah.execution.inline import Inline
 from pilah.execution.scheduler import Scheduler
@@ -21,6 +22,7 @@ from pilah.records import Array, Predictions, Setting
 from pilah.search.study import Study
 from pilah.spaces.steps import Candidate, Step
 
+KEPT_SCORES = 36
 _PIECE_ROWS = 256
 
 
@@ -33,6 +35,7 @@ class Objective:
 
     def __init__(self, study: Study, scheduler: Scheduler | None = None) -> None:
         self.study, self.scheduler = study, scheduler or Scheduler(Inline())
+        self.n_rows, self.n_scores = len(study.dataset), len(study.scored_folds)
         self.shared_seconds: dict[str, float] = {}
         """What each step that runs once for all splits took, by the step's key."""
         self._slowest: dict[str, float] = {}
@@ -96,6 +99,12 @@ class Objective:
                 return Predictions(predicted, stored.astype(np.float64))
         task = self.head_task(trial.params, trial.members or [number])
         return self.start([task], f"calibrating trial {number}")()[0][1]
+
+    def trim_scores(self) -> None:
+        """Keep the bulky scores only for the leading trials, and for possible ensemble members."""
+        ranked = self.study.ranked()
+        kept = ranked[:KEPT_SCORES] + shortlist(ranked, np.inf)
+        self.study.artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)})
 
     def _raw_scores(self, number: int) -> Array:
         study = self.study

@@ -24,7 +24,8 @@ def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None
     An input that is not a path, such as a DataFrame or None, is passed over.
     """
     # Resolved first, since "missing/../data.csv" is a file as soon as the writer makes that folder.
-    if output is None or not (target := Path(output).expanduser().resolve()).is_file():
+    target = Path(output or "").expanduser().resolve()
+    if not (target.is_file() or target.suffix.lower() == ".txt"):  # A new text changes a folder.
         return
     for given in inputs:
         if isinstance(given, str | os.PathLike) and _is_read_from(target, given):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pilah import cells
+from pilah.cells.escapes import unescaped
 from pilah.records import Column
 
 DECODING = [Column("text", "text", unescape=True)]
@@ -70,3 +71,15 @@ def test_reading_a_text_again_changes_nothing(pieces):
 
 def test_a_column_stored_without_the_setting_keeps_its_escapes():
     assert read(r"bau\nsungguh", [Column("text", "text")]) == r"bau\nsungguh"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"so tired\ni want sleep", "so tired\ni want sleep"),
+        (r"Q:\napa https:\/\/t.co\/a", "Q:\napa https://t.co/a"),
+        (r"sakit \xf0\x9f\x98\xb7\xf0\x9f\x98", "sakit 😷"),
+    ],
+)
+def test_short_words_and_cut_emoji_do_not_spoil_a_scraped_text(text, expected):
+    assert unescaped(text) == expected

@@ -11,8 +11,9 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from pilah import cells
 from pilah.datasets.files import limits
-from pilah.datasets.files.reading import read_chunks, read_table
+from pilah.datasets.files.reading import read_chunks, read_contents, read_table
 from pilah.datasets.loading import load, load_like
 from pilah.errors import InputError
 from pilah.options import Data, Reading
@@ -48,7 +49,8 @@ def columns(source, reading=None):
 
 
 def to_predict(source):
-    return pd.concat(read_chunks(source, rows=7, wanted=["text"]))["text"].tolist()
+    chunks = read_chunks(source, rows=7, wanted=["text"], classes=["basi", "enak"])
+    return pd.concat(chunks)["text"].tolist()
 
 
 def sentences(word, count=12):
@@ -178,7 +180,8 @@ def test_a_file_for_each_class_may_be_in_a_folder_a_zip_or_a_list():
     names = [saved(name, content, "utf-16") for name, content in files.items()]
     saved("ulasan/README.txt", "Tentang data ini.\nDua kelas.")
     for source in ("ulasan", zipped(files), names):
-        assert load(source, Data()).counts == {"basi": 12, "enak": 12}
+        for options in (Data(), Data(label=("label",))):
+            assert load(source, options).counts == {"basi": 12, "enak": 12}
     assert to_predict("ulasan") == to_predict("data.zip") == sentences("basi") + sentences("enak")
     assert to_predict("ulasan/enak.txt") == sentences("enak")
 
@@ -302,3 +305,60 @@ def test_a_model_reads_escapes_as_it_was_trained_to():
     assert (data.features["text"][0], old.features["text"][0]) == ("enak\nsekali", r"enak\nsekali")
     assert old.twins[1] == data.twins[1]
     assert load_like(frame, data.schema).fingerprint == data.fingerprint
+
+
+def test_a_survey_row_reads_alike_as_codes_or_labels_whatever_its_file_holds():
+    random = np.random.default_rng(0)
+    codes = pd.DataFrame(
+        {name: random.integers(1, top, 90) * 1.0 for name, top in (("puas", 6), ("gejala", 4))}
+    ).assign(label=["a", "b"] * 45)
+    labels = {"puas": {1: "buruk", 3: "sedang", 5: "baik"}}
+    labels["gejala"] = {1: "None", 2: "Mild", 3: "Severe"}
+    odd = codes[codes["puas"] % 2 == 1]
+    for name, frame in (("all.sav", codes), ("odd.sav", odd)):
+        pyreadstat.write_sav(frame, name, variable_value_labels=labels)
+    trained = load("all.sav", Data(label=("label",)))
+    assert set(trained.features["gejala"]) == {"none (1)", "mild", "severe"}
+    expected = trained.features.loc[odd.index].reset_index(drop=True)
+    for later in (read_table("odd.sav"), odd, odd.astype(str)):
+        pd.testing.assert_frame_equal(cells.typed(later, trained.schema.columns), expected)
+
+
+def test_word_lists_beside_a_table_in_a_zip_are_not_its_classes():
+    with zipfile.ZipFile("data.zip", "w") as archive:
+        archive.writestr("rows.csv", "text,label\nbagus sekali,pos\nburuk sekali,neg\n")
+        for name in ("slang.txt", "stopwords.txt"):
+            archive.writestr(name, "yang di\ndan ke\nitu ini\n")
+    assert list(read_contents("data.zip", None, ["label"]).joined()["label"]) == ["pos", "neg"]
+
+
+def test_a_zip_may_part_its_folders_with_backslashes():
+    with zipfile.ZipFile("data.zip", "w") as archive:
+        for name in ("neg\\1", "neg\\2", "pos\\1"):
+            archive.writestr(f"data\\{name}.txt", "satu baris")
+    assert list(read_table("data.zip")["label"]) == ["neg", "neg", "pos"]
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(["x", "y"], 2), (["Andi", "Budi", "x"], 24)])
+def test_files_to_predict_for_are_split_only_if_named_after_classes(classes, rows):
+    Path("new").mkdir()
+    for name in ("andi", "budi"):
+        Path(f"new/{name}.txt").write_text("satu baris surat\n" * 12)
+    assert sum(map(len, read_chunks("new", wanted=["text"], classes=classes))) == rows
+
+
+def test_a_bare_text_that_says_text_is_no_header():
+    Path("new.txt").write_text("bagus sekali\ncannot call, text, or mail\ntext\nburuk sekali\n")
+    assert sum(map(len, read_chunks("new.txt", wanted=["text"]))) == 4
+
+
+@pytest.mark.parametrize(
+    ("above", "rows"),
+    [
+        ("Judul,Ulasan\nPeneliti,Budi\nKampus,UGM\nSumber,Twitter\nBahasa,Indonesia\n", 2),
+        ("satu hal,net\ndua hal,net\ntiga hal,net\n", 5),
+    ],
+)
+def test_rows_of_words_above_a_header_are_data_only_if_they_repeat(above, rows):
+    Path("late.csv").write_text(f"{above}text,label\nbagus sekali,pos\nburuk sekali,neg\n")
+    assert len(read_contents("late.csv", None, ["label"]).joined()) == rows

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pilah
 from pilah.datasets.loading import load
 from pilah.errors import InputError
 from pilah.evaluation.splits import Splits
@@ -15,7 +16,8 @@ from pilah.options import Data
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
 from tests.collected import clinic, posts, visits
-from tests.studies import searched
+from tests.studies import designed, searched
+from tests.workflows.quick import quick_search
 
 LABEL = Data(label=("label",))
 DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(600) // 5, "D")
@@ -43,9 +45,10 @@ def test_whatever_is_predicted_comes_after_all_that_was_learnt_from(seed, values
     assert "when" not in data.features
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%B %Y", "%Y%m%d"])
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%B %Y", "%Y%m%d", "%s"])
 def test_the_holdout_is_the_latest_rows_however_their_dates_are_written(spelling):
-    frame = clinic().assign(day=DAYS.strftime(spelling))[::-1]
+    seconds = (DAYS - pd.Timestamp(0)).total_seconds().astype(int)
+    frame = clinic().assign(day=seconds if spelling == "%s" else DAYS.strftime(spelling))[::-1]
     held = ordered_splits(load(frame, LABEL, order="day"), SplitSettings(2)).holdout.valid
     assert held.tolist() == [*range(145 if spelling == "%B %Y" else 120)]
 
@@ -98,3 +101,46 @@ def test_order_is_suggested_where_classes_or_words_shift_along_a_date():
     assert "classes change" in suggestions(sorted_table)[0]
     assert "--order tanggal" in suggestions(sorted_table)[0]
     assert suggestions(sorted_table, order="tanggal") == []
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        DAYS.strftime("%m.%Y"),
+        DAYS.strftime("%d%m%Y"),
+        DAYS.strftime("%y-%m-%d"),
+        [f"2024.{1 + row // 50}" for row in range(600)],
+        DAYS.strftime("%B"),
+    ],
+)
+def test_dates_that_would_sort_wrongly_are_refused(spelled):
+    with pytest.raises(InputError, match=r"--order cannot .* Write dates as"):
+        load(clinic().assign(day=spelled), LABEL, order="day")
+
+
+@pytest.mark.parametrize("order", ["day", None])
+def test_probabilities_are_never_calibrated_on_the_rows_that_they_score(order):
+    options = {"space": {"classifier": {"softmax": {}}}, "folds": 1, "metric": "neg_log_loss"}
+    splits = designed(clinic().assign(day=DAYS), order=order, **options).inputs.splits
+    assert not any(np.intersect1d(head.train, head.valid).size for head in splits.head_folds)
+
+
+def test_a_test_file_from_before_the_training_rows_raises_a_doubt():
+    frame = clinic().assign(day=DAYS)
+
+    def doubts(data, test):
+        test.to_csv("test.csv", index=False)
+        found = designed(data, order="day", test="test.csv").study.findings
+        return [finding.kind for finding in found if finding.doubt]
+
+    assert doubts(frame[200:], frame[:200]) == ["order"]
+    assert doubts(frame[:400], frame[400:]) == []
+
+
+def test_a_shuffled_fit_is_not_set_against_an_ordered_one_on_their_holdouts():
+    frame = clinic(1500).assign(day=np.arange(1500))
+    options = {"label": "label", "trials": 1, "folds": 2, "model": "m"}
+    quick_search(frame, order="day", **options)
+    pilah.promote("m", force=True)
+    quick_search(frame, ignore="day", **options)
+    assert "Only 0 independent rows" in pilah.promote("m").reason

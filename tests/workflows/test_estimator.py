@@ -119,3 +119,14 @@ def test_search_takes_texts_and_labels_by_position():
 def test_inspect_takes_its_flags_as_keywords():
     found = pilah.inspect(TABLE, label="label", ignore="village")
     assert found.dataset.schema.inputs == ("height", "weight")
+
+
+def test_an_array_is_read_by_position_whatever_the_columns_were_called():
+    values = X[["weight", "height"]].assign(constant=1).to_numpy()
+    named = pd.DataFrame(values, columns=["x2", "x0", "x1"])
+    for trained in (named, values):
+        fitted = quick().fit(trained, Y)
+        given = values if trained is values else values[:, :2]
+        assert list(fitted.model_.predict(given)) == list(fitted.predict(trained))
+        with pytest.raises(pilah.InputError, match="Each row has 4 values"):
+            fitted.model_.predict(np.c_[values, values[:, 0]])

@@ -54,8 +54,9 @@ def test_of_a_folder_only_the_texts_are_protected():
         Path(name).touch()
     protect_sources(a_study(sources=(str(Path("texts").absolute()),)))
     check_output("texts/answers.csv")
-    with pytest.raises(InputError, match="was read from"):
-        check_output("texts/good/1.txt")
+    for name in ("texts/good/1.txt", "texts/new.txt"):
+        with pytest.raises(InputError, match="was read from"):
+            check_output(name)
 
 
 def test_the_check_imports_no_large_library():

@@ -9,12 +9,14 @@ import pandas as pd
 
 from pilah import cells
 from pilah.cells import quantities
+from pilah.errors import InputError
 from pilah.records import Array, Column
 
 if TYPE_CHECKING:
     from pilah.datasets.columns.features import Cells
 
 _MOST_DATES, _FEWEST_STARTS = 4, 10
+_YEAR = r"(?:19|20)\d\d"
 
 
 def spans(dates: pd.DataFrame) -> list[Column]:
@@ -34,7 +36,23 @@ def spans(dates: pd.DataFrame) -> list[Column]:
 
 def moments(file: Cells, name: str) -> Array:
     """A column of dates, months or numbers as numbers that rise with time, with NaN for a gap."""
-    months = cells.mapped(file.raw[name], quantities.first_of_month)
+    cure = "Write dates as 2024-03-31 or months as 2024-03, or give a number that rises with time."
+    spelled = cells.texts(file.raw[name])
+    if _hides_its_order(spelled[spelled != ""].drop_duplicates()):
+        raise InputError(f"--order cannot tell how to sort {spelled.max()!r} in {name!r}. {cure}")
+    months = cells.mapped(spelled, quantities.first_of_month)
     if (months != "").mean() > 0.5:
         return cells.numbers(months).to_numpy()
+    if spelled[spelled != ""].head(200).map(quantities.is_quantity).astype(float).mean() < 0.5:
+        raise InputError(f"--order cannot read {spelled.max()[:40]!r} in {name!r}. {cure}")
     return file.typed([Column(name, "number")])[name].to_numpy()
+
+
+def _hides_its_order(values: pd.Series) -> bool:
+    """Whether these distinct cells are dates that would be read as other numbers or other dates."""
+    if values.str.fullmatch(rf"{_YEAR}\.(?:[1-9]|1[0-2])").all():  # 2024.2 is above 2024.11.
+        return bool(values.str.contains(r"\.1\d").any() and values.str.contains(r"\.[2-9]").any())
+    if values.str.fullmatch(r"\d\d[-/.]\d\d[-/.]\d\d").all():  # The year may come first.
+        return values.str[-2:].nunique() > max(12, values.str[:2].nunique())
+    year_last = values.str.fullmatch(rf"\d\d?\.(?:19|20)\d\d?|[0-3]?\d[0-3]\d{_YEAR}").all()
+    return bool(year_last and not values.str.fullmatch(rf"{_YEAR}[01]\d[0-3]\d").all())

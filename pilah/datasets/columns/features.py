@@ -11,6 +11,7 @@ from pilah.datasets.audit.leaks.columns import filled_by_label, leaks_in
 from pilah.datasets.audit.leaks.words import giveaways
 from pilah.datasets.columns import dates, roles
 from pilah.datasets.columns.classes import Coded, Merges
+from pilah.datasets.files.tables import VALUE_LABELS
 from pilah.errors import InputError, unknown
 from pilah.options import Data
 from pilah.records import Column, Finding, Role
@@ -130,7 +131,9 @@ def choose(
 
 
 def _column(values: pd.Series, role: Role) -> Column:
-    return Column(str(values.name), role, cells.unit_of(values) if role == "number" else None)
+    unit = cells.unit_of(values) if role == "number" else None
+    labels = values.attrs.get(VALUE_LABELS, {}).get(values.name, ())
+    return Column(str(values.name), role, unit, value_labels=labels)
 
 
 def _leaks(frame: pd.DataFrame, columns: Sequence[Column], target: Target) -> dict[str, str]:

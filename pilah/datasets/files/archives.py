@@ -80,6 +80,8 @@ def _opener(path: Path) -> Any:
 def _unzip(path: Path, folder: Path) -> None:
     """zipfile keeps each member inside the folder, and to the size that the archive states."""
     with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():  # PowerShell writes the folders with backslashes.
+            member.filename = member.filename.replace("\\", "/")
         members = [member for member in archive.infolist() if _may_hold_data(member.filename)]
         limits.PACKED_FILES.check(len(members), path.name)
         limits.FILE_BYTES.check(sum(m.file_size for m in members), f"Unpacked, {path.name}")

@@ -18,11 +18,9 @@ ABOUT_THE_DATA = re.compile(r"(?:read_?me|licen[cs]e|baca_?saya)(?:\.\w+)?", re.
 
 _OTHER_FORMAT = re.compile(r'__label__|^@relation\s|^\[?\s*\{\s*"|\0', re.IGNORECASE)
 _SEPARATED = re.compile(r"[\t|]|[,;][^\s,]")
-_NUMBERED = re.compile(r"\w[ _-]?\d")
-_MANY_LINES = 10
 
 
-def read(folder: Path, name: str, wanted: Sequence[str]) -> Table:
+def read(folder: Path, name: str, request: TableRequest) -> Table:
     """A folder's texts, labelled by their subfolders, or by their files if it has no subfolders."""
     found = {
         path: parts
@@ -38,7 +36,7 @@ def read(folder: Path, name: str, wanted: Sequence[str]) -> Table:
     limits.FILE_BYTES.check(sum(path.stat().st_size for path in found), name)
     if all(len(parts) == 1 for parts in found.values()):
         files = [path for path in found if not ABOUT_THE_DATA.fullmatch(path.name)]
-        if _are_classes(files, wanted):
+        if _are_classes(files, request):
             return by_class(files, name)
     rows = []
     for path, parts in found.items():
@@ -71,7 +69,8 @@ def holds_sentences(path: Path) -> bool:
     lines = list(islice(_texts(path), 50))
     if not lines or " " not in lines[0] or any(map(_OTHER_FORMAT.search, lines)):
         return False
-    headed = any("text" in map(cells.key, re.split("[,;|\t]", line)) for line in lines)
+    names = re.split("[,;|\t]", lines[0])
+    headed = "text" in map(cells.key, names) and all(len(name.split()) < 3 for name in names)
     return not headed and 2 * sum(bool(_SEPARATED.search(line)) for line in lines) < len(lines)
 
 
@@ -83,17 +82,10 @@ def _texts(path: Path) -> Iterator[str]:
     return filter(None, map(str.strip, lines_of(path)))
 
 
-def _are_classes(files: list[Path], wanted: Sequence[str]) -> bool:
-    """Whether each file is a class with a text on each line, rather than one text to predict for.
-
-    A caller that needs labels can only mean classes. Otherwise, documents give themselves away by
-    numbered names, few lines, or blank lines between their paragraphs.
-    """
-    numbered = any(_NUMBERED.search(path.stem) for path in files)
-    needs_labels = "text" not in map(cells.key, wanted)
-    if not 1 < len(files) <= limits.CLASSES.most or (numbered and not needs_labels):
-        return False
-    filled = [bool(line.strip()) for path in files for line in lines_of(path)]
-    if needs_labels:
-        return sum(filled) >= 2 * len(files)
-    return sum(filled) >= max(_MANY_LINES * len(files), 0.9 * len(filled))
+def _are_classes(files: list[Path], request: TableRequest) -> bool:
+    """Whether each file is a class with a text on each line, and not one text to predict for."""
+    if "text" in map(cells.key, request.wanted):
+        stems = {cells.label_key(path.stem) for path in files}
+        return bool(stems) and stems <= set(map(cells.label_key, request.classes))
+    lines = (text for path in files for text in _texts(path))
+    return 1 < len(files) <= limits.CLASSES.most and sum(1 for _ in lines) >= 2 * len(files)

@@ -75,13 +75,17 @@ def first_data_row(above: list[Row], below: list[Row]) -> int:
     """Where the data starts among the rows above a header, as in exports that were pasted together.
 
     Such rows have their numbers, words and gaps where rows below the header have them. A title may
-    too, so there must be several, or one must share a value with a column below.
+    too, so they must also share a value with a column below, or be several with numbers or repeats.
     """
-    shapes = set(map(_shape, below[:100]))
+    shapes = set(map(_shape, below[:100] or above[-1:]))
     alike = [i for i, row in enumerate(above) if count_filled(row) > 1 and _shape(row) in shapes]
     alike = [i for i in alike if not _is_remark(above[i])]
-    known = {place for row in below for place in enumerate(row) if place[1] != ""} if alike else {}
-    if len(alike) >= _SEVERAL or any(p in known for i in alike for p in enumerate(above[i])):
+    known = {place for row in below for place in enumerate(row) if place[1] != ""} if alike else ()
+    places = Counter(place for i in alike for place in enumerate(above[i]) if place[1] != "")
+    values = {value for _, value in known}
+    repeats = any(n > 2 and value not in values for (_, value), n in places.items())
+    numbers = len(alike) >= _SEVERAL and any(number for _, number in _shape(above[alike[0]]))
+    if repeats or numbers or any(place in known for place in places):
         busy = (i for i, row in enumerate(above) if i in alike or _fills(row, above[alike[0]]))
         return next(busy)
     return len(above)

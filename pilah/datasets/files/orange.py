@@ -48,7 +48,8 @@ def _are_types_and_flags(types: list[str], flags: list[str]) -> bool:
         return False
     # Rows of one-letter codes, as in a table of answers, could pass for both.
     letters = all(len(cell) == 1 for cell in types + flags)
-    return "class" in words or (sum(bool(_TYPES.get(kind)) for kind in types) > 1 and not letters)
+    typed = sum(bool(_TYPES.get(kind)) for kind in types)
+    return "class" in words or (typed + ("meta" in words) > 1 and not letters)
 
 
 def _kind(declared_type: str, flags: list[str]) -> str:

@@ -7,6 +7,7 @@ than a thousand, goes with each frame in its `attrs`, where `cells.typed` finds 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +24,7 @@ from pilah.datasets.files.sources import (
     tables_of,
     tables_of_all,
 )
-from pilah.datasets.files.tables import DECLARED, Table, TableRequest
+from pilah.datasets.files.tables import DECLARED, VALUE_LABELS, Table, TableRequest
 from pilah.errors import InputError
 from pilah.options import Reading
 
@@ -37,8 +38,8 @@ class FileContents:
     """A frame for each file or sheet, because each has a notation of its own."""
     skipped: Counter[str]
     remarks: list[str]
-    labels: tuple[str, ...]
-    declared: dict[str, str]
+    first: Table
+    """The first table, which says what the file declares about its columns."""
 
     def joined(self) -> pd.DataFrame:
         frame = pd.concat(self.parts, ignore_index=True)
@@ -48,8 +49,9 @@ class FileContents:
                 agreed = notations.setdefault(column, answer) == answer
                 notations[column] = answer if agreed else quantities.UNSETTLED
         frame = _noted(frame, notations)
-        if self.declared:
-            frame.attrs[DECLARED] = _ByColumn(self.declared)
+        if self.first.declared or self.first.value_labels:
+            frame.attrs[DECLARED] = _ByColumn(self.first.declared)
+            frame.attrs[VALUE_LABELS] = _ByColumn(self.first.value_labels)
         return frame
 
 
@@ -63,6 +65,7 @@ def read_chunks(
     sheet: str | Reading | None = None,
     rows: int = 20_000,
     wanted: Sequence[str] = (),
+    classes: Sequence[str] = (),
 ) -> Iterator[pd.DataFrame]:
     """Every row in order, at most `rows` at a time. There is always one chunk, perhaps empty.
 
@@ -70,7 +73,7 @@ def read_chunks(
     columns that are expected, which helps to find the header and the sheet. A chunk carries its
     file's dialect, in which `write_table` writes it again.
     """
-    request = TableRequest(_reading(sheet), tuple(wanted), rows)
+    request = TableRequest(_reading(sheet), tuple(wanted), rows, tuple(classes))
     tables = tables_of(source, request, whole=False)
     for i, table in enumerate(tables):
         notations: dict[str, str] = {}
@@ -97,7 +100,7 @@ def read_contents(
         parts.append(_noted(frame, _notations([frame], request.reading) if _asks(frame) else {}))
     skipped = sum((table.skipped for _, table in tables), Counter[str]())
     remarks = [remark for _, table in tables for remark in table.remarks]
-    return FileContents(name_of(given[0]), parts, skipped, remarks, first.labels, first.declared)
+    return FileContents(name_of(given[0]), parts, skipped, remarks, first)
 
 
 def _reading(sheet: str | Reading | None) -> Reading:
@@ -164,7 +167,7 @@ def _notations(chunks: Iterable[pd.DataFrame], reading: Reading) -> dict[str, st
     }
 
 
-class _ByColumn(dict[str, str]):
+class _ByColumn(dict[str, Any]):
     """A fact about each column, kept in a frame's `attrs`.
 
     pandas deep-copies `attrs` each time that a column is taken, which is slow for a wide table.

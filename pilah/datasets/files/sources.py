@@ -21,6 +21,7 @@ Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Sources: TypeAlias = Source | Sequence[Source]
 
 _DATASETS = [name for name, dataset in NAMED.items() if dataset.label]
+_MANY_TEXTS = 20
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".arff", ".sav", ".dta")
 
 
@@ -54,7 +55,7 @@ def tables_of(source: Source, request: TableRequest, whole: bool) -> list[Table]
                 return [from_frame(path.name, read_named(path.name), NAMED[path.name].label)]
             raise _absent(path)
         if path.is_dir():
-            return [folders.read(path, str(path), request.wanted)]
+            return [folders.read(path, str(path), request)]
         if whole:
             limits.FILE_BYTES.check(path.stat().st_size, path.name)
         return (_archive if archives.is_archive(path) else _file)(path, request)
@@ -64,9 +65,9 @@ def tables_of_all(sources: list[Source], request: TableRequest) -> list[tuple[So
     """Each source's tables, to be held at once. Several .txt files may each hold one class."""
     paths = [Path(s).expanduser() for s in sources if not isinstance(s, pd.DataFrame)]
     texts = [path for path in paths if path.suffix.lower() == ".txt" and path.is_file()]
-    if len(texts) == len(sources) > 1 and not request.wanted:
+    if len(texts) == len(sources) > 1 and request.wanted in ((), ("label",)):
         with readable(sources[0]):
-            if any(map(folders.holds_sentences, texts)):
+            if (all if request.wanted else any)(map(folders.holds_sentences, texts)):
                 return [(sources[0], folders.by_class(texts, texts[0].name))]
     return [(s, table) for s in sources for table in tables_of(s, request, whole=True)]
 
@@ -121,11 +122,19 @@ def _archive(path: Path, request: TableRequest) -> list[Table]:
     texts = [file for file in files if file.suffix.lower() == ".txt"]
     if not files[1:]:
         tables = _file(files[0], request)
-    elif 2 * len(texts) > len(files) and not _holding_data(texts[:3], request):
-        tables = [folders.read(Path(os.path.commonpath(texts)), path.name, request.wanted)]
+    elif _are_the_data(texts, files, request):
+        tables = [folders.read(Path(os.path.commonpath(texts)), path.name, request)]
     else:
         tables = _several(path, files, request)
     return [replace(table, chunks=scratch.kept_for(table.chunks)) for table in tables]
+
+
+def _are_the_data(texts: list[Path], files: list[Path], request: TableRequest) -> bool:
+    """Whether an archive's .txt files are its texts, and not tables or word lists."""
+    tables = [file for file in files if file.suffix.lower() in _TABLE_SUFFIXES]
+    if 2 * len(texts) <= len(files) or (tables and len(texts) < _MANY_TEXTS):
+        return False
+    return not _holding_data([*texts[:3], *tables[:3]], request)
 
 
 def _several(archive: Path, files: list[Path], request: TableRequest) -> list[Table]:

@@ -32,8 +32,8 @@ TOTAL = re.compile(
 SEPARATOR, DECIMAL = "separator", "decimal"
 """The keys in `DataFrame.attrs` under which a chunk of a text file carries that file's dialect."""
 
-DECLARED = "declared"
-"""The key in `DataFrame.attrs` under which a file's rows carry its `Table.declared`."""
+DECLARED, VALUE_LABELS = "declared", "value labels"
+"""The keys in `DataFrame.attrs` under which a file's rows carry these fields of its `Table`."""
 
 _HEAD = 1000
 _BLANK_LINE = re.compile(r"\s*(?:```\w*|\x1a)?\s*")
@@ -48,6 +48,8 @@ class TableRequest:
     wanted: tuple[str, ...] = ()
     """Columns that the caller needs, which tell the header from a title and data from notes."""
     rows: int = 20_000
+    classes: tuple[str, ...] = ()
+    """Those of the model that will predict, which tell a file for each class from a document."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,7 @@ class Table:
     """A text file's SEPARATOR and DECIMAL mark."""
     declared: dict[str, str] = field(default_factory=dict)
     """What the file itself says that a column is: a role, or "meta" for a note on each row."""
+    value_labels: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
 
 
 def from_frame(name: str, frame: pd.DataFrame, label: str | None = None) -> Table:

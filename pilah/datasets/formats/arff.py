@@ -14,6 +14,7 @@ from pilah.datasets.files.decoding import lines_of
 from pilah.datasets.files.headers import Row
 from pilah.datasets.files.tables import Table, TableRequest, chunked
 from pilah.errors import InputError
+from pilah.models.sklearn_private import arff_parser
 
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(\{.*\}|\w+)""", re.IGNORECASE
@@ -49,9 +50,7 @@ def read(path: Path, request: TableRequest) -> list[Table]:
 
 
 def _rows(path: Path) -> Iterator[Row]:
-    from sklearn.externals import _arff
-
-    number, line = 0, ""
+    arff, number, line = arff_parser(), 0, ""
 
     def simplified() -> Iterator[str]:
         """The lines, without what Weka allows and the parser does not, such as dates and tabs."""
@@ -65,8 +64,8 @@ def _rows(path: Path) -> Iterator[Row]:
                 )
 
     try:
-        yield from _arff.load(simplified(), return_type=_arff.DENSE_GEN)["data"]
-    except (_arff.ArffException, ValueError, IndexError) as error:
+        yield from arff.load(simplified(), return_type=arff.DENSE_GEN)["data"]
+    except (arff.ArffException, ValueError, IndexError) as error:
         raise InputError(
             f"Line {number:,} of {path.name} is not ARFF, or does not fit the attributes that the "
             f"file declares: {line[:200]!r}. Correct it, or save the file again in Weka."

@@ -41,4 +41,6 @@ def read(path: Path, request: TableRequest) -> list[Table]:
 
 def _examples(path: Path) -> Iterator[tuple[str, set[str]]]:
     for line in filter(str.strip, lines_of(path)):
+        if quoted := re.fullmatch(r'"(.*__label__.*)"', line.strip()):  # As a CSV writer leaves it.
+            line = quoted[1].replace('""', '"')
         yield _LABEL.sub("", line).strip(), set(_LABEL.findall(line))

@@ -1,6 +1,7 @@
 """The files of SPSS and Stata, with their value labels and declared missing values."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,21 +36,31 @@ def read(path: Path, request: TableRequest) -> list[Table]:
         raise InputError(
             f"Cannot read {path.name} ({error}). Save it again in SPSS or Stata, or export CSV."
         ) from error
-    columns, declared = named(list(frame.columns)), {}
+    columns, declared, value_labels = named(list(frame.columns)), {}, {}
     for column, name in zip(columns, frame.columns, strict=True):
         if about.readstat_variable_types[name] == "float":  # 12.8 comes as 12.800000190734863.
             frame[name] = cells.numbers(frame[name].astype("float32"))
-        codes, labels = frame[name].dropna().unique(), about.variable_value_labels.get(name, {})
+        codes = [cells.spelled(code) for code in frame[name].dropna().unique()]
+        labels = _spelled(about.variable_value_labels.get(name, {}))
+        # If a label is spelled like a code, a cell does not show which of the two it is.
+        if labels and not set(labels) & set(labels.values()):
+            value_labels[column] = tuple(labels.items())
         # A measurement may have a few labels too, as a scale has at its two ends.
         if sum(code in labels for code in codes) > _MOSTLY * len(codes):
-            frame[name] = _labelled(frame[name], labels)
+            frame[name] = cells.mapped(frame[name], partial(_label_of, labels))
             declared[column] = "category"
         elif about.variable_measure[name] == "nominal" and len(codes) < _MOST_CODES:
             declared[column] = "category"
-    return [Table(path.name, columns, [frame.set_axis(columns, axis=1)], declared=declared)]
+    chunks = [frame.set_axis(columns, axis=1)]
+    return [Table(path.name, columns, chunks, declared=declared, value_labels=value_labels)]
 
 
-def _labelled(codes: pd.Series, labels: dict[Any, str]) -> pd.Series:
-    """Each code's label. A code that has none stands for itself."""
-    spelled = {cells.spelled(code): label for code, label in labels.items()}
-    return cells.mapped(codes, lambda code: spelled.get(code) or code)
+def _spelled(labels: dict[Any, str]) -> dict[str, str]:
+    """Labels by their codes. A label that looks missing, such as None, gains its code."""
+    blank = cells.texts(pd.Series(labels.values(), dtype="str")) == ""
+    pairs = zip(map(cells.spelled, labels), labels.values(), blank, strict=True)
+    return {code: f"{label} ({code})" if unclear else label for code, label, unclear in pairs}
+
+
+def _label_of(labels: dict[str, str], code: str) -> str:
+    return labels.get(code, code)

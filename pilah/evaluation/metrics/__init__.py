@@ -11,6 +11,7 @@ from pilah.errors import InputError, unknown
 from pilah.evaluation.metrics import scorers
 from pilah.evaluation.metrics.areas import macro_areas
 from pilah.evaluation.metrics.counts import OVERALL, PER_CLASS, ConfusionCounts, Formula
+from pilah.models.sklearn_private import ScorerParts, is_scorer, scorer_parts
 from pilah.records import Array, Predictions, Schema
 from pilah.spaces.importing import imported, source_hash
 
@@ -189,8 +190,8 @@ def _second_is_yes(schema: Schema) -> bool:
 def _users_metric(path: str, schema: Schema, positive_unclear: bool) -> Metric:
     """A function of the true and the predicted labels, or a scikit-learn scorer."""
     function = imported(path)
-    wrapped = scorers.score_function(function)
-    source = source_hash(path, wrapped or function)
+    scorer = scorer_parts(function) if is_scorer(function) else None
+    source = source_hash(path, scorer.function if scorer else function)
     codes = np.arange(len(schema.classes))
     labels = codes if schema.multilabel else np.array(schema.values)
     cure = f"It is given the labels as the file has them, such as {labels.tolist()[0]!r}."
@@ -199,18 +200,18 @@ def _users_metric(path: str, schema: Schema, positive_unclear: bool) -> Metric:
         pair = truth, predictions.predicted
         return function(*(part if schema.multilabel else labels[part[:, 0]] for part in pair))
 
-    if wrapped is None:
+    if scorer is None:
         return _checked(Metric(path, len(codes), function=on_labels, source=source), schema, cure)
     cure += " If it scores one class, name that class in its pos_label."
     if labels.tolist() != codes.tolist():
         try:
-            metric = _from_scorer(path, function, labels, schema)
+            metric = _from_scorer(path, scorer, labels, schema)
             return _checked(replace(metric, source=f"{source} on labels"), schema, cure)
         except InputError:
             # The default pos_label=1 plainly means yes, and stored studies may have scored codes.
             if positive_unclear:
                 raise
-    metric = _from_scorer(path, function, codes, schema)
+    metric = _from_scorer(path, scorer, codes, schema)
     return _checked(replace(metric, source=source), schema, cure)
 
 
@@ -219,28 +220,30 @@ def _sklearn_metric(name: str, schema: Schema) -> Metric:
 
     if name not in get_scorer_names():
         raise unknown("metric", name, dict.fromkeys([*OVERALL, *get_scorer_names()]))
-    return _from_scorer(name, get_scorer(name), np.arange(len(schema.classes)), schema)
+    return _from_scorer(
+        name, scorer_parts(get_scorer(name)), np.arange(len(schema.classes)), schema
+    )
 
 
 def _of_one_class(kind: str, index: int, schema: Schema) -> Metric:
     from sklearn.metrics import get_scorer
 
-    scorer = get_scorer(kind)
+    scorer = scorer_parts(get_scorer(kind))
     return Metric(
         f"{kind}:{schema.outcomes[index]}",
         len(schema.classes),
         function=scorers.against_the_rest(scorer, index),
-        needs_probabilities=scorers.takes_probabilities(scorer),
+        needs_probabilities=scorer.takes_probabilities,
         class_index=index,
     )
 
 
-def _from_scorer(name: str, scorer: object, labels: Array, schema: Schema) -> Metric:
+def _from_scorer(name: str, scorer: ScorerParts, labels: Array, schema: Schema) -> Metric:
     return Metric(
         name,
         len(labels),
         function=scorers.on_predictions(scorer, labels),
-        needs_probabilities=scorers.takes_probabilities(scorer),
+        needs_probabilities=scorer.takes_probabilities,
         class_index=None if schema.multilabel else scorers.positive_class(scorer, labels),
     )
 

@@ -1,16 +1,16 @@
 """Applying scikit-learn's scorers, and users' own, to predictions that were made already.
 
-Only this module reads a scorer's private attributes. The public call, `scorer(estimator, X, y)`,
-does not say whether it needs probabilities or which class it scores. It also gives no value for
+A scorer is taken apart for that. Its public call, `scorer(estimator, X, y)`, does not say whether
+it needs probabilities or which class it scores. It also gives no value for
 `neg_log_loss` or `roc_auc_ovr` on rows that lack a class, as resamples of a rare class often do.
 """
 
 from collections.abc import Callable
 from inspect import signature
-from typing import Any
 
 import numpy as np
 
+from pilah.models.sklearn_private import ScorerParts
 from pilah.records import Array, Predictions
 
 ScoreFunction = Callable[[Array, Predictions], float]
@@ -18,27 +18,18 @@ ScoreFunction = Callable[[Array, Predictions], float]
 _CURVES = ("roc_auc_score", "average_precision_score")
 
 
-def score_function(scorer: Any) -> Any:
-    """The function that a scorer made by `make_scorer` wraps, or None for any other object."""
-    return getattr(scorer, "_score_func", None)
-
-
-def takes_probabilities(scorer: Any) -> bool:
-    return scorer._response_method != "predict"
-
-
-def positive_class(scorer: Any, labels: Array) -> int | None:
+def positive_class(scorer: ScorerParts, labels: Array) -> int | None:
     """The code of the class that a scorer of two classes speaks of, if it singles one out."""
-    if len(labels) != 2 or scorer._kwargs.get("average", "binary") != "binary":
+    if len(labels) != 2 or scorer.kwargs.get("average", "binary") != "binary":
         return None
-    named = scorer._get_pos_label()
-    return next((code for code, label in enumerate(labels.tolist()) if label == named), None)
+    return next(
+        (code for code, label in enumerate(labels.tolist()) if label == scorer.pos_label), None
+    )
 
 
-def on_predictions(scorer: Any, labels: Array) -> ScoreFunction:
-    """The scorer as a function of class codes. It is y_true each code as `labels[code]`."""
-    score_func, kwargs = scorer._score_func, dict(scorer._kwargs)
-    needs_proba = takes_probabilities(scorer)
+def on_predictions(scorer: ScorerParts, labels: Array) -> ScoreFunction:
+    """The scorer as a function of class codes. It is given each code as `labels[code]`."""
+    score_func, kwargs, needs_proba = scorer.function, scorer.kwargs, scorer.takes_probabilities
     is_curve = getattr(score_func, "__name__", "") in _CURVES
     # scikit-learn expects the columns of probabilities in the order of the sorted labels.
     order = np.argsort(labels)
@@ -51,13 +42,13 @@ def on_predictions(scorer: Any, labels: Array) -> ScoreFunction:
         assert y_pred is not None
         if truth.shape[1] > 1:
             y_pred = y_pred[..., 1] if needs_proba else y_pred
-            return scorer._sign * score_func(truth, y_pred, **kwargs)
+            return scorer.sign * score_func(truth, y_pred, **kwargs)
         truth, y_pred = truth[:, 0], y_pred[:, 0]
         if not needs_proba:
-            return scorer._sign * score_func(labels[truth], labels[y_pred], **kwargs)
+            return scorer.sign * score_func(labels[truth], labels[y_pred], **kwargs)
         columns = order
         if is_curve:
-            # A fold or a resample may lack a rare class, which then has no is_curve.
+            # A fold or a resample may lack a rare class, which then has no curve.
             columns = order[np.isin(order, truth)]
             y_pred = y_pred / y_pred[:, columns].sum(axis=1, keepdims=True)
         if len(columns) < 2:
@@ -65,12 +56,12 @@ def on_predictions(scorer: Any, labels: Array) -> ScoreFunction:
         y_true = labels[truth] if len(columns) > 2 or len(labels) == 2 else truth == columns[1]
         if len(columns) == 2:
             columns = columns[1] if positive is None else np.array(positive)
-        return scorer._sign * score_func(y_true, y_pred[:, columns], **every_label | kwargs)
+        return scorer.sign * score_func(y_true, y_pred[:, columns], **every_label | kwargs)
 
     return function
 
 
-def against_the_rest(scorer: Any, index: int) -> ScoreFunction:
+def against_the_rest(scorer: ScorerParts, index: int) -> ScoreFunction:
     """A scorer of two classes, asked about one class, or one of several labels."""
     binary = on_predictions(scorer, np.arange(2))
 

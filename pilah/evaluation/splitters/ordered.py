@@ -1,12 +1,11 @@
 """The splitter of `--order`: every model is judged on later rows than it was fitted on."""
 
 import numpy as np
-import pandas as pd
 
 from pilah.errors import InputError
 from pilah.evaluation.splits import Split, Splits
 from pilah.evaluation.splitters import PARTS, SplitSettings
-from pilah.evaluation.splitters.groups import group_ids_of
+from pilah.evaluation.splitters.groups import group_ids_of, shares_any
 from pilah.records import Array, Dataset
 
 _LEAST_NEW = 0.1
@@ -30,7 +29,7 @@ def ordered_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
         train = np.flatnonzero(moments < start)
         valid = later = np.flatnonzero((moments >= start) & (moments < stop))
         if apart is not None:
-            valid = later[~pd.Series(apart[later]).isin(apart[train])]
+            valid = later[~shares_any([apart], train)[later]]
         if len(valid) < _LEAST_NEW * len(later):
             cure = "leave out --group" if dataset.groups is not None else "add --split random"
             raise InputError(
@@ -66,9 +65,9 @@ def ordered_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
 
 
 def _cuts(sizes: Array, shares: Array | list[float], least: int = 1) -> list[int]:
-    """The moments before which about these shares of the rows lie.
+    """Positions that cut the distinct order values, of these sizes, at about these shares of rows.
 
-    At least `least` moments come before the first cut, and one after each.
+    At least `least` values come before the first cut, and one after each.
     """
     before, cuts = np.cumsum(sizes)[:-1] / sizes.sum(), [least - 1]
     for i, share in enumerate(shares):

@@ -9,8 +9,8 @@ from pilah.errors import InputError
 from pilah.evaluation.splits import Split, Splits
 from pilah.evaluation.splitters import PARTS, SplitSettings
 from pilah.evaluation.splitters.groups import (
+    combined_ids,
     group_ids_of,
-    joined,
     origins_of,
     twins_agree,
     with_twins_outside,
@@ -30,8 +30,10 @@ def shuffled_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
     if not settings.grouped:
         repeat = pd.Series(origins).groupby(origins).cumcount().to_numpy(np.uint64)
         origins = np.where(repeat > 0, pd.util.hash_array(origins + repeat), origins)
-    group_ids = whole if settings.grouped else joined(origins, origins, dataset.groups)
-    held = _holdout(joined(origins, origins, dataset.groups), dataset.targets, settings.holdout)
+    group_ids = whole if settings.grouped else combined_ids(origins, origins, dataset.groups)
+    held = _holdout(
+        combined_ids(origins, origins, dataset.groups), dataset.targets, settings.holdout
+    )
     tainted = with_twins_outside(dataset, held) & settings.grouped
     if 2 * tainted.sum() > held.sum():
         # The flags leave most rows a twin. If twins share their labels they are copies, which must
@@ -63,10 +65,10 @@ def shuffled_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
             among = part == 0 if ample else part > 0
             block[among] = 1 + _deal(sizes[among], strata[among], PARTS, random)
         parts[repeat, rows], blocks[repeat, rows] = part[group], block[group]
-    return dealt(parts, blocks, settings.folds, whole)
+    return splits_from_parts(parts, blocks, settings.folds, whole)
 
 
-def dealt(parts: Array, blocks: Array, n_folds: int, group_ids: Array) -> Splits:
+def splits_from_parts(parts: Array, blocks: Array, n_folds: int, group_ids: Array) -> Splits:
     """The splits of rows that have been dealt into parts, given as (repeats, rows).
 
     The first `n_folds` parts are validated. Part -1 is the holdout, and -2 is held out but judges

@@ -155,7 +155,8 @@ def _answers(side: LoadedVersion, rows: Dataset) -> _Answers:
     fair = unseen(evidence, known)
     if schema.group and groups is None:
         fair[:] = False
-    if evidence.holdout is not None and evidence.predictions:
+    # A fit that saw the rows' own period cannot be set against one that had only earlier rows.
+    if evidence.holdout is not None and evidence.predictions and schema.order == rows.schema.order:
         stored, position = np.unique(evidence.holdout.twins, return_index=True)
         held = np.isin(twins, stored)
         kept = evidence.predictions[position[np.searchsorted(stored, twins[held])]]

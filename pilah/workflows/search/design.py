@@ -5,6 +5,7 @@ import platform
 import re
 import time
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import metadata
 
@@ -18,7 +19,7 @@ from pilah.datasets.loading import load, load_like
 from pilah.datasets.wordlists import read_word_lists
 from pilah.errors import InputError
 from pilah.evaluation.goal import Goal
-from pilah.evaluation.splits import Split
+from pilah.evaluation.splits import Split, Splits
 from pilah.evaluation.splitters import SplitSettings, Splitter
 from pilah.evaluation.splitters.groups import with_twins_outside
 from pilah.evaluation.splitters.ordered import ordered_splits
@@ -67,15 +68,13 @@ def design_study(request: SearchRequest, started: float) -> Design:
     dataset, test = _with_test(dataset, request, chosen)
     goal = Goal.of(chosen.metric, chosen.require, dataset.schema, dataset.counts)
     lists, seed = read_word_lists(request.data), request.search.seed
-    heads = bool(space.ensembles or goal.floors)
+    heads = bool(space.ensembles or goal.floors or goal.needs_probabilities)
     settings = SplitSettings(
         chosen.folds, chosen.repeats, chosen.holdout, chosen.split == "grouped", seed, heads
     )
     splitter: Splitter = shuffled_splits if dataset.order is None else ordered_splits
     splits = splitter(dataset, settings)
-    if unused := len(dataset) - len(splits.holdout.train) - len(splits.holdout.valid):
-        message = f"Left out of the score: {rows(unused, 'held-out')} with a twin in the search."
-        dataset = replace(dataset, findings=(*dataset.findings, Finding("shared_rows", message)))
+    dataset = replace(dataset, findings=(*dataset.findings, *_about(splits, dataset, test)))
     inputs = StudyInputs(dataset, splits, lists, test)
 
     study = StudyDefinition(
@@ -155,6 +154,9 @@ def check_same(stored: StudyDefinition, asked: StudyDefinition) -> None:
             for name in (*settings, "holdout", "split")
             if getattr(stored, name) != getattr(asked, name)
         )
+        used = (set(study.schema.inputs) for study in (stored, asked))
+        if "data" in changed and (lost := sorted(set.difference(*used))):
+            details += f" It used {', '.join(map(repr, lost))}; --keep restores a column."
         parts = " and ".join(f"{key} ({_DIFFERENCES[key]})" for key in changed)
         raise InputError(
             f"The study {stored.name} cannot continue with other {parts}.{details} "
@@ -195,6 +197,24 @@ def _with_test(
         findings.append(Finding("shared_rows", message))
         test = test[new]
     return replace(dataset, findings=tuple(findings)), test
+
+
+def _about(splits: Splits, dataset: Dataset, test: Dataset | None) -> Iterator[Finding]:
+    """What the user should know about the rows that will judge the winner."""
+    searched, held = len(splits.holdout.train), len(splits.holdout.valid)
+    if unused := len(dataset) - searched - held:
+        message = f"Left out of the score: {rows(unused, 'held-out')} with a twin in the search."
+        yield Finding("shared_rows", message)
+    if dataset.order is None:
+        return
+    if held > 2 * searched:
+        message = f"The last value of --order leaves the search only {rows(searched)} before it."
+        yield Finding("order", f"{message} Give a finer column.", doubt=True)
+    if test is not None and test.order is not None:
+        early = int((test.order < dataset.order.max()).sum())
+        message = f"{rows(early)} of {test.name} come before the last training row in --order"
+        if early:
+            yield Finding("order", f"{message}, so its score is not one on later rows.", doubt=True)
 
 
 def _budget(request: SearchRequest, chosen: Defaults, started: float) -> Budget:
