@@ -27,6 +27,7 @@ QUESTIONS = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
 _BEFORE = r"(?P<sign>[-+−(]?) ?(?:rp\.?|idr|usd|[$€£¥])? ?(?P<minus>-?)"
 _AFTER = r"(?:[.,]-)? ?(?P<unit>%|[km]?g|gr|gram|[ckm]?m|m?l|mmhg|°c|[€$])?(?P<tail>[-)]?)"
 _NUMBER = re.compile(rf"{_BEFORE}(?P<digits>[\d.,' ]*\d){_AFTER}")
+_PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SHOWS = r"\d*M(?:\d\d?|\d{4,})|(?:0|\d{4,})?M\d{3}|\d+(?:T\d{3})+(?:T\d{3}|M\d+)"
@@ -263,6 +264,8 @@ class _Column:
 
 def is_quantity(cell: str) -> bool:
     """Whether the cell is a number, an age or a date in any notation."""
+    if _PLAIN.fullmatch(cell):
+        return True
     return not cell.isalpha() and not isnan(_Column((), "", "point").number(cell.strip()))
 
 
