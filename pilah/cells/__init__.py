@@ -125,7 +125,7 @@ def unreadable(values: pd.Series, read: pd.Series) -> pd.Series:
 
 def unreadable_by_column(frame: pd.DataFrame, read: pd.DataFrame) -> dict[str, pd.Series]:
     """The `unreadable` cells of each number column in `read` that has some."""
-    positions = _positions(frame)
+    positions = positions_by_key(frame)
     names = [name for name in read if key(name) in positions]
     lost = {name: unreadable(frame.iloc[:, positions[key(name)]], read[name]) for name in names}
     return {name: found for name, found in lost.items() if len(found)}
@@ -137,7 +137,7 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False)
     A span of time is worked out from its two dates, unless the frame has it already. A cell in
     a unit that cannot be converted is an error, or if `lenient` a gap.
     """
-    headers, positions = list(frame.columns), _positions(frame)
+    headers, positions = list(frame.columns), positions_by_key(frame)
     notations = frame.attrs.get(NOTATION, {})
     result = {}
     for column in columns:
@@ -180,12 +180,15 @@ def _one_spelling(values: pd.Series, column: Column) -> pd.Series:
     """A category's codes as their value labels, and a number's value labels as their codes."""
     if not column.value_labels or (column.role == "number" and values.dtype.kind in "fiu"):
         return values
-    step = -1 if column.role == "number" else 1
-    into = {_category(old): new for old, new in (pair[::step] for pair in column.value_labels)}
+    if column.role == "number":
+        into = {_category(label): code for code, label in column.value_labels}
+    else:
+        into = {_category(code): label for code, label in column.value_labels}
     return mapped(values, lambda cell: into.get(_category(cell), cell))
 
 
-def _positions(frame: pd.DataFrame) -> dict[str, int]:
+def positions_by_key(frame: pd.DataFrame) -> dict[str, int]:
+    """The position of the first column with each `key`."""
     return {key(header): i for i, header in reversed(list(enumerate(frame.columns)))}
 
 

@@ -59,8 +59,9 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
 
     def read(some: Labelled) -> _Linked:
         data = _dataset(some, replace(schema, classes=some.coded.classes))
-        with suppress(InputError):  # New rows need not have the column that ordered the old.
-            for name in features.resolve([schema.order] if schema.order else [], some.raw.columns):
+        if schema.order:
+            with suppress(InputError):  # New rows need not have the column that ordered the old.
+                [name] = features.resolve([schema.order], some.raw.columns)
                 data = replace(data, order=moments(some.cells, name))
         return _linked(some, data, data.twins, traces.of_schema(schema))
 

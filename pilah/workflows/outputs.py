@@ -55,11 +55,11 @@ def protect_sources(study: StudyDefinition) -> None:
 
 
 def _is_read_from(target: Path, source: str | os.PathLike[str]) -> bool:
-    """Whether the target is that file by any name, or one of the texts in that folder."""
+    """Whether the resolved target is that file by any name, or one of the texts in that folder."""
     with suppress(OSError, RuntimeError, ValueError):
         path = Path(source).expanduser()
         if path.is_dir():
-            return target.suffix.lower() == ".txt" and path.resolve() in target.resolve().parents
+            return target.suffix.lower() == ".txt" and path.resolve() in target.parents
         return target.samefile(path)
     return False
 

@@ -38,12 +38,13 @@ def moments(file: Cells, name: str) -> Array:
     """A column of dates, months or numbers as numbers that rise with time, with NaN for a gap."""
     cure = "Write dates as 2024-03-31 or months as 2024-03, or give a number that rises with time."
     spelled = cells.texts(file.raw[name])
-    if _hides_its_order(spelled[spelled != ""].drop_duplicates()):
+    filled = spelled[spelled != ""]
+    if _hides_its_order(filled.drop_duplicates()):
         raise InputError(f"--order cannot tell how to sort {spelled.max()!r} in {name!r}. {cure}")
     months = cells.mapped(spelled, quantities.first_of_month)
     if (months != "").mean() > 0.5:
         return cells.numbers(months).to_numpy()
-    if spelled[spelled != ""].head(200).map(quantities.is_quantity).astype(float).mean() < 0.5:
+    if filled.head(200).map(quantities.is_quantity).astype(float).mean() < 0.5:
         raise InputError(f"--order cannot read {spelled.max()[:40]!r} in {name!r}. {cure}")
     return file.typed([Column(name, "number")])[name].to_numpy()
 

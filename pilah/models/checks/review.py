@@ -101,8 +101,7 @@ def _review_gaps(
     if len(gaps) == len(profile.columns):
         empty = np.logical_and.reduce([missing for _, missing in gaps])
     lost = np.zeros(len(empty))
-    headers = np.asarray(raw.columns)
-    positions = {cells.key(name): i for i, name in reversed(list(enumerate(headers)))}
+    positions = cells.positions_by_key(raw)
     unread = np.zeros_like(empty)
     for column, missing in gaps:
         position = positions.get(cells.key(column.name)) if column.role == "number" else None

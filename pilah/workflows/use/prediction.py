@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -148,8 +147,10 @@ class PredictionRun:
             return
         schema, profile = self._model.schema, self._model.profile
         names: dict[str, str] | None = {} if self._reading.header else None
-        expected: dict[str, Any] = {"wanted": schema.inputs, "classes": schema.classes}
-        for chunk in read_chunks(self._data, self._reading, **expected):
+        chunks = read_chunks(
+            self._data, self._reading, wanted=schema.inputs, classes=schema.classes
+        )
+        for chunk in chunks:
             if names is None:
                 names = positions.training_positions(chunk, schema, profile.width if profile else 0)
             yield positions.renamed(chunk, names) if names else chunk
