@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pilah.cells import quantities, units
 from pilah.cells.escapes import unescaped
@@ -22,6 +23,13 @@ from pilah.records import Array, Column
 NOTATION = "notation"
 """The key in `DataFrame.attrs` under which a reader says, by column, what the whole file showed
 about cells such as 1.250 and 01/02/2024. See `quantities.settled`."""
+
+STRING = pd.api.types.pandas_dtype("string[pyarrow_numpy]" if pd.__version__[:2] == "2." else "str")
+"""The dtype of every column of strings: held by Arrow, with NaN for a gap. Never write "str" for
+it, which pandas 2 takes to mean NumPy's strings, each as long as the longest."""
+
+ARROW_STRINGS = {pa.string(): STRING, pa.large_string(): STRING}.get
+"""The `types_mapper` with which Arrow gives its strings that dtype."""
 
 ERRORS = frozenset(["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"])
 _MISSING = ERRORS | {"", "-", "--", ".", "?", "na", "n/a", "n.a", "nan", "null", "none"}
@@ -167,7 +175,7 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False)
 def mapped(values: pd.Series, convert: Callable[[str], str]) -> pd.Series:
     """The strings that `convert` makes of each cell's spelling."""
     codes, found = distinct(values)
-    converted = pd.array([convert(spelled(cell)) for cell in found], dtype="str")
+    converted = pd.array([convert(spelled(cell)) for cell in found], dtype=STRING)
     return pd.Series(converted.take(codes), index=values.index, name=values.name)
 
 

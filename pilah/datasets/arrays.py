@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from pilah import cells
 from pilah.records import Array, Dataset, Finding, Role, Schema
 
 _ABOUT = TypeAdapter(tuple[str, Schema, dict[str, Role], tuple[Finding, ...], str])
@@ -40,4 +41,10 @@ def as_arrays(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def frame_of(array: Array | None) -> Any:
     """The DataFrame that `as_arrays` stored, or None if it stored none."""
-    return None if array is None else pd.read_parquet(io.BytesIO(array.tobytes()))
+    from pyarrow import parquet
+
+    if array is None:
+        return None
+    # The dtypes that pandas noted in the file mean other things to another version of pandas.
+    table = parquet.ParquetFile(io.BytesIO(array.tobytes())).read()
+    return table.to_pandas(ignore_metadata=True, types_mapper=cells.ARROW_STRINGS)

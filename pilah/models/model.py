@@ -151,13 +151,13 @@ class Model:
         classes = self.classes_
         words = classes.dtype == object
         if words or unanswered.any():
-            classes = pd.array(classes, dtype="str" if words else None)
+            classes = pd.array(classes, dtype=cells.STRING if words else None)
         chosen = [pd.api.extensions.take(classes, codes, allow_fill=True) for codes in predicted.T]
         columns: dict[str, Any] = {"prediction": chosen[0]}
         if self.schema.multilabel:
             labels = np.array(self.schema.labels, dtype=object)
             named = [None if row[0] < 0 else ", ".join(labels[row == 1]) for row in predicted]
-            columns["prediction"] = pd.array(named, dtype="str")
+            columns["prediction"] = pd.array(named, dtype=cells.STRING)
             columns |= {f"prediction_{name}": chosen[i] for i, name in enumerate(labels)}
         proba = self._outcome_proba(reviewed.predictions).T
         for name, values in zip(self.schema.outcomes, proba, strict=True):

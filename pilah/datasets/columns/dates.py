@@ -55,5 +55,5 @@ def _hides_its_order(values: pd.Series) -> bool:
         return bool(values.str.contains(r"\.1\d").any() and values.str.contains(r"\.[2-9]").any())
     if values.str.fullmatch(r"\d\d[-/.]\d\d[-/.]\d\d").all():  # The year may come first.
         return values.str[-2:].nunique() > max(12, values.str[:2].nunique())
-    year_last = values.str.fullmatch(rf"\d\d?\.(?:19|20)\d\d?|[0-3]?\d[0-3]\d{_YEAR}").all()
+    year_last = values.str.fullmatch(rf"(?:\d\d?\.(?:19|20)\d\d?|[0-3]?\d[0-3]\d{_YEAR})").all()
     return bool(year_last and not values.str.fullmatch(rf"{_YEAR}[01]\d[0-3]\d").all())

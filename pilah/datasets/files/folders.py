@@ -61,7 +61,7 @@ def holds_bare_texts(path: Path, wanted: Sequence[str]) -> bool:
 def bare_texts(path: Path, request: TableRequest) -> Table:
     """A text for each line of a file, as fastText and a file for each class have new rows."""
     rows = ([text] for text in _texts(path))
-    return Table(path.name, ["text"], chunked(rows, ["text"], request.rows, "str"))
+    return Table(path.name, ["text"], chunked(rows, ["text"], request.rows, cells.STRING))
 
 
 def holds_sentences(path: Path) -> bool:

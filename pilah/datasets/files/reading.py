@@ -130,14 +130,14 @@ def _checked(source: Source, table: Table, first: Table) -> Iterator[pd.DataFram
                 frame = renamed.reindex(columns=first.columns, fill_value="")
             yield frame
     if frame is None:
-        yield pd.DataFrame(columns=first.columns, dtype="str")
+        yield pd.DataFrame(columns=first.columns, dtype=cells.STRING)
 
 
 def _strings(values: pd.Series) -> pd.Series:
     if isinstance(values.dtype, pd.StringDtype):
         return values
     kept = [] if values.dtype.kind != "O" else [c for c in values.tolist() if isinstance(c, str)]
-    return pd.Series(map(cells.spelled, kept), dtype="str")
+    return pd.Series([*map(cells.spelled, kept)], dtype=cells.STRING)
 
 
 def _clues(frame: pd.DataFrame, wanted: Iterable[str]) -> Iterator[tuple[str, set[str]]]:

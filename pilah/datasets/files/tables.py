@@ -106,7 +106,7 @@ def from_grid(name: str, grid: Iterable[Row], request: TableRequest, dtype: Any)
         if count_filled(header[i : i + 1])
         or any(count_filled(row[i : i + 1]) for row in islice(head, start, None))
     ]
-    if dtype == "str" and header:  # cells beyond a line of headers mean a row that slipped
+    if dtype is cells.STRING and header:  # cells beyond a line of headers mean a row that slipped
         kept = [i for i in kept if i < len(header)]
     names = named((header + [""] * width)[:width]) if header else [*map(str, range(1, width + 1))]
     body = _Body(name, header, kept, start)

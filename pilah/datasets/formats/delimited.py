@@ -51,7 +51,7 @@ def read(path: Path, request: TableRequest) -> list[Table]:
         separator = _SEPARATORS[request.reading.separator]
     else:
         separator = hint[1] if hint else _separator(sample, request)
-    table = from_grid(path.name, _rows(chain(sample, lines), separator), request, "str")
+    table = from_grid(path.name, _rows(chain(sample, lines), separator), request, cells.STRING)
     dialect = {SEPARATOR: separator, DECIMAL: _decimal_mark(sample, separator, request)}
     return [replace(table, dialect=dialect)] if table else []
 

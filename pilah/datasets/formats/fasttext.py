@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pilah import cells
 from pilah.cells.frames import named
 from pilah.datasets.files import limits
 from pilah.datasets.files.decoding import lines_of
@@ -35,7 +36,9 @@ def read(path: Path, request: TableRequest) -> list[Table]:
         return [text, next(iter(own), "")]
 
     columns = named(["text", *(labels if several else ["label"])])
-    chunks = chunked((row(*example) for example in _examples(path)), columns, request.rows, "str")
+    chunks = chunked(
+        (row(*example) for example in _examples(path)), columns, request.rows, cells.STRING
+    )
     return [Table(path.name, columns, chunks, labels=tuple(columns[1:]))]
 
 

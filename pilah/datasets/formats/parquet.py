@@ -31,7 +31,11 @@ def read(path: Path, request: TableRequest) -> list[Table]:
         with parquet.ParquetFile(path) as file:
             for batch in file.iter_batches(request.rows, columns=stored):
                 # Left as objects, long ID numbers with gaps among them keep every digit.
-                frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+                frame = batch.to_pandas(
+                    ignore_metadata=True,
+                    integer_object_nulls=True,
+                    types_mapper=cells.ARROW_STRINGS,
+                )
                 yield frame.set_axis(columns, axis=1)
 
     return [Table(path.name, columns, chunks())]

@@ -57,7 +57,7 @@ def read(path: Path, request: TableRequest) -> list[Table]:
 
 def _spelled(labels: dict[Any, str]) -> dict[str, str]:
     """Labels by their codes. A label that looks missing, such as None, gains its code."""
-    blank = cells.texts(pd.Series(labels.values(), dtype="str")) == ""
+    blank = cells.texts(pd.Series([*labels.values()], dtype=cells.STRING)) == ""
     pairs = zip(map(cells.spelled, labels), labels.values(), blank, strict=True)
     return {code: f"{label} ({code})" if unclear else label for code, label, unclear in pairs}
 

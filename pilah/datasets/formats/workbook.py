@@ -23,7 +23,8 @@ SUFFIXES: tuple[str, ...] = (".xlsx",)
 _ROWS, _CHARACTERS, _DIGITS = 1_048_576, 32_767, 15  # all that Excel can hold
 _CLEARLY_LARGER = 5
 _DATE_WIDTH, _FIRST_YEAR = 19, 1900
-_CODE = r"0\d+|\+\d+|\d{16,}"
+_CODE = r"(?:0\d+|\+\d+|\d{16,})"
+"""In brackets, because the `fullmatch` of pandas 2 anchors only the first and last alternative."""
 """A postcode, a telephone number or an identity number, which would lose digits as a number."""
 
 
@@ -105,7 +106,7 @@ def _all_rows(chunks: Iterable[pd.DataFrame]) -> Iterator[Iterable[Any]]:
 
 def _typed_cells(values: pd.Series, decimal_mark: str | None) -> list[Any]:
     """A column's cells. Those of a text file become numbers and dates where they plainly are."""
-    if decimal_mark is None or values.dtype != "str" or values.str.fullmatch(_CODE).any():
+    if decimal_mark is None or values.dtype != cells.STRING or values.str.fullmatch(_CODE).any():
         return values.tolist()
     plain = re.compile(rf"-?(?:0|[1-9][0-9]*)(?:{re.escape(decimal_mark)}[0-9]+)?")
 

@@ -33,7 +33,8 @@ class CategoryProfile:
     @classmethod
     def of(cls, values: pd.Series, owners: Array | None = None) -> Self:
         """Describe a column. Rows with equal `owners` count as one towards naming a category."""
-        uses = holders = values[values != ""].value_counts()
+        uses = values[values != ""].value_counts(sort=False)
+        uses = holders = uses.sort_values(ascending=False, kind="stable")
         if owners is not None:
             holders = pd.Series(owners).groupby(values.array).nunique()[uses.index]
         named = uses[holders.to_numpy() >= FEWEST].head(_MOST_NAMED)

@@ -19,7 +19,6 @@ NO_PROFILE = (
     "Search again under a new --name for a model that checks them."
 )
 
-_STR = pd.StringDtype("pyarrow", na_value=np.nan)
 _FEW_ROWS = 200
 _OVERFLOWING = 1e30
 """A larger number may overflow the 32-bit floats that trees and scores are kept in."""
@@ -52,9 +51,7 @@ class Review:
             codes[rows] = len(texts) + np.searchsorted(earlier, before)
             texts += [f"{texts[code]}; {reason}" if code else reason for code in earlier.tolist()]
         # By way of pandas this would take longer than all the checks of a small batch.
-        return pd.arrays.ArrowStringArray(
-            pa.array(texts, pa.large_string()).take(codes), dtype=_STR
-        )
+        return cells.STRING.__from_arrow__(pa.array(texts, pa.large_string()).take(codes))
 
 
 def review_cells(profile: Profile, rows: pd.DataFrame, raw: pd.DataFrame) -> Review:

@@ -118,7 +118,7 @@ def test_words_that_give_the_label_away_are_taken_out_now_and_later(tag):
     assert [(f.kind, f.doubt) for f in data.findings] == [("leak", False)]
     assert cells.typed(frame, data.schema.columns).equals(data.features)
     kept = loaded(frame, keep=("text",))
-    assert kept.features["text"].equals(frame["text"])
+    assert list(kept.features["text"]) == list(frame["text"])
     assert [(f.kind, f.doubt) for f in kept.findings] == [("leak", True)]
 
 

@@ -73,7 +73,7 @@ def test_a_test_file_cut_from_an_oversampled_one_loses_its_synthetic_rows():
 def test_texts_that_were_augmented_to_balance_a_class_are_set_aside():
     frame = posts(250).assign(label=np.where(np.arange(250) < 50, "rare", "usual"))
     more = [frame[:50].assign(text=reworded(frame["text"][:50], seed)) for seed in range(3)]
-    assert load(pd.concat([frame, *more]), LABEL).features.equals(frame[["text"]])
+    assert list(load(pd.concat([frame, *more]), LABEL).features["text"]) == list(frame["text"])
 
 
 def test_real_rows_stay():

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pilah import cells
 from pilah.errors import InputError
 from pilah.models import persistence
 from pilah.models.checks.categories import CategoryProfile
@@ -196,7 +197,7 @@ def test_one_cell_in_another_unit_costs_only_its_own_row(model):
 
 
 def test_one_persons_visits_do_not_make_a_category_common():
-    values = pd.Series(["rahasia"] * 6 + ["umum"] * 6, dtype="str")
+    values = pd.Series(["rahasia"] * 6 + ["umum"] * 6, dtype=cells.STRING)
     profile = CategoryProfile.of(values, np.array([0] * 6 + [1, 2, 3, 4, 5, 6]))
     assert profile.names == ("umum",)
     assert not list(profile.faults(np.array(["rahasia"], dtype=object)))
