@@ -11,7 +11,7 @@ from pilah.options import Reading
 
 if TYPE_CHECKING:
     from pilah.workflows.registry.promotion import Promotion
-    from pilah.workflows.use.serving import Leaderboard
+    from pilah.workflows.ui import Leaderboard
 
 commands = typer.Typer()
 
@@ -31,14 +31,14 @@ def ui(
 ) -> None:
     """Start the MLflow UI on this machine, and print the link to a study's leaderboard."""
     from pilah.workflows.registry import restoring
-    from pilah.workflows.use import serving
+    from pilah.workflows.ui import serve_ui
 
     def ready(board: "Leaderboard") -> None:
         title = f"The leaderboard of {board.study}:" if board.study else _NO_STUDY
         announce(board, json, [title, board.url], running=board.served)
 
     restoring.restore_leaderboard(study)
-    serving.ui(study, port, ready)
+    serve_ui(study, port, ready)
 
 
 @commands.command()
