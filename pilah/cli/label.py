@@ -1,34 +1,21 @@
 """`pilah label`."""
 
 import shlex
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from pilah.cli.flags import DataPaths, Json, option, with_option_records
 from pilah.cli.output import note, say, show_json, show_table
-from pilah.errors import unknown
 from pilah.options import Data, Reading
-from pilah.text.settings import Tokenizer
+from pilah.text.settings import SKIPS, Tokenizer
 
 if TYPE_CHECKING:
     from pilah.workflows.labelling import LabellingSummary
 
 commands = typer.Typer()
 
-_SKIPS: dict[str, dict[str, Any]] = {
-    "links": {"links": "keep"},
-    "mentions": {"mentions": "keep"},
-    "hashtags": {"hashtags": "word"},
-    "punctuation": {"punctuation": "keep"},
-    "numbers": {"numbers": "keep"},
-    "lowercase": {"lowercase": False},
-    "elongation": {"elongation": False},
-    "slang": {"slang": False},
-    "stop-words": {"stop_words": "keep"},
-    "stem": {"stem": False},
-}
 _STEPS = "Preprocessing"
 
 
@@ -58,7 +45,7 @@ def label(
     column: Annotated[str, option("COL", "The new column's name.")] = "label",
     skip: Annotated[
         list[str] | None,
-        option("STEP", f"Switch a step off: {', '.join(_SKIPS)}. Repeats.", rich_help_panel=_STEPS),
+        option("STEP", f"Switch a step off: {', '.join(SKIPS)}. Repeats.", rich_help_panel=_STEPS),
     ] = None,
     all_stop_words: Annotated[
         bool,
@@ -81,28 +68,23 @@ def label(
 
     Writes every row and column of DATA, and adds label and lexicon_score.
     """
-    from pilah.text.sentiment import CLEANING
     from pilah.workflows import labelling
 
-    changes: dict[str, Any] = {"stop_words": "drop-all"} if all_stop_words else {}
-    for step in skip or ():
-        if step not in _SKIPS:
-            raise unknown("step", step, _SKIPS)
-        changes |= _SKIPS[step]
     summary = labelling.label(
         data,
         text,
         lexicon or "inset",
         output,
         column=column,
-        preparation=replace(CLEANING, negation=negation, tokenizer=tokenizer, **changes),
-        options=Data(
-            **asdict(reading),
-            language=language,
-            slang=slang,
-            stop_words=stop_words,
-            protected_words=protected_words,
-        ),
+        negation=negation,
+        skip=skip or (),
+        all_stop_words=all_stop_words,
+        tokenizer=tokenizer,
+        language=language,
+        slang=slang,
+        stop_words=stop_words,
+        protected_words=protected_words,
+        **vars(reading),
     ).summary
     if as_json:
         show_json({"output": output, **asdict(summary)})

@@ -113,7 +113,7 @@ def promote(
         dry_run=dry_run,
         force=force,
         trust=trust or (),
-        reading=reading,
+        **vars(reading),
     )
     if json:
         show_json(result)

@@ -44,3 +44,17 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     f.name: get_args(f.type) or (False, True) for f in fields(Preparation) if f.name != "lists"
 }
 """The values that each setting allows."""
+
+SKIPS: dict[str, dict[str, Any]] = {
+    "links": {"links": "keep"},
+    "mentions": {"mentions": "keep"},
+    "hashtags": {"hashtags": "word"},
+    "punctuation": {"punctuation": "keep"},
+    "numbers": {"numbers": "keep"},
+    "lowercase": {"lowercase": False},
+    "elongation": {"elongation": False},
+    "slang": {"slang": False},
+    "stop-words": {"stop_words": "keep"},
+    "stem": {"stem": False},
+}
+"""The steps that labelling can skip, with the settings that switch each off."""

@@ -63,7 +63,39 @@ def compare(
 
     With `rows` or `columns` the result is a table of each cell's best trial. Otherwise it is the
     paired differences of the `top` trials from the best and, unless `paired`, any table that a
-    single study's space defines. Lists of names may be comma-separated.
+    single study's space defines.
+
+    Parameters
+    ----------
+    studies : str or list of str
+        One study, or several with the same data and folds.
+    rows : str or list of str
+        Tabulate by these settings, as in "classifier" or "stem,C".
+    columns : str or list of str
+        And by these. "study" and "model" count as settings.
+    metrics : str or list of str
+        As in "accuracy,recall:CLASS". Default: the study's.
+    paired : bool
+        Give only the differences, without the space's own table.
+    top : int
+        How many trials to set against the best.
+    output : path
+        Save the table as .xlsx, .csv, .md or .tex.
+    storage : str
+        The Optuna database that holds the studies.
+
+    Returns
+    -------
+    Comparison
+        The `table`, the `differences`, or both. `to_frame()` has the figures of the table if
+        there is one, and otherwise those of the differences.
+
+    Examples
+    --------
+    >>> compared = pilah.compare("forum", top=3, output="differences.xlsx")
+    >>> compared.to_frame()["standing"][0]
+    'best'
+    >>> table = pilah.compare("forum", rows="classifier", metrics=["accuracy", "f1_macro"])
     """
     names = tuple(dict.fromkeys([studies] if isinstance(studies, str) else studies))
     axes = names_in(rows), names_in(columns)

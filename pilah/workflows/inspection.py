@@ -9,6 +9,7 @@ from pilah.datasets.loading import load, load_like
 from pilah.errors import InputError
 from pilah.options import Data, from_keywords
 from pilah.records import Dataset
+from pilah.workflows.keywords import lists_flags
 
 TextTrace = tuple[tuple[str, str], ...]
 """A text as it was read, and then each step's name with the text after it."""
@@ -29,6 +30,7 @@ class Inspection:
     steps: tuple[TextTrace, ...] = ()
 
 
+@lists_flags(Data)
 def inspect(
     sources: Sources,
     *,
@@ -38,9 +40,38 @@ def inspect(
     steps: bool = False,
     **flags: Any,
 ) -> Inspection:
-    """Read and audit data as a search would. `steps` follows a few texts through preprocessing.
+    """Read and audit data as a search would, without training anything.
 
-    Each further flag of `pilah inspect` is a keyword, as in `label="sentiment"`.
+    Parameters
+    ----------
+    sources : path, dataset's name, DataFrame, or a list of them
+        The labelled rows.
+    group : str
+        Rows that share this column's value belong together.
+    order : str
+        Read the rows as ordered by this date or number.
+    test : path or DataFrame
+        Look for rows that are shared with these test rows.
+    steps : bool
+        Follow a few texts through each step of preprocessing.
+    **flags
+        The other flags of `pilah inspect`.
+
+    Returns
+    -------
+    Inspection
+        Its `dataset` has the columns' `roles`, the classes' `counts`, the audit's `findings` and
+        the typed `features`. `to_frame()` has a row for each column.
+
+    Examples
+    --------
+    >>> found = pilah.inspect("example", label="label")
+    >>> found.dataset.counts["layanan"]
+    40
+    >>> found.to_frame()[["column", "role"]]
+      column   role
+    0   text   text
+    1  label  label
     """
     [options] = from_keywords([Data], flags)
     dataset = load(sources, options, group, order)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,12 +17,13 @@ from pilah.datasets.files.writing import write_table
 from pilah.datasets.lexicon import lexicon_files, read_lexicon
 from pilah.datasets.wordlists import read_word_lists
 from pilah.errors import InputError, unknown
-from pilah.options import Data
+from pilah.options import Data, Reading, from_keywords
 from pilah.records import Language
 from pilah.text.language import language_of
 from pilah.text.sentiment import CLEANING, LexiconScorer, TextScore
-from pilah.text.settings import Preparation
+from pilah.text.settings import SKIPS, Preparation, Tokenizer
 from pilah.text.words.stop_words import QUESTION_WORDS
+from pilah.workflows.keywords import lists_flags
 from pilah.workflows.outputs import check_output
 
 CAUTION = (
@@ -30,7 +32,6 @@ CAUTION = (
 )
 _CLASSES = {1: "positive", 0: "neutral", -1: "negative"}
 _DRIVERS = 8
-_INFERRED = Data()
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class LabellingResult:
     summary: LabellingSummary
 
 
+@lists_flags(Reading)
 def label(
     data: Sources,
     text: str,
@@ -70,14 +72,83 @@ def label(
     output: str | Path | None = None,
     *,
     column: str = "label",
+    negation: bool = False,
+    skip: str | Sequence[str] = (),
+    all_stop_words: bool = False,
+    tokenizer: Tokenizer | None = None,
+    language: Literal["id", "en"] | None = None,
+    slang: str | Path | None = None,
+    stop_words: str | Path | None = None,
+    protected_words: str | Path | None = None,
     preparation: Preparation = CLEANING,
-    options: Data = _INFERRED,
+    **flags: Any,
 ) -> LabellingResult:
-    """Label each row by the sign of its text's summed lexicon weights, and write it to `output`.
+    """Label texts positive, neutral or negative by the sign of their words' weights in a lexicon.
 
-    `lexicon` is "inset" or files of words and weights. `options` says how to read the data. Its
-    language and word lists take the place of those in `preparation`.
+    Parameters
+    ----------
+    data : path, DataFrame, or a list of them
+        The rows to label.
+    text : str
+        The column that holds the texts.
+    lexicon : "inset", path, or a list of them
+        InSet, or files of words and weights. The weights of several add.
+    output : path
+        The labelled file to write. Default: none.
+    column : str
+        The new column's name.
+    negation : bool
+        Reverse the two words after tidak, bukan or not.
+    skip : str or list of str
+        Switch steps off: links, mentions, hashtags, punctuation, numbers, lowercase, elongation,
+        slang, stop-words, stem.
+    all_stop_words : bool
+        Drop even tidak, baik and the like, as most papers do.
+    tokenizer : "regex" or "tweet" or "treebank" or "toktok"
+        pilah's own, which is the default, or one of NLTK's.
+    language : "id" or "en"
+        The language of the texts. Default: inferred, and may be mixed.
+    slang : path
+        Your own slang: two columns, word and replacement.
+    stop_words : path
+        Your own stop words, one on each line.
+    protected_words : path
+        Words never to stem, replace or drop.
+    preparation : Preparation
+        The preprocessing that the keywords above start from.
+    **flags
+        How to read the files.
+
+    Returns
+    -------
+    LabellingResult
+        Its `table`, which `to_frame()` gives too, has every row and column of the data, then the
+        label and lexicon_score. Its `summary` has the counts.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> pd.DataFrame({"word": ["ramah", "antre"], "weight": [4, -2]}).to_csv("my.csv", index=False)
+    >>> reviews = pd.DataFrame({"ulasan": ["bidannya ramah", "petugasnya gak ramah"]})
+    >>> pilah.label(reviews, "ulasan", "my.csv", negation=True).table
+                     ulasan     label  lexicon_score
+    0        bidannya ramah  positive              4
+    1  petugasnya gak ramah  negative             -4
     """
+    words = {"slang": slang, "stop_words": stop_words, "protected_words": protected_words}
+    [reading] = from_keywords([Reading], flags)
+    [options] = from_keywords([Data], {**vars(reading), **words, "language": language})
+    changes: dict[str, Any] = {"stop_words": "drop-all"} if all_stop_words else {}
+    for step in [skip] if isinstance(skip, str) else skip:
+        if (settings := SKIPS.get(step.replace("_", "-"))) is None:
+            raise unknown("step", step, SKIPS)
+        changes |= settings
+    preparation = replace(
+        preparation,
+        negation=negation or preparation.negation,
+        tokenizer=tokenizer or preparation.tokenizer,
+        **changes,
+    )
     files = lexicon_files([lexicon] if isinstance(lexicon, str | Path) else lexicon)
     lists = (options.slang, options.stop_words, options.protected_words)
     check_output(output, *listed(data), *files, *lists)

@@ -37,10 +37,31 @@ def report(
     plot_format: Literal["png", "pdf", "svg"] = "png",
     storage: str | None = None,
 ) -> Report:
-    """Write one offline HTML page on a study, by default STUDY-report.html, and log it to MLflow.
+    """Explain a study and its winner in one HTML page that needs no network, and log it to MLflow.
 
-    `plots` names a folder in which to save each plot for print. If MLflow cannot be reached, the
-    files are still written, and the result says so.
+    Parameters
+    ----------
+    study : str
+        A name from `pilah.studies()`.
+    output : path
+        The page. Default: STUDY-report.html.
+    plots : path
+        A folder in which to save each plot too, for print.
+    plot_format : "png" or "pdf" or "svg"
+        For `plots`. PNG is at 300 dpi.
+    storage : str
+        The Optuna database that holds the study.
+
+    Returns
+    -------
+    Report
+        The page's `path` and those of the `plots`. A notebook displays the page itself. If MLflow
+        cannot be reached, the files are still written, and `warnings` says so.
+
+    Examples
+    --------
+    >>> pilah.report("forum").path.name
+    'forum-report.html'
     """
     path = Path(output or f"{study}-report.html").expanduser()
     if output and path.suffix.lower() not in (".html", ".htm"):

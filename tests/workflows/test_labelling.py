@@ -51,7 +51,7 @@ def test_a_frame_keeps_its_index_and_is_not_changed():
 
 def test_your_stop_words_silence_an_entry():
     Path("topic.txt").write_text("kecewa\nmengecewakan\n")
-    table = label("tweets.csv", "Tweet", "words.csv", options=Data(stop_words="topic.txt")).table
+    table = label("tweets.csv", "Tweet", "words.csv", stop_words="topic.txt").table
     assert table["label"][1] == "neutral"
 
 

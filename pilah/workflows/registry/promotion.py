@@ -6,17 +6,19 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from pilah import cells
 from pilah.datasets.files.sources import Sources
 from pilah.errors import InputError, PilahError, quoted
 from pilah.evaluation.gate import GateResult, GateRules, judge
-from pilah.options import Reading
+from pilah.options import Reading, from_keywords
 from pilah.tracking.registry import champions, version_files, versions
 from pilah.tracking.registry.registration import TASK
 from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, ModelVersion
 from pilah.tracking.stores.store import Store
+from pilah.workflows.keywords import lists_flags
 from pilah.workflows.registry import pairing
 from pilah.workflows.registry.pairing import IncomparableError, LoadedVersion
 
@@ -38,6 +40,7 @@ class Promotion(GateResult):
     notes: tuple[str, ...] = ()
 
 
+@lists_flags(Reading)
 def promote(
     model: str,
     *,
@@ -47,13 +50,47 @@ def promote(
     require: str | Sequence[str] = (),
     dry_run: bool = False,
     force: bool = False,
-    trust: Sequence[str] = (),
-    reading: Reading | None = None,
+    trust: str | Sequence[str] = (),
+    **flags: Any,
 ) -> Promotion:
-    """Make a version, by default the challenger, the champion if it is shown to be better.
+    """Make a version the champion, if rows that neither has seen show it to be better.
 
-    `on` is labelled data to judge on in place of the holdout. A refusal is returned, not raised.
+    Parameters
+    ----------
+    model : str
+        A name from `pilah.versions()`.
+    version : int
+        The version to judge. Default: the challenger.
+    on : path, DataFrame, or a list of them
+        Judge on these labelled rows, not on the holdout.
+    min_gain : float
+        The interval of the gain must lie above this; -0.01 accepts "no worse".
+    require : str or list of str
+        Floors besides the study's, as in "accuracy>=0.8".
+    dry_run : bool
+        Judge, and change nothing.
+    force : bool
+        Promote whatever the verdict.
+    trust : str or list of str
+        Classes of your own that the model may hold.
+    **flags
+        How to read `on`.
+
+    Returns
+    -------
+    Promotion
+        The `decision`, its `reason`, and the `gain` with its interval. A refusal is returned, not
+        raised: the decision is then "worse", "inconclusive" or "below_floor".
+
+    Examples
+    --------
+    >>> pilah.promote("forum", require="accuracy>=0.99", dry_run=True).decision
+    'below_floor'
+    >>> pilah.promote("forum").decision
+    'promoted'
     """
+    [reading] = from_keywords([Reading], flags)
+    trust = [trust] if isinstance(trust, str) else trust
     if not math.isfinite(min_gain):
         raise InputError("Give --min-gain a number, such as 0.01.")
     name, which = versions.parse_reference(model)

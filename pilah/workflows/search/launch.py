@@ -8,7 +8,9 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from pilah.execution.executor import Executor
+from pilah.options import SEARCH_OPTIONS
 from pilah.records import Listener
+from pilah.workflows.keywords import lists_flags
 from pilah.workflows.search.request import SearchRequest
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from pilah.workflows.search.design import Design
 
 
+@lists_flags(*SEARCH_OPTIONS)
 def search(
     data: Sources | Rows, y: Any = None, *, listeners: Sequence[Listener] = (), **options: Any
 ) -> SearchResult:
