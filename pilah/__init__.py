@@ -10,37 +10,85 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from pilah.cells.frames import Rows as Rows
+    from pilah.datasets.files.sources import Source as Source
+    from pilah.datasets.files.sources import Sources as Sources
+    from pilah.displayed import Listing as Listing
     from pilah.errors import InputError as InputError
     from pilah.errors import PilahError as PilahError
+    from pilah.models.model import Model as Model
+    from pilah.records import Dataset as Dataset
+    from pilah.records import Finding as Finding
+    from pilah.records import HoldoutResult as HoldoutResult
+    from pilah.records import Interval as Interval
+    from pilah.records import Listener as Listener
+    from pilah.records import Schema as Schema
+    from pilah.records import StudyDefinition as StudyDefinition
+    from pilah.records import Trial as Trial
+    from pilah.records import Version as Version
+    from pilah.reports.tables.differences import Difference as Difference
+    from pilah.text.settings import Preparation as Preparation
+    from pilah.workflows.comparison import Comparison as Comparison
     from pilah.workflows.comparison import compare as compare
     from pilah.workflows.estimator import AutoClassifier as AutoClassifier
+    from pilah.workflows.inspection import Inspection as Inspection
     from pilah.workflows.inspection import inspect as inspect
+    from pilah.workflows.labelling import LabellingResult as LabellingResult
+    from pilah.workflows.labelling import LabellingSummary as LabellingSummary
     from pilah.workflows.labelling import label as label
+    from pilah.workflows.registry.promotion import Promotion as Promotion
     from pilah.workflows.registry.promotion import promote as promote
+    from pilah.workflows.registry.versions import Rollback as Rollback
+    from pilah.workflows.registry.versions import VersionSummary as VersionSummary
     from pilah.workflows.registry.versions import rollback as rollback
     from pilah.workflows.registry.versions import versions as versions
+    from pilah.workflows.reporting import Report as Report
     from pilah.workflows.reporting import report as report
+    from pilah.workflows.search.conduct import SearchResult as SearchResult
     from pilah.workflows.search.launch import search as search
+    from pilah.workflows.studies import StudySummary as StudySummary
     from pilah.workflows.studies import register as register
     from pilah.workflows.studies import studies as studies
     from pilah.workflows.studies import trials as trials
+    from pilah.workflows.ui import Leaderboard as Leaderboard
+    from pilah.workflows.ui import ui as ui
     from pilah.workflows.use.prediction import load_model as load_model
     from pilah.workflows.use.prediction import predict as predict
+    from pilah.workflows.use.scoring import Evaluation as Evaluation
     from pilah.workflows.use.scoring import evaluate as evaluate
 
 _NAMES = {
+    "cells.frames": ("Rows",),
+    "datasets.files.sources": ("Source", "Sources"),
+    "displayed": ("Listing",),
     "errors": ("InputError", "PilahError"),
-    "workflows.comparison": ("compare",),
+    "models.model": ("Model",),
+    "records": (
+        "Dataset",
+        "Finding",
+        "HoldoutResult",
+        "Interval",
+        "Listener",
+        "Schema",
+        "StudyDefinition",
+        "Trial",
+        "Version",
+    ),
+    "reports.tables.differences": ("Difference",),
+    "text.settings": ("Preparation",),
+    "workflows.comparison": ("Comparison", "compare"),
     "workflows.estimator": ("AutoClassifier",),
-    "workflows.inspection": ("inspect",),
-    "workflows.labelling": ("label",),
-    "workflows.use.prediction": ("load_model", "predict"),
-    "workflows.registry.promotion": ("promote",),
-    "workflows.reporting": ("report",),
-    "workflows.use.scoring": ("evaluate",),
+    "workflows.inspection": ("Inspection", "inspect"),
+    "workflows.labelling": ("LabellingResult", "LabellingSummary", "label"),
+    "workflows.registry.promotion": ("Promotion", "promote"),
+    "workflows.registry.versions": ("Rollback", "VersionSummary", "rollback", "versions"),
+    "workflows.reporting": ("Report", "report"),
+    "workflows.search.conduct": ("SearchResult",),
     "workflows.search.launch": ("search",),
-    "workflows.studies": ("register", "studies", "trials"),
-    "workflows.registry.versions": ("rollback", "versions"),
+    "workflows.studies": ("StudySummary", "register", "studies", "trials"),
+    "workflows.ui": ("Leaderboard", "ui"),
+    "workflows.use.prediction": ("load_model", "predict"),
+    "workflows.use.scoring": ("Evaluation", "evaluate"),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 
@@ -52,6 +100,7 @@ with suppress(ImportError):
     globals().pop("search", None)
 
 if not TYPE_CHECKING:
+    __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> Any:
         if name not in _MODULE_OF:

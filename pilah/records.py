@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
+from pilah.displayed import Displayed
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from pandas import DataFrame
@@ -118,8 +120,8 @@ class Finding:
     """Whether it is a reason to distrust the scores."""
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset(Displayed):
     """The usable rows of a labelled file. It never holds an ignored column."""
 
     name: str
@@ -186,8 +188,8 @@ class Predictions:
         return Predictions(self.predicted, np.pad(self.probabilities, more))
 
 
-@dataclass(frozen=True)
-class Interval:
+@dataclass(frozen=True, repr=False)
+class Interval(Displayed):
     """A score, or a difference of scores, with its 95% interval."""
 
     score: float
@@ -195,8 +197,8 @@ class Interval:
     high: float
 
 
-@dataclass(frozen=True)
-class Trial:
+@dataclass(frozen=True, repr=False)
+class Trial(Displayed):
     """One set of hyperparameters that the search tried, with its scores or why it has none."""
 
     number: int
@@ -244,8 +246,8 @@ class Trial:
         return (self.state != "complete", doubt, *scores, self.number)
 
 
-@dataclass(frozen=True)
-class StudyDefinition:
+@dataclass(frozen=True, repr=False)
+class StudyDefinition(Displayed):
     """The data, metric, splits and space of a study, which are fixed when it is created."""
 
     name: str
@@ -315,8 +317,8 @@ class Evidence:
     """Why there is no holdout, if the study had one that cannot be trusted."""
 
 
-@dataclass(frozen=True)
-class Version:
+@dataclass(frozen=True, repr=False)
+class Version(Displayed):
     """A registered model version."""
 
     name: str

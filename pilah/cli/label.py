@@ -9,6 +9,7 @@ import typer
 from pilah.cli.flags import DataPaths, Json, option, with_option_records
 from pilah.cli.output import note, say, show_json, show_table
 from pilah.options import Data, Reading
+from pilah.reports.summaries.labelling import coverage
 from pilah.text.settings import SKIPS, Tokenizer
 
 if TYPE_CHECKING:
@@ -101,20 +102,5 @@ def _show(summary: "LabellingSummary", output: str) -> None:
         ("label", "rows", "share"),
         [(name, n, f"{n / max(summary.rows, 1):6.1%}") for name, n in summary.classes.items()],
     )
-    share = summary.known_words / max(summary.words, 1)
-    say(f"\nThe lexicon knew {summary.known_words:,} of {summary.words:,} words ({share:.1%}).")
-    say(
-        f"Neutral for want of evidence: {summary.empty:,} rows with nothing left after cleaning, "
-        f"and {summary.unmatched:,} with no word that the lexicon knew."
-    )
-    if dropped := summary.dropped_entries:
-        say(
-            f"Entries that did not count, being stop words: {len(dropped):,} of "
-            f"{summary.entries:,} ({', '.join(dropped[:5])}{', ...' if dropped[5:] else ''}). "
-            "--protected-words or --skip stop-words makes them count."
-        )
-    if summary.drivers:
-        drivers = ", ".join(f"{word} {total:+,g}" for word, total in summary.drivers.items())
-        say(f"Most weight came from: {drivers}.")
-        say("If one of those is only the topic, list it in a file for --stop-words.")
+    say("\n" + "\n".join(coverage(summary)))
     say(f"\n{summary.caution}", "yellow")

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
@@ -13,30 +12,22 @@ from rich.console import Console, JustifyMethod
 from rich.padding import Padding
 from rich.text import Text
 
-from pilah.records import Interval
 from pilah.reports import wording
+from pilah.reports.console import err as err
+from pilah.reports.console import note as note
+from pilah.reports.console import plain
+from pilah.reports.summaries import spelled_interval as spelled_interval
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _GAP = 2
 _PROSE = 30
 """The least width at which a wrapped text still reads well."""
 
 out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
-
-
-def plain(value: object, style: str = "") -> Text:
-    return Text(_CONTROLS.sub("?", str(value)), style=style)
 
 
 def say(message: object = "", style: str = "") -> None:
     """Print a result for a person to read."""
     out.print(plain(message, style), soft_wrap=True)
-
-
-def note(message: object, style: str = "") -> None:
-    """Print progress, a warning or an error, on standard error."""
-    err.print(plain(message, style), soft_wrap=True)
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -112,10 +103,6 @@ def show_records(records: Sequence[Mapping[str, object]], as_json: bool) -> None
         show_json(records)
     else:
         show_table([key.capitalize() for key in records[0]], [[*r.values()] for r in records])
-
-
-def spelled_interval(found: Interval, style: str = ".4f") -> str:
-    return f"{found.score:{style}} (95% interval {found.low:{style}} to {found.high:{style}})"
 
 
 def _jsonable(value: Any) -> object:

@@ -1,6 +1,6 @@
 """The commands that show the store and move a model's aliases."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,14 @@ from pilah.cli.flags import Json, option, with_option_records
 from pilah.cli.output import note, say, show_json, show_table, spelled_interval
 from pilah.cli.use import Port, Trust, announce
 from pilah.options import Reading
+from pilah.reports.console import STYLES
+from pilah.reports.summaries.promotion import (
+    DECISION_HEADERS,
+    decision_notes,
+    decision_row,
+    judged_on,
+    sides,
+)
 
 if TYPE_CHECKING:
     from pilah.workflows.registry.promotion import Promotion
@@ -30,14 +38,12 @@ def ui(
     json: Json = False,
 ) -> None:
     """Start the MLflow UI on this machine, and print the link to a study's leaderboard."""
-    from pilah.workflows.registry import restoring
     from pilah.workflows.ui import serve_ui
 
     def ready(board: "Leaderboard") -> None:
         title = f"The leaderboard of {board.study}:" if board.study else _NO_STUDY
         announce(board, json, [title, board.url], running=board.served)
 
-    restoring.restore_leaderboard(study)
     serve_ui(study, port, ready)
 
 
@@ -70,9 +76,7 @@ def models(
     )
     if decisions := sorted((d for v in found for d in v.history), key=lambda d: d["when"]):
         say()
-        show_table(
-            ["when (UTC)", "model", "decision", "against", "gain", "rows"], map(_row, decisions)
-        )
+        show_table(DECISION_HEADERS, map(decision_row, decisions))
 
 
 @commands.command()
@@ -140,12 +144,9 @@ def rollback(model: ModelName, json: Json = False) -> None:
 
 
 def _show_promotion(result: "Promotion") -> None:
-    ours = f"{result.model}/{result.version}"
-    theirs = f"{result.model}/{result.champion}" if result.champion else "guessing"
+    ours, theirs = sides(result)
     if result.gain:
-        rows = "holdout rows" if result.source == "holdout" else "rows"
-        seen = f" ({result.left_out:,} others were seen in training)" if result.left_out else ""
-        say(f"{result.metric} on {result.rows:,} {rows}{seen}:")
+        say(f"{judged_on(result)}:")
         say(f"  {ours} {result.score:.4f}, {theirs} {result.against:.4f}")
         say(f"  gain {spelled_interval(result.gain, '+.4f')}")
         for check in result.floors:
@@ -156,28 +157,5 @@ def _show_promotion(result: "Promotion") -> None:
             [(name, n.rows, n.challenger, n.against) for name, n in result.classes.items()],
         )
         say()
-    if result.decision != "promoted":
-        say(f"{ours} is not promoted ({result.decision.replace('_', ' ')}). {result.reason}", "red")
-        if result.decision == "below_floor":
-            say("Search again with more rows, judge it on new ones with --on FILE, or use --force.")
-    elif result.champion == result.version:
-        say(f"{ours} is the champion already.", "green")
-    else:
-        verb = "would become" if result.dry_run else "is now"
-        how = ", by force. The verdict was:" if result.forced else "."
-        say(f"{ours} {verb} the champion{how} {result.reason}", "green")
-
-
-def _row(decision: dict[str, Any]) -> tuple[object, ...]:
-    gain, champion = decision.get("gain"), decision["champion"]
-    outside = decision["decision"] == "set_in_mlflow"
-    return (
-        # MLflow does not keep the time of a move, so this is when pilah noticed it.
-        "by " * outside + decision["when"][:16].replace("T", " "),
-        f"{decision['model']}/{decision['version']}",
-        decision["decision"].replace("_", " ").replace("mlflow", "MLflow")
-        + (" (forced)" if decision.get("forced") else ""),
-        f"version {champion}" if champion else "guessing" if "gain" in decision else None,
-        gain and "{score:+.3f} ({low:+.3f} to {high:+.3f})".format(**gain),
-        decision.get("rows"),
-    )
+    for text, tone in decision_notes(result):
+        say(text, STYLES[tone])

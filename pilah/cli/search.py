@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 import typer
 
 from pilah.cli.flags import DataPaths, Json, with_option_records
-from pilah.cli.output import note, say, show_json, spelled_interval
+from pilah.cli.output import note, say, show_json
 from pilah.cli.reports import show_paper_table
 from pilah.cli.studies import show_leaderboard
 from pilah.options import Data, GoalOptions, RecordsOptions, SearchOptions, SplitsOptions
+from pilah.reports.console import STYLES
 from pilah.reports.floors import floor_results
+from pilah.reports.summaries import Note
+from pilah.reports.summaries.search import floor_notes, registration, score_notes, warnings_of
 
 if TYPE_CHECKING:
     from pilah.workflows.search.conduct import SearchResult
@@ -36,13 +39,13 @@ def search(
 ) -> None:
     """Run or continue a study, then register its winner under the alias challenger."""
     started = time.monotonic() - _LAUNCH_SECONDS
-    from pilah.cli.progress import Progress
+    from pilah.reports.progress.terminal import TerminalProgress
     from pilah.workflows.search import launch
     from pilah.workflows.search.request import SearchRequest
 
     request = SearchRequest(sources, data, goal, splits, search, records)
     try:
-        with Progress() as progress:
+        with TerminalProgress() as progress:
             result = launch.run(request, [progress], progress.study_designed, started)
     except KeyboardInterrupt:
         note("\nStopped. Every finished trial is kept. To continue, run the same command again:")
@@ -50,7 +53,7 @@ def search(
         raise typer.Exit(_INTERRUPTED) from None
     if as_json:
         show_json(_as_json(result))
-        for warning in _warnings(result):
+        for warning in warnings_of(result):
             note(warning, "yellow")
     else:
         _show(result)
@@ -68,61 +71,26 @@ def _as_json(result: "SearchResult") -> dict[str, object]:
         "baseline": result.verdict.baseline,
         "model": result.model,
         "findings": result.study.findings,
-        "warnings": _warnings(result),
+        "warnings": warnings_of(result),
     }
 
 
 def _show(result: "SearchResult") -> None:
     from pilah.workflows.search.request import command_line
 
-    study, verdict, best = result.study, result.verdict, result.best
+    study, best = result.study, result.best
     say()
     show_leaderboard(result.trials, study.metric, _SHOWN_TRIALS)
     show_paper_table(study, result.trials)
     say()
-    for floor in floor_results(study, verdict):
-        say(floor.message, "bold" if floor.met else "bold yellow")
-    say(f"Winner: trial {best.number}, {best.name}")
-    if verdict.withheld:
-        say(verdict.withheld, "bold yellow")
-    else:
-        _show_score(result)
-    for warning in _warnings(result):
+    winner = Note(f"Winner: trial {best.number}, {best.name}")
+    for text, tone in (*floor_notes(result), winner, *score_notes(result)):
+        say(text, STYLES[tone])
+    for warning in warnings_of(result):
         say(warning, "yellow")
 
     steps = [command_line("ui", study.name), command_line("report", study.name)]
     if model := result.model:
-        done = "Registered" if result.fresh else "The winner is unchanged, and still"
-        alias = " as challenger" if result.fresh else ""
-        say(f"\n{done} {model.name} version {model.version}{alias}.")
+        say(f"\n{registration(result)}")
         steps.insert(0, command_line("promote", model.name))
     say("\nNext:\n  " + "\n  ".join(steps))
-
-
-def _show_score(result: "SearchResult") -> None:
-    metric, verdict = result.study.metric, result.verdict
-    if (score := verdict.holdout) is None:
-        say(f"{metric} {result.best.score:.4f} in validation", "bold")
-        say("No held-out rows judged it, so this is a validation score, which flatters the best.")
-    else:
-        where = "test" if verdict.source == "test" else "held-out"
-        say(f"{metric} {spelled_interval(score)} on {verdict.rows:,} {where} rows", "bold")
-    say(f"Always guessing the largest class scores {verdict.baseline:.4f}.")
-
-
-def _warnings(result: "SearchResult") -> list[str]:
-    warnings = [result.remark] if result.remark else []
-    if shortfall := result.best.shortfall:
-        goal = "could not meet the floor" if result.study.require else "found no good model"
-        warnings.append(f"The search {goal}. Of the best trial: {shortfall}.")
-    for floor in floor_results(result.study, result.verdict):
-        if floor.met is False and result.holdout and not shortfall:
-            warnings.append(
-                f"The winner met {floor.floor} in validation but misses it on the rows that judged "
-                "it, so `pilah promote` will refuse it there. More labelled rows would help most."
-            )
-    completed = [trial.params for trial in result.trials if trial.state == "complete"]
-    if failed := [t for t in result.trials if t.state == "failed" and t.params not in completed]:
-        first = failed[0]
-        warnings.append(f"{len(failed)} failed, such as trial {first.number}: {first.reason}")
-    return warnings

@@ -1,6 +1,5 @@
 """`pilah studies`, `trials`, `register` and `spaces`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +11,7 @@ from pilah.cli.flags import Json, StorageUrl, StudyName, option
 from pilah.cli.output import say, show_json, show_records, show_table
 from pilah.errors import InputError
 from pilah.records import Trial
-from pilah.reports.wording import differing, doubt
+from pilah.reports.tables.leaderboard import leaderboard_sheet
 
 commands = typer.Typer()
 
@@ -120,26 +119,6 @@ def spaces(
 
 def show_leaderboard(found: Sequence[Trial], metric: str, top: int, detailed: bool = False) -> None:
     """Print the first trials. `detailed` adds the settings that tell trials of one name apart."""
-    rows = []
-    for trial in found[:top]:
-        fault = trial.reason or doubt(trial.shortfall, trial.narrow)
-        remarks = [fault or (_details(trial, found) if detailed else "")]
-        speed = trial.rows_per_second and round(float(f"{trial.rows_per_second:.2g}"))
-        scores = (trial.score, trial.std) if trial.score is not None else (trial.state, None)
-        rows.append(
-            [trial.number, *scores, f"{trial.fit_seconds:5.1f}", speed, trial.name, *remarks]
-        )
-    headers = ["Trial", metric, "Std", "Fit s", "Rows/s", "Model", "Notes"]
-    width = len(headers) - (not any(row[-1] for row in rows))
-    show_table(headers[:width], [row[:width] for row in rows])
-    states = Counter(trial.state for trial in found)
-    counts = ", ".join(f"{n} {state}" for state, n in states.items())
-    say(f"{len(found)} trial{'s' * (len(found) != 1)}: {counts}", "dim")
-
-
-def _details(trial: Trial, found: Sequence[Trial]) -> str:
-    """An ensemble's members, or the settings that differ among trials of this name."""
-    if trial.members:
-        weighed = zip(trial.members, trial.weights, strict=True)
-        return "trials " + ", ".join(f"{n} ({weight:.0%})" for n, weight in weighed if weight)
-    return differing(trial.params, [other.params for other in found if other.name == trial.name])
+    sheet = leaderboard_sheet(found, metric, top, detailed)
+    show_table(sheet.headers, sheet.rows)
+    say(sheet.caption, "dim")

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pilah import cells
 from pilah.cells.frames import Rows, as_frame, numbered
+from pilah.displayed import Displayed
 from pilah.models.checks.profile import Profile
 from pilah.models.checks.review import (
     NEAR_TIE,
@@ -71,8 +72,8 @@ class Reviewed:
         return self.predictions.predicted[:, 0] < 0
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Displayed):
     """A fitted pipeline, or an ensemble of them, that predicts from raw rows.
 
     Each member's classifier gives raw scores, and a `Head` for each label combines those into

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pilah.datasets.audit.twins import fingerprint
+from pilah.displayed import Displayed
 from pilah.errors import InputError
 from pilah.evaluation.metrics import metric_named
 from pilah.records import Schema
@@ -21,8 +22,8 @@ from pilah.workflows.outputs import check_output
 _Names = str | Sequence[str]
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
     """The result of `compare`: a table of trials by their settings, paired differences, or both."""
 
     studies: tuple[str, ...]

@@ -15,6 +15,7 @@ from pilah.cells.frames import Rows, as_frame
 from pilah.errors import InputError
 from pilah.options import SEARCH_OPTIONS, Reading, RecordsOptions
 from pilah.records import Array
+from pilah.reports.progress import progress_display
 from pilah.reports.tables.leaderboard import leaderboard
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
@@ -27,7 +28,7 @@ _NOT_FOR_ESTIMATORS = {"label", "merge", "test", *(option.name for option in fie
 # scikit-learn reads an estimator's parameters from the signature of its __init__.
 _Parameters: Any = make_dataclass(
     "_Parameters",
-    [("track", bool, field(default=False))]
+    [(name, bool, field(default=False)) for name in ("track", "progress")]
     + [
         (option.name, option.type, field(default=option.default))
         for group in SEARCH_OPTIONS
@@ -50,6 +51,8 @@ class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
     track : bool, default=False
         Store the study, log it to MLflow and register its winner, as `pilah.search` does.
         Otherwise nothing is written to disk.
+    progress : bool, default=False
+        Show the search as it goes, as `pilah.search` does.
     **options
         The flags of `pilah search`, such as `time="30s"`, `trials=20` or `metric="accuracy"`,
         except for those that describe a file. With `trials`, the same seed gives the same model.
@@ -84,15 +87,17 @@ class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
         self.classes_, self._columns = np.unique(y), tuple(map(str, frame.columns))
 
         options = self.get_params(deep=False)
-        track, request = options.pop("track"), SearchRequest.of(frame, options, y)
-        if track:
-            study = Study.open(run(request).study.name, Storage(request.records.storage))
-        elif request.records != RecordsOptions():
+        track, shown = options.pop("track"), options.pop("progress")
+        request = SearchRequest.of(frame, options, y)
+        if not track and request.records != RecordsOptions():
             names = ", ".join(option.name for option in fields(RecordsOptions))
             raise InputError(f"These options say where to track, and need track=True: {names}.")
-        else:
-            with saving_stems(False):
-                study = run_in_memory(request)
+        with progress_display(shown) as progress, saving_stems(track):
+            if track:
+                name = run(request, [progress], progress.study_designed).study.name
+                study = Study.open(name, Storage(request.records.storage))
+            else:
+                study = run_in_memory(request, progress)
 
         final = study.final()
         assert final is not None

@@ -6,6 +6,7 @@ from typing import Any
 from pilah.datasets.audit.findings import shared_rows
 from pilah.datasets.files.sources import Sources
 from pilah.datasets.loading import load, load_like
+from pilah.displayed import Displayed
 from pilah.errors import InputError
 from pilah.options import Data, from_keywords
 from pilah.records import Dataset
@@ -17,8 +18,8 @@ TextTrace = tuple[tuple[str, str], ...]
 _TRACED_TEXTS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Inspection:
+@dataclass(frozen=True, eq=False, repr=False)
+class Inspection(Displayed):
     """What `inspect` found: the dataset as a search would read it, and any test file.
 
     `steps` shows a few texts after each step of preparation, if that was asked for.

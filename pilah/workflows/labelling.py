@@ -16,6 +16,7 @@ from pilah.datasets.files.sources import Sources, listed
 from pilah.datasets.files.writing import write_table
 from pilah.datasets.lexicon import lexicon_files, read_lexicon
 from pilah.datasets.wordlists import read_word_lists
+from pilah.displayed import Displayed
 from pilah.errors import InputError, unknown
 from pilah.options import Data, Reading, from_keywords
 from pilah.records import Language
@@ -34,8 +35,8 @@ _CLASSES = {1: "positive", 0: "neutral", -1: "negative"}
 _DRIVERS = 8
 
 
-@dataclass(frozen=True)
-class LabellingSummary:
+@dataclass(frozen=True, repr=False)
+class LabellingSummary(Displayed):
     """How many rows `label` put in each class, and how many of their words the lexicon knew."""
 
     rows: int
@@ -55,8 +56,8 @@ class LabellingSummary:
     caution: str = CAUTION
 
 
-@dataclass(frozen=True, eq=False)
-class LabellingResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class LabellingResult(Displayed):
     """The result of `label`: the labelled rows, and a summary of them."""
 
     table: pd.DataFrame

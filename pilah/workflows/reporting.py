@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from pilah.datasets.files.writing import write_file
+from pilah.displayed import Displayed
 from pilah.errors import InputError, PilahError, unknown
 from pilah.reports.contents import gather
 from pilah.reports.page import page, plots_of
@@ -17,8 +18,8 @@ from pilah.workflows.outputs import check_output
 _PLOT_FORMATS = ("png", "pdf", "svg")
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
     """The result of `report`: where the page and its plots were written."""
 
     study: str

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pilah.displayed import Displayed, Listing
 from pilah.errors import InputError, unknown
 from pilah.records import StudyDefinition, Trial, Version
 from pilah.search.storage.studies import Storage
@@ -31,8 +32,8 @@ _FIELDS = {
 _ASCENDING = ("number", "std", "time")
 
 
-@dataclass(frozen=True)
-class StudySummary:
+@dataclass(frozen=True, repr=False)
+class StudySummary(Displayed):
     """One row of `pilah studies`: a study's definition, its progress and its best trial."""
 
     study: StudyDefinition
@@ -41,13 +42,13 @@ class StudySummary:
     best: Trial | None
 
 
-def studies(storage: str | None = None) -> list[StudySummary]:
+def studies(storage: str | None = None) -> Listing[StudySummary]:
     """Every study, oldest first."""
     opened, summaries = Storage(storage), []
     for store in filter(None, map(opened.find, opened.names())):
         complete = [trial for trial in store.ranked() if trial.state == "complete"]
         summaries.append(StudySummary(store.definition, len(complete), next(iter(complete), None)))
-    return sorted(summaries, key=lambda summary: summary.study.created)
+    return Listing(StudySummary, sorted(summaries, key=lambda summary: summary.study.created))
 
 
 def trials(
@@ -57,7 +58,7 @@ def trials(
     where: Sequence[str] = (),
     storage: str | None = None,
     runs: bool = True,
-) -> list[Trial]:
+) -> Listing[Trial]:
     """A study's trials, best first or by `sort`, that meet each condition, such as "time<2".
 
     Without `runs`, MLflow is not asked for the trials' run ids.
@@ -73,7 +74,7 @@ def trials(
 
         ids = run_ids(store.definition)
         found = [replace(trial, run_id=ids.get(trial.number)) for trial in found]
-    return found
+    return Listing(Trial, found)
 
 
 def register(

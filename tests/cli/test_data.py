@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from typer.testing import CliRunner
 
-from pilah.cli.data import commands, show_dataset
-from pilah.datasets.loading import load
+from pilah.cli.data import commands
 from pilah.errors import InputError
-from pilah.options import Data
+from pilah.reports.progress.terminal import TerminalProgress
+from tests.studies import designed
 
 
 def run(*arguments):
@@ -63,7 +63,7 @@ def test_every_listed_dataset_has_its_credit_and_the_example_needs_no_label():
 
 def test_forty_columns_take_a_few_lines_of_standard_error(capsys):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 40))).add_prefix("x")
-    show_dataset(load(frame.assign(y=[0, 1] * 10), Data(label=("y",))))
+    TerminalProgress().study_designed(designed(frame.assign(label=[0, 1] * 10)))
     printed = capsys.readouterr()
     assert printed.out == ""
     assert "and 32 more" in printed.err

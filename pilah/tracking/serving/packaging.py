@@ -24,7 +24,7 @@ from pilah.tracking.serving.card import holders_of_rows, model_card
 from pilah.tracking.serving.pyfunc import PILAH_COPY
 
 _LOADER = "pilah_loader"
-_BUNDLED = ("errors", "records", "options", "cells", "text", "models")
+_BUNDLED = ("errors", "displayed", "records", "options", "cells", "text", "models")
 _OUTPUTS = {"f": "double", "i": "long", "b": "boolean"}
 
 

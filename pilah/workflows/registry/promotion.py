@@ -10,6 +10,7 @@ from typing import Any
 
 from pilah import cells
 from pilah.datasets.files.sources import Sources
+from pilah.displayed import Displayed
 from pilah.errors import InputError, PilahError, quoted
 from pilah.evaluation.gate import GateResult, GateRules, judge
 from pilah.options import Reading, from_keywords
@@ -23,8 +24,8 @@ from pilah.workflows.registry import pairing
 from pilah.workflows.registry.pairing import IncomparableError, LoadedVersion
 
 
-@dataclass(frozen=True, kw_only=True)
-class Promotion(GateResult):
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Promotion(GateResult, Displayed):
     """The result of `promote`: whether a version became the champion, and on what evidence."""
 
     model: str

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
+from pilah.displayed import Displayed, Listing
 from pilah.errors import InputError, quoted
 from pilah.tracking.registry import champions, version_files
 from pilah.tracking.registry.versions import find, parse_reference, versions_of
@@ -15,8 +16,8 @@ from pilah.tracking.stores.entities import CHAMPION, STUDY, TRIAL, ModelVersion
 from pilah.tracking.stores.store import Store
 
 
-@dataclass(frozen=True)
-class VersionSummary:
+@dataclass(frozen=True, repr=False)
+class VersionSummary(Displayed):
     """One row of `pilah models`: a registered version, its scores and the decisions about it.
 
     The fields from `study` to `holdout` are None for a version that pilah did not register.
@@ -37,8 +38,8 @@ class VersionSummary:
     """Every promotion, refusal, rollback and move of `champion` in MLflow to it, oldest first."""
 
 
-@dataclass(frozen=True)
-class Rollback:
+@dataclass(frozen=True, repr=False)
+class Rollback(Displayed):
     """The result of `rollback`: which version is the champion again, and which it replaced."""
 
     model: str
@@ -50,15 +51,16 @@ class Rollback:
     decision: str = "rolled_back"
 
 
-def versions(model: str | None = None) -> list[VersionSummary]:
+def versions(model: str | None = None) -> Listing[VersionSummary]:
     """The versions of one registered model, or of all."""
     with opened_store() as store:
         every = store.versions() if model is None else versions_of(store, parse_reference(model)[0])
-        return [
+        found = [
             summary
             for name, own in groupby(every, lambda version: version.name)
             for summary in _summaries(store, name, list(own))
         ]
+    return Listing(VersionSummary, found)
 
 
 def rollback(model: str) -> Rollback:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
+from pilah.displayed import Displayed
 from pilah.errors import PilahError
 from pilah.execution.executor import Executor
 from pilah.records import STORE, HoldoutResult, Interval, Listener, StudyDefinition, Trial, Version
@@ -39,8 +40,8 @@ _NEEDED_AT_THE_END = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class SearchResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class SearchResult(Displayed):
     """Where a study stands after a search."""
 
     study: StudyDefinition
@@ -51,6 +52,8 @@ class SearchResult:
     fresh: bool
     """Whether this search registered that version, or found it there."""
     remark: str | None = None
+    plots: dict[str, bytes] = field(default_factory=dict)
+    """PNG files by name: the winner's confusion matrix and ROC curves, on the judged rows."""
 
     @property
     def best(self) -> Trial:
@@ -64,11 +67,6 @@ class SearchResult:
     def leaderboard(self) -> DataFrame:
         """The trials as a flat table, with a column for each metric and each setting."""
         return leaderboard(self.trials)
-
-    def __repr__(self) -> str:
-        return (
-            f"SearchResult({self.study.name!r}, {self.best.name!r}, {self.holdout}, {self.model})"
-        )
 
 
 def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -> SearchResult:
@@ -91,7 +89,7 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
         tracker.finish_importing()
         final = _final(objective, ranked[0])
         study.announce("writing to MLflow")
-        tracker.conclude(final.verdict, _plots(objective, final))
+        tracker.conclude(final.verdict, plots := _plots(objective, final))
         executor.close()
         tracker.flush()
         version, fresh = None, False
@@ -101,7 +99,7 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
         ids = run_ids(study.definition)
     trials = tuple(replace(trial, run_id=ids.get(trial.number)) for trial in ranked)
     remark = " ".join(filter(None, (remark, _renamed(asked, version)))) or None
-    return SearchResult(study.definition, trials, final.verdict, version, fresh, remark)
+    return SearchResult(study.definition, trials, final.verdict, version, fresh, remark, plots)
 
 
 def register_trial(

@@ -10,20 +10,29 @@ from typing import TYPE_CHECKING, Any
 from pilah.execution.executor import Executor
 from pilah.options import SEARCH_OPTIONS
 from pilah.records import Listener
+from pilah.reports.progress import progress_display
 from pilah.workflows.keywords import lists_flags
 from pilah.workflows.search.request import SearchRequest
 
 if TYPE_CHECKING:
     from pilah.cells.frames import Rows
     from pilah.datasets.files.sources import Sources
+    from pilah.reports.progress.state import Progress
     from pilah.search.study import Study
     from pilah.workflows.search.conduct import SearchResult
     from pilah.workflows.search.design import Design
 
+_INTERRUPTED = "Every finished trial is kept. To continue, run the same search again."
+
 
 @lists_flags(*SEARCH_OPTIONS)
 def search(
-    data: Sources | Rows, y: Any = None, *, listeners: Sequence[Listener] = (), **options: Any
+    data: Sources | Rows,
+    y: Any = None,
+    *,
+    progress: bool = True,
+    listeners: Sequence[Listener] = (),
+    **options: Any,
 ) -> SearchResult:
     """Run or continue a study, log its trials to MLflow, and register its winner.
 
@@ -34,6 +43,8 @@ def search(
         a list of texts, a Series, records, an array or a DataFrame.
     y
         Each row's class, matched by position. Without it, name the column with `label`.
+    progress
+        Show the search as it goes: in place in a notebook, and otherwise on standard error.
     listeners
         Objects that are told of each trial as it ends.
     **options
@@ -45,7 +56,15 @@ def search(
     SearchResult
         The `best` trial, its `holdout` score, the `leaderboard`, and the registered `model`.
     """
-    return run(SearchRequest.of(data, options, y), listeners)
+    request = SearchRequest.of(data, options, y)
+    try:
+        with progress_display(progress) as shown:
+            result = run(request, [*listeners, shown], shown.study_designed)
+            shown.search_ended(result)
+    except KeyboardInterrupt:
+        # Raised anew, so that a notebook shows this and not the depths of the search.
+        raise KeyboardInterrupt(_INTERRUPTED) from None
+    return result
 
 
 def run(
@@ -66,7 +85,7 @@ def run(
         return conduct(design, executor, listeners)
 
 
-def run_in_memory(request: SearchRequest) -> Study:
+def run_in_memory(request: SearchRequest, progress: Progress) -> Study:
     """Carry out a request as far as the winner's final fit, and write nothing to disk."""
     from pilah.execution.inline import Inline
 
@@ -80,7 +99,8 @@ def run_in_memory(request: SearchRequest) -> Study:
         from pilah.workflows.search.optimizing import open_study, optimize
 
         design = design_study(request, started)
-        with open_study(design, MemoryStorage()) as study:
+        progress.study_designed(design)
+        with open_study(design, MemoryStorage(), [progress]) as study:
             objective, _ = optimize(study, design, executor)
             fit_final(objective, study.ranked()[0])
     return study

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pilah.datasets.files.sources import Sources
 from pilah.datasets.loading import load_like
+from pilah.displayed import Displayed
 from pilah.errors import InputError
 from pilah.evaluation.intervals import always, interval
 from pilah.evaluation.metrics import metric_named, summary
@@ -18,8 +19,8 @@ from pilah.workflows.registry.pairing import unseen
 from pilah.workflows.use.checking import Checks, scored_predictions
 
 
-@dataclass(frozen=True)
-class Evaluation(Checks):
+@dataclass(frozen=True, repr=False)
+class Evaluation(Checks, Displayed):
     """A model's score on every labelled row given, with its 95% interval."""
 
     model: str

@@ -1,0 +1,138 @@
+"""The displays of a search, of trials and studies, and of their comparison and report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from pilah.records import StudyDefinition, Trial
+from pilah.reports import wording
+from pilah.reports.displays.flat import flat
+from pilah.reports.displays.history import history
+from pilah.reports.displays.view import SHOWN_ROWS, Mark, Table, View, sheet_of
+from pilah.reports.summaries import Note
+from pilah.reports.summaries.dataset import finding_notes
+from pilah.reports.summaries.search import floor_notes, registration, score_notes, warnings_of
+from pilah.reports.tables.leaderboard import leaderboard_sheet
+
+if TYPE_CHECKING:
+    from pilah.workflows.comparison import Comparison
+    from pilah.workflows.reporting import Report
+    from pilah.workflows.search.conduct import SearchResult
+    from pilah.workflows.studies import StudySummary
+    from pilah.workflows.ui import Leaderboard
+
+_LEADING_TRIALS = 8
+
+
+def search_view(result: SearchResult) -> View:
+    from pilah.reports.tables.pivot import paper_table
+
+    study, best = result.study, result.best
+    findings = finding_notes(study.findings)
+    doubts = [note for note in findings if note.tone == "doubt"]
+    doubts += [Note(warning, "doubt") for warning in warnings_of(result)]
+    tables = [trials_table(result.trials, study.metric, _LEADING_TRIALS)]
+    if table := paper_table(study, result.trials):
+        tables.append(Table(table.sheet()))
+    asides = [note for note in findings if note.tone != "doubt"]
+    rows = {"holdout": "held-out", "test": "test", "validation": "validation"}[
+        result.verdict.source
+    ]
+    return View(
+        f"{study.name}: trial {best.number} wins, {best.name}",
+        [*score_notes(result), *floor_notes(result), *doubts],
+        tables,
+        history(result.trials, study.metric),
+        {
+            f"{name.removesuffix('.png').replace('_', ' ').capitalize().replace('Roc', 'ROC')} "
+            f"on the {rows} rows": image
+            for name, image in result.plots.items()
+            if not result.verdict.withheld
+        },
+        asides + [Note(text) for text in [registration(result)] if text],
+    )
+
+
+def trials_table(trials: Sequence[Trial], metric: str, top: int) -> Table:
+    """The first trials, each with its mean score and a standard deviation to either side."""
+    sheet = leaderboard_sheet(trials, metric, top, detailed=True)
+    marks = [
+        None if t.score is None else Mark(t.score, t.score - (t.std or 0), t.score + (t.std or 0))
+        for t in trials[:top]
+    ]
+    caption = f"{sheet.caption}. Validation scores, as mean and standard deviation over the folds."
+    return Table(replace(sheet, caption=caption), marks, marked=2)
+
+
+def trials_view(trials: Sequence[Trial]) -> View:
+    return View("", tables=[trials_table(trials, "Score", SHOWN_ROWS)])
+
+
+def trial_view(trial: Trial) -> View:
+    outcome = trial.state if trial.score is None else f"{trial.score:.4f} in validation"
+    fault = trial.reason or wording.doubt(trial.shortfall, trial.narrow)
+    settings = [(name, wording.setting(value)) for name, value in trial.params.items()]
+    scores = [(name, score) for name, score in trial.metrics.items() if ":" not in name]
+    sheets = sheet_of(("Setting", "Value"), settings), sheet_of(("Metric", "Score"), scores)
+    return View(
+        f"Trial {trial.number}, {trial.name}: {outcome}",
+        [Note(fault, "doubt")] if fault else [],
+        [Table(sheet) for sheet in sheets if sheet.rows],
+    )
+
+
+def definition_row(study: StudyDefinition) -> dict[str, Any]:
+    about = {name: getattr(study, name) for name in ("name", "data", "space", "metric")}
+    return about | {"created": f"{datetime.fromtimestamp(study.created):%Y-%m-%d %H:%M}"}
+
+
+def study_row(summary: StudySummary) -> dict[str, Any]:
+    best = summary.best
+    leader = {"score": best and best.score, "best": best and best.name}
+    return definition_row(summary.study) | flat(summary, "study", "best") | leader
+
+
+def comparison_view(comparison: Comparison) -> View:
+    """The paired differences are drawn with their intervals, against a line at zero."""
+    tables = [Table(comparison.table.sheet())] if comparison.table else []
+    if differences := comparison.differences[:SHOWN_ROWS]:
+        sheet = comparison.sheets()[-1]
+        more = f" These are the first {len(differences)} of {len(sheet.rows)} rows."
+        caption = sheet.caption + more * (len(sheet.rows) > len(differences))
+        marks = [Mark(one.difference, one.low, one.high) for one in differences]
+        sheet = replace(sheet, rows=sheet.rows[:SHOWN_ROWS], caption=caption)
+        tables.append(Table(sheet, marks, sheet.headers.index("95% high"), line=0.0))
+    title = f"{', '.join(comparison.studies)}: {comparison.trials} complete trials"
+    return View(title, tables=tables)
+
+
+def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
+    """A row for each cell of the table, or else for each difference."""
+    if (table := comparison.table) is None:
+        return [flat(difference) for difference in comparison.differences]
+    settings = table.layout.rows + table.layout.columns
+    return [
+        dict(zip(settings, cell.row + cell.column, strict=True))
+        | flat(cell, "row", "column", "scores")
+        | {metric: spread.mean for metric, spread in cell.scores.items()}
+        | {f"{metric}_std": spread.std for metric, spread in cell.scores.items()}
+        for cell in table.cells
+    ]
+
+
+def report_view(report: Report) -> View:
+    plots = f", and {len(report.plots)} plots in {report.plots[0].parent}" if report.plots else ""
+    return View(
+        f"Wrote {report.path}{plots}",
+        [Note(warning, "doubt") for warning in report.warnings],
+        page=report.path.read_text("utf-8") if report.path.is_file() else None,
+    )
+
+
+def leaderboard_view(board: Leaderboard) -> View:
+    title = f"The leaderboard of {board.study}" if board.study else "No study has run here yet"
+    running = Note("The UI runs until you call this result's stop(), or Python ends.")
+    return View(title, link=board.url, asides=[running] * board.served)

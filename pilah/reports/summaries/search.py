@@ -1,0 +1,57 @@
+"""What a search found: its winner's score, the floors, and the reasons to doubt it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pilah.reports.floors import floor_results
+from pilah.reports.summaries import Note, spelled_interval
+
+if TYPE_CHECKING:
+    from pilah.workflows.search.conduct import SearchResult
+
+_FLATTERED = "No held-out rows judged it, so this is a validation score, which flatters the best."
+
+
+def floor_notes(result: SearchResult) -> list[Note]:
+    floors = floor_results(result.study, result.verdict)
+    return [Note(floor.message, "strong" if floor.met else "doubt") for floor in floors]
+
+
+def score_notes(result: SearchResult) -> list[Note]:
+    """The score to quote and the baseline, or else why there is none."""
+    metric, verdict = result.study.metric, result.verdict
+    if verdict.withheld:
+        return [Note(verdict.withheld, "doubt")]
+    baseline = Note(f"Always guessing the largest class scores {verdict.baseline:.4f}.")
+    if (score := verdict.holdout) is None:
+        validated = Note(f"{metric} {result.best.score:.4f} in validation", "strong")
+        return [validated, Note(_FLATTERED, "doubt"), baseline]
+    where = "test" if verdict.source == "test" else "held-out"
+    judged = f"{metric} {spelled_interval(score)} on {verdict.rows:,} {where} rows"
+    return [Note(judged, "strong"), baseline]
+
+
+def warnings_of(result: SearchResult) -> list[str]:
+    warnings = [result.remark] if result.remark else []
+    if shortfall := result.best.shortfall:
+        goal = "could not meet the floor" if result.study.require else "found no good model"
+        warnings.append(f"The search {goal}. Of the best trial: {shortfall}.")
+    for floor in floor_results(result.study, result.verdict):
+        if floor.met is False and result.holdout and not shortfall:
+            warnings.append(
+                f"The winner met {floor.floor} in validation but misses it on the rows that judged "
+                "it, so `pilah promote` will refuse it there. More labelled rows would help most."
+            )
+    completed = [trial.params for trial in result.trials if trial.state == "complete"]
+    if failed := [t for t in result.trials if t.state == "failed" and t.params not in completed]:
+        first = failed[0]
+        warnings.append(f"{len(failed)} failed, such as trial {first.number}: {first.reason}")
+    return warnings
+
+
+def registration(result: SearchResult) -> str | None:
+    if (model := result.model) is None:
+        return None
+    done = "Registered" if result.fresh else "The winner is unchanged, and still"
+    return f"{done} {model.name} version {model.version}{' as challenger' * result.fresh}."
