@@ -2,25 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import groupby
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
-from pilah.text.words.negation import NEGATED
+from pilah.text import stages
 
 
 class TextStep(NamedTuple):
     """One named change to a text, such as lower-casing or stemming.
 
-    In the stage "text", `apply` is given a whole text. In any other stage it is given one token,
-    and returns none, one or several. Consecutive steps of one stage are applied to a token in turn,
-    and the result is split into tokens again before the next stage. Only a step with
-    `even_protected` changes the user's protected words.
+    In the stage "text", `apply` is given a whole text, and in "rows" the `Sequences` of all texts.
+    In any other stage it is given one token, and returns none, one or several. Consecutive steps of
+    one stage are applied to a token in turn, and the result is split into tokens again before the
+    next stage. Only a step with `even_protected` changes the user's protected words.
     """
 
     name: str
-    stage: Literal["text", "pieces", "spelling", "symbols", "words"]
-    apply: Callable[[str], str]
+    stage: Literal["text", "rows", "pieces", "spelling", "symbols", "words"]
+    apply: Callable[[Any], Any]
     even_protected: bool = False
 
 
@@ -36,28 +34,4 @@ class Chain:
 
     def run(self, texts: Sequence[str]) -> list[str]:
         """Each text's tokens after all steps, joined by single spaces."""
-        done = list(texts)
-        for stage, steps in groupby(self.steps, lambda step: step.stage):
-            if stage == "text":
-                for step in steps:
-                    done = list(map(step.apply, done))
-            else:
-                change = self._token_function(tuple(steps))
-                done = [" ".join(filter(None, map(change, text.split()))) for text in done]
-        return done
-
-    def _token_function(self, steps: tuple[TextStep, ...]) -> Callable[[str], str]:
-        """One stage's steps as a function of a token, computed once for each distinct token."""
-        after_negation = steps[0].stage in ("symbols", "words")
-        for_protected = [step for step in steps if step.even_protected]
-
-        @cache
-        def change(token: str) -> str:
-            negated = after_negation and token.startswith(NEGATED) and token != NEGATED
-            text = token.removeprefix(NEGATED) if negated else token
-            for step in for_protected if text.lower() in self.protected else steps:
-                text = step.apply(text)
-            text = " ".join(text.split())
-            return NEGATED + text if negated and text else text
-
-        return change
+        return stages.as_texts(stages.run(self, list(texts)))

@@ -14,9 +14,8 @@ __all__ = ["Preparation", "prepare", "trace"]
 def prepare(texts: Iterable[str], preparation: Preparation) -> list[str]:
     """Each text's tokens, joined by single spaces. No text's tokens depend on the other texts."""
     texts = list(texts)
-    matters = preparation.slang or preparation.stem or preparation.stop_words != "keep"
     prepared: dict[str, str] = {}
-    for language, group in by_language(texts, preparation.language if matters else "id").items():
+    for language, group in by_language(texts, preparation.grouping).items():
         prepared.update(zip(group, chain_of(preparation, language).run(group), strict=True))
         STEMMERS[language].save()
     return [prepared[text] for text in texts]

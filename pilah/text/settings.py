@@ -34,6 +34,11 @@ class Preparation:
     negation: bool = False
     lists: WordLists = field(default_factory=WordLists)
 
+    @property
+    def grouping(self) -> Language:
+        """The language that texts are grouped by. One group will do if no step depends on it."""
+        return self.language if self.slang or self.stem or self.stop_words != "keep" else "id"
+
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in allowed:

@@ -8,9 +8,9 @@ from pilah.text import cleaning
 from pilah.text.chain import Chain, TextStep
 from pilah.text.language import SingleLanguage
 from pilah.text.settings import Preparation
+from pilah.text.stages import given, mark_negated
 from pilah.text.stems.stemming import STEMMERS
 from pilah.text.words import tokens
-from pilah.text.words.negation import mark_negated
 from pilah.text.words.phrases import Replacer
 from pilah.text.words.spelling import shorten, slang_of
 from pilah.text.words.stop_words import stop_words_of
@@ -32,7 +32,7 @@ def chain_of(settings: Preparation, language: SingleLanguage) -> Chain:
     if phrases := {phrase: "" for phrase in own_stops if " " in phrase}:
         chain = chain.then(TextStep("your stop phrases", "text", Replacer(phrases)))
     if settings.negation:
-        chain = chain.then(TextStep("negation", "text", mark_negated))
+        chain = chain.then(TextStep("negation", "rows", mark_negated))
     return chain.then(*_symbols(settings), *_words(settings, language, own_stops))
 
 
@@ -47,16 +47,16 @@ def _tokenizing(settings: Preparation, protected: frozenset[str]) -> Iterator[Te
     yield TextStep("unicode", "pieces", cleaning.normalize)
     if settings.links != "keep":
         link = tokens.LINK if settings.links == "mark" else ""
-        yield TextStep("links", "pieces", lambda text: cleaning.replace_links(text, link))
+        yield TextStep("links", "pieces", given(cleaning.replace_links, link))
     if settings.mentions != "keep":
         mention = tokens.MENTION if settings.mentions == "mark" else ""
-        yield TextStep("mentions", "pieces", lambda text: cleaning.replace_mentions(text, mention))
+        yield TextStep("mentions", "pieces", given(cleaning.replace_mentions, mention))
     if settings.hashtags != "keep":
         word = settings.hashtags == "word"
-        yield TextStep("hashtags", "pieces", lambda text: cleaning.replace_hashtags(text, word))
+        yield TextStep("hashtags", "pieces", given(cleaning.replace_hashtags, word))
     if settings.lowercase:
         yield TextStep("lowercase", "pieces", str.lower, even_protected=True)
-    yield TextStep("tokens", "pieces", lambda text: tokens.tokenize(text, settings.tokenizer))
+    yield TextStep("tokens", "pieces", given(tokens.tokenize, settings.tokenizer))
     if settings.elongation:
         yield TextStep("elongation", "spelling", shorten)
 

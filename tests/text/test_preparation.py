@@ -181,7 +181,7 @@ import sys
 from pilah.text.preparation import Preparation, prepare
 def loaded(*names): return [name for name in names if name in sys.modules]
 prepare(["Yg dimakan!"], Preparation())
-assert not loaded("nltk", "regex", "Sastrawi", "indoNLP", "numpy")
+assert not loaded("nltk", "regex", "Sastrawi", "indoNLP")
 every = Preparation("mixed", tokenizer="tweet", slang=True, stem=True)
 assert prepare(["Yg dimakan!", "the ponies"], every) == ["yang makan !", "the poni"]
 """

@@ -1,4 +1,4 @@
-"""Marking the words that a negation applies to."""
+"""The words that negate, and those that a negation applies to."""
 
 from pilah.text.words.spelling import AUXILIARIES
 
@@ -13,19 +13,8 @@ NEGATIONS = frozenset(
     wont ain't n't""".split()  # noqa: SIM905
 ) | {verb + ending for verb in AUXILIARIES for ending in ("n't", "nt")}
 CONTRASTS = frozenset({"tapi", "tetapi", "tp", "namun", "melainkan", "but", "however"})
-_REACH = 2
+REACH = 2
 
 
-def mark_negated(text: str) -> str:
-    """Prefix the two words after each negation, stopping at punctuation or a "but"."""
-    tokens = text.split()
-    left = 0
-    for i, token in enumerate(tokens):
-        if token.lower() in NEGATIONS:
-            left = _REACH
-        elif left and token[0].isalpha() and token.lower() not in CONTRASTS:
-            tokens[i] = NEGATED + token
-            left -= 1
-        else:
-            left = 0
-    return " ".join(tokens)
+def can_be_negated(word: str) -> bool:
+    return word[0].isalpha() and word.lower() not in NEGATIONS and word.lower() not in CONTRASTS
