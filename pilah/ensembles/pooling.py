@@ -1,21 +1,100 @@
 """Weighted sums of members' log-probabilities for one label, given as (members, rows, classes)."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
+from scipy.linalg import helmert
 from scipy.optimize import minimize
 
+from pilah.models.head import log_softmax
 from pilah.records import Array
 
-_NEGLIGIBLE = 0.03
+_PULL = 10.0
+"""A pull towards even weights, worth a few rows, steadies the fit on small data."""
 _MOST_CORRECTIONS = 10_000
 
 
 def pool(logs: Array, truth: Array) -> tuple[Array, Array]:
-    """Non-negative weights and a bias for each class, by maximum likelihood."""
+    """Non-negative weights and a bias for each class, by maximum likelihood.
+
+    A member that adds nothing measurable gets no weight, which spares its final fit and its time in
+    every prediction. `_earning` is the test.
+    """
+    weights, bias = _pool(logs, truth)
+    voters = np.flatnonzero(weights)
+    proba = np.exp(log_softmax(np.tensordot(weights, logs, 1) + bias))
+    spread = (logs[voters] - (logs[voters] * proba).sum(axis=2, keepdims=True)) * np.sqrt(proba)
+    spread = spread.reshape(len(voters), -1)
+    kept = voters[_earning(weights[voters, None, None], spread @ spread.T, _PULL)]
+    return (weights, bias) if len(kept) == len(voters) else _refitted(_pool, logs, truth, kept)
+
+
+def blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
+    """A pool, plus a penalised stack that corrects it as far as there are rows to justify.
+
+    As in `pool`, a member that adds nothing measurable gets no weight.
+    """
+    n_members, n_rows, n_classes = logs.shape
+    if n_members * n_classes**2 > _MOST_CORRECTIONS:
+        return pool(logs, truth)
+    fit = partial(_blend, penalty=penalty)
+    weights, bias = fit(logs, truth)
+    # The likelihood's curvature is taken to be the same for all classes, which keeps it small.
+    proba = np.exp(log_softmax((logs @ weights).sum(axis=0) + bias))
+    doubt = (1 - (proba**2).sum(axis=1)).clip(min=1e-12) / (n_classes - 1)
+    X = logs.transpose(0, 2, 1).reshape(-1, n_rows)
+    X = (X - (X @ doubt / doubt.sum())[:, None]) * np.sqrt(doubt)
+    contrasts = weights @ helmert(n_classes).T
+    kept = _earning(contrasts, X @ X.T, penalty)
+    return (weights, bias) if len(kept) == n_members else _refitted(fit, logs, truth, kept)
+
+
+def _earning(weights: Array, curvature: Array, penalty: float) -> list[int]:
+    """The members that earn their place by Akaike's criterion, found by backward elimination.
+
+    One stays if the log-likelihood would lose more without it than it has effective parameters,
+    once the others have made up for it. A quadratic approximation tells that without refitting.
+    `weights` is (members, inputs, outputs), and `curvature` is between all members' inputs.
+    """
+    kept, (_, size, outputs) = list(range(len(weights))), weights.shape
+    weights = weights.reshape(-1, outputs)
+    covariance = np.linalg.inv(curvature + penalty * np.eye(len(weights)))
+    while len(kept) > 1:
+        blocks = np.arange(len(weights)).reshape(-1, size)
+        own = covariance[blocks[:, :, None], blocks[:, None]]
+        slopes = np.linalg.solve(own, weights[blocks])
+        losses = (weights[blocks] * slopes).sum(axis=(1, 2)) / 2
+        parameters = outputs * (size - penalty * np.trace(own, axis1=1, axis2=2))
+        worth = losses / parameters.clip(min=1e-6)
+        if worth[least := int(worth.argmin())] > 1:
+            break
+        others = np.delete(blocks, least, axis=0).ravel()
+        links = covariance[np.ix_(others, blocks[least])]
+        weights = weights[others] - links @ slopes[least]
+        covariance = covariance[np.ix_(others, others)] - links @ np.linalg.solve(
+            own[least], links.T
+        )
+        del kept[least]
+    return kept
+
+
+def _refitted(
+    fit: Callable[[Array, Array], tuple[Array, Array]], logs: Array, truth: Array, kept: Any
+) -> tuple[Array, Array]:
+    """The weights of a fit on the kept members, with zeros for the others, and its bias."""
+    own, bias = fit(logs[kept], truth)
+    weights = np.zeros((len(logs), *own.shape[1:]))
+    weights[kept] = own
+    return weights, bias
+
+
+def _pool(logs: Array, truth: Array) -> tuple[Array, Array]:
     n_members, n_rows, n_classes = logs.shape
     flat = logs.transpose(0, 2, 1).reshape(n_members, -1)
     even = np.r_[np.full(n_members, 1 / n_members), np.zeros(n_classes)]
-    # A pull towards even weights, worth a few rows, steadies the fit on small data.
-    pull = np.r_[np.full(n_members, 10.0), np.full(n_classes, 1.0)]
+    pull = np.r_[np.full(n_members, _PULL), np.full(n_classes, 1.0)]
 
     def loss(point: Array) -> tuple[float, Array]:
         logits = (point[:n_members] @ flat).reshape(n_classes, n_rows) + point[n_members:, None]
@@ -25,18 +104,12 @@ def pool(logs: Array, truth: Array) -> tuple[Array, Array]:
 
     bounds = [(0, None)] * n_members + [(None, None)] * n_classes
     best = minimize(loss, even, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
-    weights = best[:n_members]
-    # A member that barely counts is not worth its final fit or its time in every prediction.
-    kept = np.where(weights >= _NEGLIGIBLE * weights.max(), weights, 0)
-    return (kept * weights.sum() / kept.sum() if kept.any() else even[:n_members]), best[n_members:]
+    return (best if best[:n_members].any() else even)[:n_members], best[n_members:]
 
 
-def blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
-    """A pool, plus a penalised stack that corrects it as far as there are rows to justify."""
+def _blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
     n_members, n_rows, n_classes = logs.shape
-    weights, bias = pool(logs, truth)
-    if n_members * n_classes**2 > _MOST_CORRECTIONS:
-        return weights, bias
+    weights, bias = _pool(logs, truth)
     pooled = np.ascontiguousarray((np.tensordot(weights, logs, 1) + bias).T)
     X = logs.transpose(0, 2, 1).reshape(-1, n_rows)
     centre = X.mean(axis=1)

@@ -26,6 +26,11 @@ class Proposal:
     params: dict[str, Setting]
     members: tuple[int, ...]
 
+    @property
+    def prunes(self) -> bool:
+        """Whether its head drops the members that add nothing measurable."""
+        return self.params["head"] in ("pool", "blend")
+
 
 def family_leaders(ranked: Sequence[Trial], keys: Sequence[str]) -> list[Trial]:
     """The best complete candidate for each combination of these settings, best first."""
@@ -146,17 +151,22 @@ def _fusions(
                 best, members = fused, members + joining
 
 
-def _proposal(params: dict[str, Setting], members: Sequence[Trial]) -> Proposal:
-    members = sorted(members, key=lambda trial: trial.number)
+def name_of(params: dict[str, Setting], members: Sequence[Trial]) -> str:
+    """What an ensemble of these members is called."""
     head = str(params["head"])
     name = members[0].name
     if members[1:]:
         parts = [_distinction(trial, members) for trial in members]
         few = len(members) <= _NAMED_MEMBERS + (head == "genetic") and len(set(parts)) == len(parts)
         name = f"{HEADS[head].title} of {', '.join(parts) if few else f'{len(members)} models'}"
-    name += "" if params[f"{head}.thresholds"] == "none" else " + thresholds"
+    return name + ("" if params[f"{head}.thresholds"] == "none" else " + thresholds")
+
+
+def _proposal(params: dict[str, Setting], members: Sequence[Trial]) -> Proposal:
+    members = sorted(members, key=lambda trial: trial.number)
     numbers = tuple(trial.number for trial in members)
-    return Proposal(name, params | {"members": " ".join(map(str, numbers))}, numbers)
+    listed = params | {"members": " ".join(map(str, numbers))}
+    return Proposal(name_of(params, members), listed, numbers)
 
 
 def _distinction(trial: Trial, members: Sequence[Trial]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-from pilah.ensembles.selection import Proposal, Proposer, final_work, shortlist
+from pilah.ensembles.selection import Proposal, Proposer, final_work, name_of, shortlist
 from pilah.execution.tasks import Failure
 from pilah.records import Trial
 from pilah.search.budget import Budget
@@ -21,7 +21,7 @@ _HEADS = -2
 _FINAL_SHARE = 0.3
 """The most of a time budget that an ensemble's final fits may take."""
 
-_SECONDS_PER_SCORE = 1.5e-6
+_SECONDS_PER_SCORE = 2e-6
 
 
 class EnsembleTrials:
@@ -91,6 +91,8 @@ class EnsembleTrials:
         fits, rows = [t.fit_seconds for t in used], [1 / (t.rows_per_second or 1) for t in used]
         return replace(
             scored(trial, study.score(predictions)),
+            # A head that drops members is named after those that are left.
+            name=name_of(proposal.params, used) if proposal.prunes else proposal.name,
             weights=heads.weights,
             generations=heads.generations,
             fit_seconds=max(sum(fits) - saved, *fits),
