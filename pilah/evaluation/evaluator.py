@@ -15,6 +15,7 @@ from pilah.evaluation.splits import Split, subsample
 from pilah.models.features.columns import Join, input_for
 from pilah.models.head import raw_scores
 from pilah.models.model import FittedStep
+from pilah.models.predictors.rounding import rounded
 from pilah.records import Array, Dataset
 from pilah.spaces.steps import Candidate, Step
 
@@ -60,8 +61,13 @@ class Evaluator:
         self._shared: LRUCache[str, StepOutput] = LRUCache(bound, _size)
         self._fitted: LRUCache[str, StepOutput] = LRUCache(bound, _size)
 
-    def classify(self, candidate: Candidate, split: Split, label: int) -> StepOutput:
-        """Fit the candidate for one label on the split's training rows, and score its others."""
+    def classify(
+        self, candidate: Candidate, split: Split, label: int, final: bool = False
+    ) -> StepOutput:
+        """Fit the candidate for one label on the split's training rows, and score its others.
+
+        A `final` fit is first rounded, as a saved model holds it.
+        """
         if candidate.sample is not None:
             split = subsample(split, self.dataset.targets, candidate.sample, self.seed)
         step = candidate.classifier
@@ -76,6 +82,8 @@ class Evaluator:
             _, seconds = _timed(
                 classifier.fit, fed.train, y, **self._extras(classifier, fed, split)
             )
+        if final:
+            classifier = rounded(classifier, fed.train) or classifier
         n_classes = len(self.dataset.schema.classes)
         scores, scoring = np.empty((0, n_classes), dtype=np.float32), 0.0
         if len(split.valid):

@@ -54,14 +54,14 @@ class TaskRunner:
 
     def _fit_split(self, task: FitSplit) -> SplitResult:
         split, schema = self._splits.named[task.split], self._dataset.schema
-        candidate = task.candidate
-        if candidate.sample is not None and split.name in ("holdout", "all"):
+        candidate, final = task.candidate, split.name in ("holdout", "all")
+        if candidate.sample is not None and final:
             # The final fits take the same share of their rows as the folds did.
             growth = len(split.train) / len(self._splits.folds[0].train)
             candidate = replace(candidate, sample=round(candidate.sample * growth))
         with parallel_config(backend="threading", n_jobs=task.threads):
             labels = range(len(schema.labels))
-            outputs = [self._evaluator.classify(candidate, split, label) for label in labels]
+            outputs = [self._evaluator.classify(candidate, split, label, final) for label in labels]
         if split is self._splits.folds[0]:
             _check_own_classes(outputs[0])
         costs = {key: cost for output in outputs for key, cost in output.costs.items()}
@@ -73,14 +73,14 @@ class TaskRunner:
                 for code, name in enumerate(schema.classes):
                     counts = int((before == code).sum()), int((output.y == code).sum())
                     resampled[prefix + name] = counts
-        final = split is self._splits.everything
+        kept = split is self._splits.everything
         return SplitResult(
             scores=np.stack([output.valid for output in outputs], axis=1),
             fit_seconds=sum(cost.fit_seconds for cost in costs.values() if not cost.shared),
             shared={key: cost.fit_seconds for key, cost in costs.items() if cost.shared},
             row_seconds=sum(cost.row_seconds for cost in costs.values()),
             resampled=resampled,
-            steps={key: s for output in outputs for key, s in output.steps.items() if final},
+            steps={key: s for output in outputs for key, s in output.steps.items() if kept},
             classifiers=tuple(output.key for output in outputs),
         )
 

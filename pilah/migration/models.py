@@ -116,7 +116,7 @@ def _upgraded(estimator: Any) -> Any:
     # Its settings were kept as one string of JSON.
     settings = json.loads(vars(estimator)["preparation"])
     lists = WordLists(**{name: _tuples(words) for name, words in settings.pop("lists").items()})
-    return TextPreparer(Preparation(**settings, lists=lists))
+    return TextPreparer(Preparation(**settings, lists=lists)).plain_form()
 
 
 def _tuples(value: Any) -> Any:

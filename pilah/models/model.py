@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from pilah.models.features.columns import blank_rows, input_for
 from pilah.models.head import Head, raw_scores
 from pilah.records import Array, Predictions, Schema
 
-_BATCH_ROWS = 5_000
+_BATCH_ROWS, _BATCH_SCORES = 5_000, 1_000_000
 _BASE_REQUIREMENTS = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn")
 _TEXT_REQUIREMENTS = ("nltk", "PySastrawi", "indoNLP", "platformdirs")
 _STEP_REQUIREMENTS = {
@@ -101,7 +102,9 @@ class Model(Displayed):
 
         `outputs` gains each step's output under its key. A step that is in it already is not run.
         """
-        self._run(rows, outputs)
+        for step in self.steps:
+            if step.key not in outputs:
+                outputs[step.key] = self.output_of(step, rows, outputs)
         blank = np.array([blank_rows(rows, member.columns) for member in self.members])
         labels = [
             head.predict_with_proba(
@@ -110,6 +113,13 @@ class Model(Displayed):
             for label, head in enumerate(self.heads)
         ]
         return Predictions(*(np.stack(parts, axis=1) for parts in zip(*labels, strict=True)))
+
+    def output_of(self, step: FittedStep, rows: pd.DataFrame, outputs: dict[str, Any]) -> Any:
+        """What a step makes of typed rows, given the outputs of the steps before it by key."""
+        X = input_for(step.estimator, [outputs[key] for key in step.inputs] or [rows])
+        if step.key in self._classifiers:
+            return raw_scores(step.estimator, X, len(self.schema.classes))
+        return step.estimator.transform(X)
 
     def review(self, frame: pd.DataFrame, *, answer_all: bool = False) -> Reviewed:
         """Check raw rows, and predict those that can be judged, or with `answer_all` every one."""
@@ -216,8 +226,9 @@ class Model(Displayed):
     def _in_batches(self, rows: pd.DataFrame, skipped: Array | None = None) -> Predictions:
         predicted = np.full((len(rows), len(self.heads)), -1)
         probabilities = np.full((*predicted.shape, len(self.schema.classes)), np.nan)
-        for start in range(0, len(rows), _BATCH_ROWS):
-            batch: Any = slice(start, start + _BATCH_ROWS)
+        size = min(_BATCH_ROWS, _BATCH_SCORES // len(self.schema.classes))
+        for start in range(0, len(rows), size):
+            batch: Any = slice(start, start + size)
             if skipped is not None and skipped[batch].any():
                 batch = start + np.flatnonzero(~skipped[batch])
             if len(taken := rows.iloc[batch]):
@@ -225,13 +236,6 @@ class Model(Displayed):
                 predicted[batch], probabilities[batch] = found.predicted, found.probabilities
         return Predictions(predicted, probabilities)
 
-    def _run(self, rows: pd.DataFrame, outputs: dict[str, Any]) -> None:
-        classifiers = {key for member in self.members for key in member.classifiers}
-        for step in self.steps:
-            if step.key in outputs:
-                continue
-            X = input_for(step.estimator, [outputs[key] for key in step.inputs] or [rows])
-            if step.key in classifiers:
-                outputs[step.key] = raw_scores(step.estimator, X, len(self.schema.classes))
-            else:
-                outputs[step.key] = step.estimator.transform(X)
+    @cached_property
+    def _classifiers(self) -> set[str]:
+        return {key for member in self.members for key in member.classifiers}

@@ -33,6 +33,7 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     from pilah.models import persistence
     from pilah.models.checks.profile import profile_of
     from pilah.models.checks.reliance import SAMPLE_ROWS, reliance_of
+    from pilah.models.compaction import compacted
     from pilah.models.features.columns import blank_rows
     from pilah.models.model import Member, Model
 
@@ -44,7 +45,7 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     members = [
         Member(c.name, c.columns, r.classifiers) for c, r in zip(candidates, fitted, strict=True)
     ]
-    model = Model(study.definition.schema, tuple(steps.values()), tuple(members), fit.heads)
+    model = Model(study.definition.schema, compacted(steps.values()), tuple(members), fit.heads)
     costly = any(step.costly for c in candidates for step in c.classifier.walk())
     reliance = reliance_of(model, study.dataset, SAMPLE_ROWS // 4 if costly else SAMPLE_ROWS)
     validated = objective.predictions(trial.number).predicted[: len(np.unique(study.splits.rows))]

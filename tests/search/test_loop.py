@@ -159,7 +159,7 @@ def test_the_final_fit_takes_the_share_of_rows_that_the_folds_did(sample, fitted
         children(), space={"sample": sample, "classifier": {"neighbours": {}}}, trials=1
     )
     classifier = study.model(fit_final(Objective(study), study.trial(0))).steps[-1].estimator
-    assert classifier.n_samples_fit_ == pytest.approx(fitted_on, abs=3)
+    assert len(classifier.codes) == pytest.approx(fitted_on, abs=3)
 
 
 def test_a_sampled_trial_that_leads_is_tried_on_more_rows():

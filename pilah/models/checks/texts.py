@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
 from pilah.models.checks.ranges import FEWEST
 from pilah.records import Array, Language
@@ -56,7 +55,7 @@ class TextProfile:
         known, total = _known(texts, frozenset(word for n, word in ranked if -n > least))
         share = float(known.sum() / max(total.sum(), 1))
         few = 2 * known < share * total
-        chances = np.sort(bdtr(known[few], total[few], share))
+        chances = np.sort(_chance_of_so_few(known[few], total[few], share))
         allowed = int(_MARKED_SHARE * len(texts))
         runs = np.sort(total[known == 0])[::-1]
         # A small file's few texts without a known word do not make such texts ordinary.
@@ -76,7 +75,7 @@ class TextProfile:
         if (few := 2 * known < self.known_share * total).any() or "" in texts:
             missing = np.array([not text for text in texts])
             yield "missing", missing
-            unlikely = bdtr(known, total, self.known_share) < self.surprise
+            unlikely = _chance_of_so_few(known, total, self.known_share) < self.surprise
             unlikely |= (known == 0) & (total > self.unknown_run)
             yield "unusual", few & unlikely & ~missing
 
@@ -98,6 +97,12 @@ class TextProfile:
     @cached_property
     def _vocabulary(self) -> frozenset[bytes]:
         return frozenset(word.encode() for word in self.words)
+
+
+def _chance_of_so_few(known: Array, total: Array, share: float) -> Array:
+    from scipy.special import bdtr  # Slow to import, and most rows never get this far.
+
+    return bdtr(known, total, share)
 
 
 def _words(text: str, characters: int = _OPENING) -> list[bytes]:

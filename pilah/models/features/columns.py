@@ -1,17 +1,37 @@
 """The two ends of a branch: taking columns from the typed rows, and joining the branches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from pilah.records import Array
 
 
-class Columns(TransformerMixin, BaseEstimator):
+class _Fixed:
+    """A step that learns nothing.
+
+    Every model has one, so it does without scikit-learn's base classes, which are slow to import.
+    """
+
+    transform: Callable[[Any], Any]
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        return self.transform(X)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+
+class Columns(_Fixed):
     """The first step of a pipeline's branch, which takes the named columns as an array.
 
     They all have one `role`: "number", "category" or "text". Several texts are joined into one.
@@ -20,9 +40,6 @@ class Columns(TransformerMixin, BaseEstimator):
     def __init__(self, names: Sequence[str] = (), role: str = "number") -> None:
         self.names = names
         self.role = role
-
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
-        return self
 
     def transform(self, X: pd.DataFrame) -> Array:
         if self.role == "number":
@@ -37,7 +54,7 @@ class Columns(TransformerMixin, BaseEstimator):
         return np.array(self.names, dtype=object)
 
 
-class Join(TransformerMixin, BaseEstimator):
+class Join(_Fixed):
     """Stacks the matrices of a pipeline's branches side by side, as a FeatureUnion does.
 
     Each is multiplied by its weight. The result is sparse if any of them is.
@@ -45,9 +62,6 @@ class Join(TransformerMixin, BaseEstimator):
 
     def __init__(self, weights: Sequence[float] = ()) -> None:
         self.weights = weights
-
-    def fit(self, X: Sequence[Any], y: object = None) -> Self:
-        return self
 
     def transform(self, X: Sequence[Any]) -> Any:
         blocks = [b if w == 1 else b * w for b, w in zip(X, self.weights, strict=True)]

@@ -2,12 +2,12 @@
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from pilah.models.predictors.words import PreparedTexts
 from pilah.records import Array
-from pilah.text.preparation import Preparation, prepare
+from pilah.text.preparation import Preparation
 
 _DEFAULT = Preparation()
 
@@ -38,7 +38,11 @@ class TextPreparer(TextTransformer):
         return self
 
     def transform(self, X: Any) -> Array:
-        return np.array(prepare(self._texts(X), self.preparation), dtype=object)
+        return self.plain_form().transform(self._texts(X))
+
+    def plain_form(self) -> PreparedTexts:
+        """The record that a model holds in its place."""
+        return PreparedTexts(self.preparation)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

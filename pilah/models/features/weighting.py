@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pilah.models.predictors.terms import WeightedTerms
 from pilah.records import Array
 
 
@@ -54,22 +54,15 @@ class TermWeighting(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         check_is_fitted(self)
-        kept = self._counts(X, reset=False)[:, self.terms_]
-        values = kept.data.astype(np.float64)
-        if self.scheme == "presence":
-            values[:] = 1
-        elif self.scheme == "tfidf-log2":
-            values = 1 + np.log2(values)
-        elif self.scheme == "tfidf" and self.sublinear:
-            values = 1 + np.log(values)
-        weighted = sparse.csr_matrix((values, kept.indices, kept.indptr), shape=kept.shape)
-        if self.scheme.startswith("tfidf"):
-            weighted.data *= self.idf_[weighted.indices]
-            inplace_csr_row_normalize_l2(weighted)
-        return weighted
+        return self.plain_form().transform(self._counts(X, reset=False))
 
     def get_feature_names_out(self, input_features: Any) -> Array:
-        return np.asarray(input_features, dtype=object)[self.terms_]
+        return self.plain_form().get_feature_names_out(input_features)
+
+    def plain_form(self) -> WeightedTerms:
+        """The record that a model holds in its place."""
+        width = self.n_features_in_
+        return WeightedTerms(self.scheme, self.sublinear, width, self.terms_, self.idf_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,8 +1,9 @@
 """A model's parts as JSON, with the bulky ones set aside as members of an archive.
 
 Numbers, short strings and None stand for themselves, and a tuple is a JSON array. Anything else is
-an object whose "type" is a key of `pilah.models.catalog`, or "list", "dict", "array", "sparse",
-"shared" or "custom". A member is named by a hash of its content, so equal content is stored once.
+an object whose "type" is a key of `pilah.models.catalog`, or "list", "dict", "array", "sums",
+"lookup", "sparse", "shared" or "custom". A member is named by a hash of its content, so equal
+content is stored once. Every value comes back exactly as it was.
 """
 
 import hashlib
@@ -19,12 +20,13 @@ from scipy import sparse
 from pilah.errors import InputError
 from pilah.models.catalog import ESTIMATORS, RECORDS
 from pilah.models.persistence import custom
+from pilah.models.predictors.conversion import plain_form
 from pilah.records import Array, WordLists
 
 CUSTOM_SUFFIX = ".skops"
 
 _KEYS = {path: key for key, path in RECORDS.items()} | {e.path: k for k, e in ESTIMATORS.items()}
-_LONG_TEXT = 1_000
+_LONG_TEXT = _LONG_ARRAY = 1_000
 _NUMERIC = "biuf"
 _class_at = cache(resolve_name)
 
@@ -49,15 +51,13 @@ class Encoder:
         if isinstance(value, dict):
             return {"type": "dict", "items": self.encode(tuple(value.items()))}
         if isinstance(value, np.ndarray) and value.dtype.kind in _NUMERIC:
-            return self._array(value)
+            return self._coded(value) or self._array(value)
         if sparse.issparse(value) and value.format == "csr":
             parts = (value.data, value.indices, np.diff(value.indptr))
             return {"type": "sparse", "parts": self.encode(parts), "width": int(value.shape[1])}
         return self._object(value)
 
     def _object(self, value: Any) -> Any:
-        from pilah.models.predictors.conversion import plain_form
-
         value = plain_form(value) or value
         key = _KEYS.get(f"{type(value).__module__}:{type(value).__qualname__}")
         if key is None:
@@ -73,6 +73,19 @@ class Encoder:
 
     def _named(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {name: self.encode(value) for name, value in values.items()}
+
+    def _coded(self, array: Array) -> dict[str, Any] | None:
+        """A long array as its differences if it rises, or as codes if few of its values differ."""
+        if array.ndim != 1 or len(array) < _LONG_ARRAY:
+            return None
+        if array.dtype.kind == "i" and array[0] >= 0 and (array[1:] >= array[:-1]).all():
+            differences = np.diff(array, prepend=array.dtype.type(0))
+            return {"type": "sums", "of": self._array(differences)}
+        if array.dtype == np.float64 and _narrowed(array).itemsize > 2:
+            values, codes = np.unique(array, return_inverse=True)
+            if len(values) < min(len(array) / 4, 2**16):
+                return {"type": "lookup", "values": self._array(values), "at": self._array(codes)}
+        return None
 
     def _array(self, array: Array) -> dict[str, Any]:
         stored, order = _narrowed(array), cast(Any, "F" if np.isfortran(array) else "C")
@@ -118,7 +131,11 @@ class Decoder:
             path, fitted = ESTIMATORS[key]
             estimator = _class_at(path)(**self._named(value["settings"]))
             estimator.__setstate__({name: self.decode(value["fitted"][name]) for name in fitted})
-            return estimator
+            return plain_form(estimator) or estimator
+        if key == "sums":
+            return np.cumsum(differences := self.decode(value["of"]), dtype=differences.dtype)
+        if key == "lookup":
+            return self.decode(value["values"]).ravel()[self.decode(value["at"])]
         if key == "sparse":
             data, indices, lengths = self.decode(value["parts"])
             return _sparse_matrix(data, indices, lengths, value["width"])
@@ -150,7 +167,7 @@ def _narrowed(array: Array) -> Array:
         low, high = int(array.min()), int(array.max())
         return array.astype(np.min_scalar_type(min(low, -high - 1) if low < 0 else high))
     with np.errstate(over="ignore", invalid="ignore"):
-        for dtype in (np.uint8, np.float32) if array.dtype.kind == "f" else ():
+        for dtype in (np.uint8, np.float16, np.float32) if array.dtype.kind == "f" else ():
             if np.array_equal(narrow := array.astype(dtype), array, equal_nan=True):
                 return narrow
     return array

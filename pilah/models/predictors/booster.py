@@ -9,10 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pilah.models.predictors.trees import descend, is_small
 from pilah.records import Array
+from pilah.text.sequences import places
 
-_CATEGORICAL = 1
-"""The bit of `decision_type` that marks a split on a set of categories."""
+_CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
+"""The bits of `decision_type`. The first marks a split on a set of categories."""
+_ZERO = float(np.float32(1e-35))
+"""LightGBM takes any smaller number for 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +79,57 @@ class Booster:
         )
         splits = self.num_leaves - 1
         _require(all(a.shape == (splits.sum(),) for a in (*per_split, self.threshold)))
-        size, place = np.repeat(splits, splits), _places(splits)
+        size, place = np.repeat(splits, splits), places(splits)
         for child in (self.left_child, self.right_child):
             _require(np.where(child < 0, ~child <= size, (place < child) & (child < size)).all())
         named = self.decision_type & _CATEGORICAL > 0
         _require(
             ((self.split_feature >= 0) & (self.split_feature < self.n_features)).all()
             and len(self.cat_sizes) == named.sum()
-            and np.array_equal(self.threshold[named], _places(self._num_cat))
+            and np.array_equal(self.threshold[named], places(self._num_cat))
         )
 
     def decision_function(self, X: Any) -> Array:
         if X.shape[1] != self.n_features:
             raise ValueError(f"The booster takes {self.n_features} columns, not {X.shape[1]}.")
-        return np.asarray(self._compiled.predict(X, raw_score=True, num_threads=1))
+        if not is_small(X, len(self.num_leaves)) or "_compiled" in vars(self):
+            return np.asarray(self._compiled.predict(X, raw_score=True, num_threads=1))
+        leaves = descend(X, self._nodes[0], self.split_feature, self._child)
+        # Added up one tree after another, as LightGBM does, they give the same bits.
+        margins = self.leaf_value[leaves].reshape(len(leaves), -1, self._outputs).cumsum(axis=1)
+        return margins[:, -1] if self._outputs > 1 else margins[:, -1, 0]
+
+    def _child(self, splits: Array, values: Array) -> Array:
+        _, left, right = self._nodes
+        kinds, gaps = self.decision_type[splits], np.isnan(values)
+        numbers = np.where(np.abs(values) > _ZERO, values, 0).astype(np.float64)
+        missing = (gaps & (kinds & _NAN_IS_MISSING > 0)) | (
+            (numbers == 0) & (kinds & _ZERO_IS_MISSING > 0)
+        )
+        goes_left = np.where(missing, kinds & _DEFAULT_LEFT > 0, numbers <= self.threshold[splits])
+        if (named := kinds & _CATEGORICAL > 0).any():
+            goes_left[named] = self._in_set(splits[named], numbers[named]) & ~gaps[named]
+        return np.where(goes_left, left[splits], right[splits])
+
+    def _in_set(self, splits: Array, codes: Array) -> Array:
+        """Whether each category is in its split's set, which has a bit for each, 32 to a value."""
+        sets = np.flatnonzero(self.decision_type & _CATEGORICAL).searchsorted(splits)
+        sizes = self.cat_sizes[sets]
+        inside = (codes > -1) & (codes < 32 * sizes)
+        word, bit = np.divmod(np.where(inside, codes, 0).astype(np.int64), 32)
+        firsts = np.cumsum(self.cat_sizes)[sets] - sizes
+        return inside & (self.cat_threshold[firsts + word] >> bit & 1 > 0)
+
+    @cached_property
+    def _nodes(self) -> tuple[Array, ...]:
+        """The roots, and each split's left and right child, as `descend` numbers them."""
+        splits = self.num_leaves - 1
+        split_at, leaf_at = np.cumsum(splits) - splits, np.cumsum(self.num_leaves) - self.num_leaves
+        children = (
+            child + np.where(child < 0, -leaf_at.repeat(splits), split_at.repeat(splits))
+            for child in (self.left_child, self.right_child)
+        )
+        return np.where(splits > 0, split_at, ~leaf_at), *children
 
     @property
     def _outputs(self) -> int:
@@ -115,7 +156,7 @@ class Booster:
             **{name: _joined(getattr(self, name), self.num_leaves - 1) for name in per_split},
             "leaf_value": _joined(self.leaf_value, self.num_leaves),
             "cat_boundaries": _joined(
-                words[firsts + _places(num_cat + 1)] - words[firsts], num_cat + 1
+                words[firsts + places(num_cat + 1)] - words[firsts], num_cat + 1
             ),
             "cat_threshold": _joined(self.cat_threshold, np.diff(words[sets])),
         }
@@ -133,11 +174,6 @@ class Booster:
 def _require(condition: object) -> None:
     if not condition:
         raise ValueError("a booster's nodes do not form trees")
-
-
-def _places(lengths: Array) -> Array:
-    """0, 1, 2 and so on up to each of the lengths in turn."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 
 
 def _joined(values: Array, lengths: Array) -> list[str]:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from pilah.records import Array
 
@@ -55,6 +54,8 @@ class NeuralNetwork:
     biases: tuple[Array, ...]
 
     def predict_proba(self, X: Any) -> Array:
+        from scipy.special import expit, softmax
+
         for layer, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             X = (np.maximum(X, 0, out=X) if layer else X) @ weights
             X += bias

@@ -194,3 +194,13 @@ def _forest(fitted: Any) -> Any:
 @_converts("pilah.BoostedTrees")
 def _boosted_trees(fitted: Any) -> Any:
     return Booster.parse(fitted.trees_, fitted.classes_, fitted.n_features_in_)
+
+
+@_converts("pilah.OneAgainstRest")
+def _one_against_rest(fitted: Any) -> Any:
+    return classifiers.LinearModel(fitted.classes_, fitted.coef_, fitted.intercept_)
+
+
+@_converts("pilah.TextPreparer", "pilah.TermCounter", "pilah.TermWeighting")
+def _own(fitted: Any) -> Any:
+    return fitted.plain_form()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from pilah.models.predictors.trees import descend, is_small
 from pilah.models.sklearn_private import compiled_tree
 from pilah.records import Array
 
@@ -58,12 +59,28 @@ class Forest:
             raise ValueError(f"The forest takes {self.n_features} columns, not {X.shape[1]}.")
         with np.errstate(over="ignore"):
             X = X.astype(np.float32)
-        leaves = np.array([leaf_of[tree.apply(X)] for tree, leaf_of in self._trees]).T.ravel()
+        if is_small(X, len(self.sizes)) and "_trees" not in vars(self):
+            leaves = descend(X, self._nodes[0], self.feature, self._child).ravel()
+        else:
+            leaves = np.array([leaf_of[tree.apply(X)] for tree, leaf_of in self._trees]).T.ravel()
         reached = sparse.csr_matrix(
             (np.ones(len(leaves)), leaves, np.arange(0, len(leaves) + 1, len(self.sizes))),
             shape=(X.shape[0], self.shares.shape[0]),
         )
         return (reached @ self.shares).toarray() / len(self.sizes)
+
+    def _child(self, splits: Array, values: Array) -> Array:
+        _, left, right = self._nodes
+        below = values <= self.threshold[splits]
+        goes_left = np.where(np.isnan(values), self.missing_left[splits], below)
+        return np.where(goes_left, left[splits], right[splits])
+
+    @cached_property
+    def _nodes(self) -> tuple[Array, Array, Array]:
+        """The roots, and each split's left and right child, as `descend` numbers them."""
+        nodes = np.where(self.is_split, np.cumsum(self.is_split) - 1, -np.cumsum(~self.is_split))
+        splits, roots = np.flatnonzero(self.is_split), np.cumsum(self.sizes) - self.sizes
+        return nodes[roots], nodes[splits + 1], nodes[splits + self.right]
 
     @cached_property
     def _trees(self) -> list[tuple[Any, Array]]:
