@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from pilah.text.settings import Preparation as Preparation
     from pilah.workflows.comparison import Comparison as Comparison
     from pilah.workflows.comparison import compare as compare
+    from pilah.workflows.deletion import Deletion as Deletion
+    from pilah.workflows.deletion import delete as delete
     from pilah.workflows.estimator import AutoClassifier as AutoClassifier
     from pilah.workflows.inspection import Inspection as Inspection
     from pilah.workflows.inspection import inspect as inspect
@@ -52,6 +54,8 @@ if TYPE_CHECKING:
     from pilah.workflows.studies import trials as trials
     from pilah.workflows.ui import Leaderboard as Leaderboard
     from pilah.workflows.ui import ui as ui
+    from pilah.workflows.use.exporting import Export as Export
+    from pilah.workflows.use.exporting import export as export
     from pilah.workflows.use.prediction import load_model as load_model
     from pilah.workflows.use.prediction import predict as predict
     from pilah.workflows.use.scoring import Evaluation as Evaluation
@@ -77,6 +81,7 @@ _NAMES = {
     "reports.tables.differences": ("Difference",),
     "text.settings": ("Preparation",),
     "workflows.comparison": ("Comparison", "compare"),
+    "workflows.deletion": ("Deletion", "delete"),
     "workflows.estimator": ("AutoClassifier",),
     "workflows.inspection": ("Inspection", "inspect"),
     "workflows.labelling": ("LabellingResult", "LabellingSummary", "label"),
@@ -87,6 +92,7 @@ _NAMES = {
     "workflows.search.launch": ("search",),
     "workflows.studies": ("StudySummary", "register", "studies", "trials"),
     "workflows.ui": ("Leaderboard", "ui"),
+    "workflows.use.exporting": ("Export", "export"),
     "workflows.use.prediction": ("load_model", "predict"),
     "workflows.use.scoring": ("Evaluation", "evaluate"),
 }

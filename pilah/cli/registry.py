@@ -8,6 +8,7 @@ from pilah.cli.flags import Json, option, with_option_records
 from pilah.cli.output import note, say, show_json, show_table, spelled_interval
 from pilah.cli.use import Port, Trust, announce
 from pilah.options import Reading
+from pilah.reports import wording
 from pilah.reports.console import STYLES
 from pilah.reports.summaries.promotion import (
     DECISION_HEADERS,
@@ -65,11 +66,11 @@ def models(
         say("No model is registered here. `pilah search` registers its winner.")
         return
     show_table(
-        ["model", "aliases", "metric", "validation", "holdout", "study", "trial"],
+        ["model", "aliases", "metric", "validation", "holdout", "study", "trial", "MB"],
         [
             (
                 *(f"{v.name}/{v.version}", ", ".join(v.aliases), v.metric, v.validation),
-                *(v.holdout, v.study, v.trial),
+                *(v.holdout, v.study, v.trial, wording.megabytes(v.megabytes)),
             )
             for v in found
         ],

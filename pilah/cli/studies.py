@@ -1,5 +1,6 @@
-"""`pilah studies`, `trials`, `register` and `spaces`."""
+"""`pilah studies`, `trials`, `register`, `delete` and `spaces`."""
 
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Annotated
 import typer
 
 from pilah.cli.flags import Json, StorageUrl, StudyName, option
-from pilah.cli.output import say, show_json, show_records, show_table
+from pilah.cli.output import note, say, show_json, show_records, show_table
 from pilah.errors import InputError
 from pilah.records import Trial
+from pilah.reports import wording
 from pilah.reports.tables.leaderboard import leaderboard_sheet
 
 commands = typer.Typer()
@@ -31,6 +33,7 @@ def studies(storage: StorageUrl = None, as_json: Json = False) -> None:
             "metric": summary.study.metric,
             "trials": summary.trials,
             "score": summary.best and summary.best.score,
+            "megabytes": summary.megabytes if as_json else wording.megabytes(summary.megabytes),
             "created": f"{datetime.fromtimestamp(summary.study.created):%Y-%m-%d %H:%M}",
         }
         for summary in studies.studies(storage)
@@ -85,6 +88,33 @@ def register(
 
 
 @commands.command()
+def delete(
+    study: StudyName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
+    storage: StorageUrl = None,
+    as_json: Json = False,
+) -> None:
+    """Remove a study and its MLflow runs for good, and free their disk. Its versions stay."""
+    from pilah.workflows import deletion, studies
+
+    if not yes and _on_a_terminal():
+        count = len(studies.trials(study, storage=storage, runs=False))
+        question = f"Delete the study {study} and its {count:,} trials for good? Its versions stay."
+        typer.confirm(question, abort=True, err=True)
+    done = deletion.delete(study, storage=storage)
+    if as_json:
+        show_json(done)
+        return
+    say(
+        f"Deleted {done.study} and its {done.trials:,} trials, which freed {done.megabytes:.1f} MB."
+    )
+    if done.versions:
+        say(f"Still registered: {', '.join(done.versions)}")
+    if done.kept:
+        note("pilah did not write these files, so it left them:\n  " + "\n  ".join(done.kept))
+
+
+@commands.command()
 def spaces(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="Write this space out as YAML.")
@@ -122,3 +152,7 @@ def show_leaderboard(found: Sequence[Trial], metric: str, top: int, detailed: bo
     sheet = leaderboard_sheet(found, metric, top, detailed)
     show_table(sheet.headers, sheet.rows)
     say(sheet.caption, "dim")
+
+
+def _on_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()

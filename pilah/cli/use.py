@@ -1,4 +1,4 @@
-"""The commands that use a registered model."""
+"""The commands that use a registered or exported model."""
 
 import sys
 import tempfile
@@ -13,6 +13,7 @@ from pilah.cli.flags import DataPaths, Json, option, with_option_records
 from pilah.cli.output import err, note, say, show_json, show_table, spelled_interval
 from pilah.options import Reading
 from pilah.records import Interval
+from pilah.reports import wording
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+_VERSION = "A name (its champion), name@alias or name/3"
 ModelReference = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A name (its champion), name@alias or name/3.")
+    str, typer.Argument(metavar="MODEL", help=f"{_VERSION}; or a folder from `pilah export`.")
 ]
 Trust = Annotated[
     list[str] | None, option("TYPE", "A class of your own that the model may hold. Repeats.")
@@ -102,7 +104,7 @@ def evaluate(
     from pilah.workflows.use import scoring
 
     found = scoring.evaluate(
-        model, data, metric=metric, trust=trust or (), reading=reading, answer_all=answer_all
+        model, data, metric=metric, answer_all=answer_all, trust=trust or (), **vars(reading)
     )
     for finding in found.findings:
         note(finding.message, "yellow")
@@ -119,6 +121,9 @@ def evaluate(
     whole = spelled_interval(Interval(found.score, found.low, found.high))
     say(f"\n{found.model}/{found.version}: {found.metric} {whole} on {found.rows:,} rows", "bold")
     say(f"Always guessing the largest class scores {found.baseline:.4f}.")
+    if found.trained_on is None:
+        say(wording.NO_TRAINING_RECORD)
+        return
     if not found.trained_on:
         say("The model was trained on none of these rows.")
         return
@@ -147,6 +152,30 @@ def serve(
         announce(endpoint, json, lines)
 
     serving.serve(model, port, trust or (), ready, answer_all)
+
+
+@commands.command()
+def export(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=f"{_VERSION}.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A new or empty folder, or an earlier export.")
+    ],
+    trust: Trust = None,
+    json: Json = False,
+) -> None:
+    """Write a model as a folder that predicts without pilah, MLflow or this project."""
+    from pilah.workflows.use import exporting
+
+    done = exporting.export(model, folder, trust=trust or ())
+    if json:
+        show_json(done)
+    else:
+        names = ", ".join(pin.partition("==")[0] for pin in done.requirements)
+        say(f"Wrote {done.model}/{done.version} to {folder} ({done.megabytes:.1f} MB).")
+        say(f"It needs only {names}. {folder / 'README.md'} shows how to use it.")
+    if holders := " and ".join(done.holds_training_rows):
+        warning = f"The model holds training rows, in its {holders}."
+        note(f"{warning} Share it only with people who may see that data.", "yellow")
 
 
 def announce(server: object, json: bool, lines: Sequence[str], running: bool = True) -> None:
@@ -221,8 +250,6 @@ def _print_rows(run: "PredictionRun", json: bool) -> None:
 
 def _preview(rows: "DataFrame") -> None:
     """Print the first rows' answers, after the few input columns with the most distinct text."""
-    from pilah.reports.wording import shortened
-
     names, top = list(rows), rows.head(_SHOWN_ROWS)
     inputs = names[: names.index("prediction")]
     most_varied = sorted(inputs, key=lambda name: -len("".join(map(str, set(top[name].tolist())))))
@@ -233,7 +260,10 @@ def _preview(rows: "DataFrame") -> None:
     show_table(
         [str(name).replace("probability_", "p:") for name in shown],
         [
-            [shortened(cell, _SHOWN_CHARACTERS) if isinstance(cell, str) else cell for cell in row]
+            [
+                wording.shortened(cell, _SHOWN_CHARACTERS) if isinstance(cell, str) else cell
+                for cell in row
+            ]
             for row in top[shown].to_numpy(dtype=object, na_value=None)
         ],
     )

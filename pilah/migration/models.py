@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from pilah.models.model import Model
     from pilah.tracking.stores.store import Store
 
+REPLACED_FILES = ("data/model.skops",)
+"""Files in a model's folder whose contents today's format keeps under other names."""
+
 _CONTENTS = "schema.json"
 _CLASSES = {
     "pilah.models.bayes.GaussianBayes": "pilah.models.classifiers.bayes",

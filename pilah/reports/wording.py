@@ -8,6 +8,10 @@ from pilah.spaces.settings import spelled
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
 
+NO_TRAINING_RECORD = (
+    "A folder keeps no record of its training rows. Any that are here flatter the score."
+)
+
 
 def one_line(text: object) -> str:
     """Without line breaks, control codes or marks that reverse the text around them."""
@@ -38,3 +42,8 @@ def differing(own: Mapping[str, Setting], others: Sequence[Mapping[str, Setting]
     """Those of a trial's settings that another trial sets differently, as in "C=10, stem=true"."""
     varied = (key for key, value in own.items() if any(o.get(key, value) != value for o in others))
     return ", ".join(f"{key.rpartition('.')[2]}={setting(own[key])}" for key in varied)
+
+
+def megabytes(size: float | None) -> str | None:
+    """A size for a table, in which a number would get four decimals."""
+    return None if size is None else f"{size:7,.1f}"

@@ -12,10 +12,8 @@ from pathlib import Path
 
 from pilah.errors import InputError
 from pilah.migration.registry import study_sources
-from pilah.records import STORE, StudyDefinition
-
-_STUDIES = STORE / "studies"
-_SOURCES = "sources.jsonl"
+from pilah.records import StudyDefinition
+from pilah.search.storage import SOURCES_FILE, STUDIES
 
 
 def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None:
@@ -32,7 +30,7 @@ def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None
             raise InputError(
                 f"--output would overwrite the input, {given}. Give --output another name."
             )
-    for folder in sorted(_STUDIES.glob("*/")):
+    for folder in sorted(STUDIES.glob("*/")):
         if any(_is_read_from(target, path) for path in (*_noted(folder), *study_sources(folder))):
             raise InputError(
                 f"The study {folder.name} was read from {output}, so pilah will not overwrite it. "
@@ -47,10 +45,10 @@ def protect_sources(study: StudyDefinition) -> None:
     """
     absolute = [Path(source) for source in study.sources]
     inside = [path.relative_to(Path.cwd()) for path in absolute if path.is_relative_to(Path.cwd())]
-    folder = _STUDIES / study.name
+    folder = STUDIES / study.name
     new = {path.as_posix() for path in (*absolute, *inside)} - set(_noted(folder))
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / _SOURCES).open("a", encoding="utf-8") as file:
+    with (folder / SOURCES_FILE).open("a", encoding="utf-8") as file:
         file.writelines(f"\n{json.dumps(path)}" for path in sorted(new))
 
 
@@ -66,6 +64,6 @@ def _is_read_from(target: Path, source: str | os.PathLike[str]) -> bool:
 
 def _noted(folder: Path) -> Iterator[str]:
     with suppress(OSError):
-        for line in (folder / _SOURCES).read_bytes().splitlines():
+        for line in (folder / SOURCES_FILE).read_bytes().splitlines():
             with suppress(ValueError):  # A kill can tear a line.
                 yield json.loads(line)

@@ -40,14 +40,33 @@ class StudySummary(Displayed):
     trials: int
     """How many completed."""
     best: Trial | None
+    megabytes: float
+    """Its rows, predictions and final fits on this disk. Its versions are counted apart."""
 
 
 def studies(storage: str | None = None) -> Listing[StudySummary]:
-    """Every study, oldest first."""
+    """List the studies in this folder.
+
+    Parameters
+    ----------
+    storage : str
+        An Optuna database to list in its place.
+
+    Returns
+    -------
+    Listing of StudySummary
+        Oldest first, each with its `study`, its `best` trial and its size in `megabytes`.
+
+    Examples
+    --------
+    >>> [summary.study.name for summary in pilah.studies()]
+    ['forum']
+    """
     opened, summaries = Storage(storage), []
     for store in filter(None, map(opened.find, opened.names())):
         complete = [trial for trial in store.ranked() if trial.state == "complete"]
-        summaries.append(StudySummary(store.definition, len(complete), next(iter(complete), None)))
+        best, size = next(iter(complete), None), round(opened.size(store.definition) / 1e6, 2)
+        summaries.append(StudySummary(store.definition, len(complete), best, size))
     return Listing(StudySummary, sorted(summaries, key=lambda summary: summary.study.created))
 
 
@@ -55,20 +74,47 @@ def trials(
     study: str,
     *,
     sort: str | None = None,
-    where: Sequence[str] = (),
+    where: str | Sequence[str] = (),
+    top: int | None = None,
     storage: str | None = None,
     runs: bool = True,
 ) -> Listing[Trial]:
-    """A study's trials, best first or by `sort`, that meet each condition, such as "time<2".
+    """List a study's trials, best first.
 
-    Without `runs`, MLflow is not asked for the trials' run ids.
+    Parameters
+    ----------
+    study : str
+        A name from `pilah.studies()`.
+    sort : str
+        Sort by "time", "speed", "std", a metric or a setting instead.
+    where : str or list of str
+        Keep the trials that meet each condition, such as "classifier=svm" or "time<2".
+    top : int
+        How many to give. Default: all.
+    storage : str
+        The Optuna database that holds the study.
+    runs : bool
+        Whether to ask MLflow for each trial's `run_id`.
+
+    Returns
+    -------
+    Listing of Trial
+        Each with its `number`, `params`, `score` and `metrics`.
+
+    Examples
+    --------
+    >>> [trial.state for trial in pilah.trials("forum", where="score>0.5", top=1)]
+    ['complete']
     """
+    if top is not None and top < 1:
+        raise InputError("Give --top a number of at least 1.")
     store = Storage(storage).open(study)
     found = everything = store.ranked()
     for condition in [where] if isinstance(where, str) else where:
         found = list(filter(_condition(condition, everything), found))
     if sort is not None:
         found = _sorted(found, _key(sort, everything))
+    found = found[:top]
     if runs:
         from pilah.tracking.runs.sync import run_ids
 
@@ -80,7 +126,29 @@ def trials(
 def register(
     study: str, trial: int | None = None, *, model: str | None = None, storage: str | None = None
 ) -> Version:
-    """Fit one of a study's trials, by default its best, and register it as the challenger."""
+    """Fit one of a study's trials on all rows, and register it as the challenger.
+
+    Parameters
+    ----------
+    study : str
+        A name from `pilah.studies()`.
+    trial : int
+        The trial's number. Default: the best.
+    model : str
+        The model's name. Default: the study's.
+    storage : str
+        The Optuna database that holds the study.
+
+    Returns
+    -------
+    Version
+        Its `name` and `version`. A trial that has a version of that model already keeps it.
+
+    Examples
+    --------
+    >>> pilah.register("forum", trial=0, model="first-try").version
+    1
+    """
     from pilah.search.objective import Objective
     from pilah.search.study import Study
     from pilah.tracking.registry.registration import check_name

@@ -16,6 +16,7 @@ import pilah
 from pilah.execution.inline import Inline
 from pilah.records import FORMAT_VERSION
 from pilah.workflows.search import launch
+from tests.clean_python import answers_in_clean_python
 
 PLAIN_MLFLOW = """
 import sys, mlflow, pandas
@@ -121,3 +122,11 @@ def test_a_damaged_version_is_written_again_without_its_old_code(stored):
     [written] = Path().rglob("model.zip")
     assert not (written.parents[1] / "code" / "pilah").exists()
     assert_answers(answers_of("table", expected), expected)
+
+
+def test_a_stored_version_exports_and_outlives_its_study(stored):
+    expected = stored["text"]
+    assert pilah.delete(expected["study"]).kept == ()
+    assert not Path("mlruns/studies", expected["study"]).exists()
+    pilah.export("text", "out")
+    assert_answers(answers_in_clean_python("out", pd.DataFrame(expected["rows"])), expected)

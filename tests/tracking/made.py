@@ -1,10 +1,7 @@
 """Studies, trials and small models, made without a search."""
 
-import tempfile
 import uuid
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -37,19 +34,10 @@ class Made(NamedTuple):
     evidence: Evidence
 
 
-@cache
-def _empty_database():
-    with tempfile.TemporaryDirectory() as folder:
-        store = LocalStore(Path(folder, "mlflow.db"))
-        assert store.client
-        return store.path.read_bytes()
-
-
 def a_store():
-    """Give the working folder an empty store, at less cost than creating one."""
-    STORE.mkdir(exist_ok=True)
-    (STORE / "mlflow.db").write_bytes(_empty_database())
-    return LocalStore(STORE / "mlflow.db")
+    """Give the working folder an empty store."""
+    (store := LocalStore(STORE / "mlflow.db")).open()
+    return store
 
 
 def a_study(**changes):

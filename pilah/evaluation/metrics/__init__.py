@@ -130,10 +130,16 @@ def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = N
         return Metric(spelled, n_classes, lambda c: formula(c)[:, index], class_index=index)
     if colon and kind in (*_OF_ONE_CLASS, "roc_auc"):
         return _of_one_class(kind, _class_index(class_name, schema), schema)
-    if re.search(r"[.:]", name):
+    if is_import_path(name):
         return _users_metric(name, schema, positive_unclear)
     cure = "Choose another, such as f1_macro or roc_auc_ovr."
     return _checked(_sklearn_metric(name, schema), schema, cure)
+
+
+def is_import_path(name: str) -> bool:
+    """Whether a metric's name is that of a user's own function, which has to be imported."""
+    of_a_class = name.partition(":")[0] in (*PER_CLASS, *_OF_ONE_CLASS, "roc_auc")
+    return not of_a_class and bool(re.search(r"[.:]", name))
 
 
 def floor_named(text: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Floor:

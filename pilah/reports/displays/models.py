@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pilah.records import Interval
+from pilah.reports import wording
 from pilah.reports.displays.flat import flat
 from pilah.reports.displays.view import Mark, Table, View, sheet_of
 from pilah.reports.summaries import Note, promotion, spelled_interval
@@ -44,15 +45,15 @@ def version_row(version: VersionSummary) -> dict[str, Any]:
 
 
 def versions_view(versions: Sequence[VersionSummary]) -> View:
-    headers = ("model", "aliases", "metric", "validation", "holdout", "study", "trial", "pipeline")
+    headers = ("model", "aliases", "metric", "validation", "holdout", "study", "trial")
     rows = [
         (
             *(f"{v.name}/{v.version}", ", ".join(v.aliases), v.metric, v.validation),
-            *(v.holdout, v.study, v.trial, v.candidate),
+            *(v.holdout, v.study, v.trial, wording.megabytes(v.megabytes), v.candidate),
         )
         for v in versions
     ]
-    tables = [Table(sheet_of(headers, rows))]
+    tables = [Table(sheet_of((*headers, "MB", "pipeline"), rows))]
     decisions = sorted((d for v in versions for d in v.history), key=lambda d: d["when"])
     if decided := [promotion.decision_row(decision) for decision in reversed(decisions)]:
         tables.append(Table(sheet_of(promotion.DECISION_HEADERS, decided, "Latest first.")))
@@ -121,7 +122,9 @@ def _doubts(found: Evaluation) -> list[str]:
     from pilah.models.checks.review import NO_PROFILE
 
     doubts = [finding.message for finding in found.findings] + [NO_PROFILE] * (not found.checked)
-    if found.trained_on:
+    if found.trained_on is None:
+        doubts.append(wording.NO_TRAINING_RECORD)
+    elif found.trained_on:
         rest = f" On the others it scores {spelled_interval(found.unseen)}." if found.unseen else ""
         doubts.append(
             f"The model was trained on {found.trained_on:,} of these rows, which flatters it.{rest}"

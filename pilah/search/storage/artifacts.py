@@ -18,6 +18,7 @@ from pilah.execution.tasks import Precomputed
 from pilah.migration.studies import dataset_arrays, split_arrays
 from pilah.records import Array, Dataset, HoldoutResult, Predictions, StudyDefinition, WordLists
 
+_SUFFIXES = (".npz", ".partial")
 _LISTS, _VERDICT = TypeAdapter(WordLists), TypeAdapter(HoldoutResult)
 
 
@@ -116,6 +117,11 @@ class ArtifactStore:
             predictions = Predictions(stored["predicted"], stored["probabilities"])
         verdict = _VERDICT.validate_json(stored["verdict"].tobytes())
         return FinalFit(verdict, predictions, stored["model"].tobytes())
+
+    def files(self) -> list[Path]:
+        """The files in the folder that are of the kinds that this class writes."""
+        found = self.path.rglob("*") if self.path else ()
+        return [path for path in found if path.suffix in _SUFFIXES and not path.is_dir()]
 
     def _write(self, name: str, **values: Any) -> None:
         arrays = as_arrays(values)

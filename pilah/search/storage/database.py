@@ -79,6 +79,18 @@ class Database:
                 connection.scalar(sqlalchemy.select(sqlalchemy.func.pg_advisory_unlock(key)))
             connection.invalidate()
 
+    def delete_study(self, name: str) -> int:
+        """Remove a study, and return the bytes that a SQLite file gives back to the disk."""
+        self.storage.delete_study(self.storage.get_study_id_from_name(name))
+        if self._url.get_backend_name() != "sqlite":
+            return 0
+        size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            before = connection.exec_driver_sql(size).scalar_one()
+            with suppress(SQLAlchemyError):  # Failing that, later trials reuse the space.
+                connection.exec_driver_sql("VACUUM")
+            return before - connection.exec_driver_sql(size).scalar_one()
+
     @contextmanager
     def _creation_lock(self) -> Iterator[None]:
         """Processes that create Optuna's tables at the same moment trip over each other."""

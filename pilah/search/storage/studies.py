@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import optuna
@@ -14,14 +14,15 @@ from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from pydantic import TypeAdapter
 
 from pilah.errors import InputError, unknown, without_passwords
-from pilah.records import FORMAT_VERSION, STORE, StudyDefinition
+from pilah.records import FORMAT_VERSION, StudyDefinition
+from pilah.search.storage import SOURCES_FILE, STUDIES
 from pilah.search.storage.artifacts import ArtifactStore
 from pilah.search.storage.trials import TrialStore
 
-STUDIES = STORE / "studies"
-
 _STUDY = TypeAdapter(StudyDefinition)
 _JOURNAL = "optuna.log"
+_LOCK = re.compile(r"[0-9a-f]{8}\.lock")
+_OF_A_STUDY = re.compile(rf"[0-9a-f]{{8}}|{_JOURNAL}")
 
 
 class Storage:
@@ -76,32 +77,67 @@ class Storage:
         made.set_user_attr("study", _STUDY.dump_python(study, mode="json"))
         return self.open(study.name)
 
+    def size(self, study: StudyDefinition) -> int:
+        """The bytes that the study takes in this project's folder."""
+        return sum(map(_size, self._files(study)))
+
+    def delete(self, study: StudyDefinition) -> tuple[int, list[Path]]:
+        """Remove a study that the caller has locked. The trials go last, so it can be repeated.
+
+        Returns the bytes freed, and the files in the study's folder that pilah did not write.
+        """
+        folder, freed = STUDIES / study.name, self.size(study)
+        for file in self._files(study):
+            file.unlink(missing_ok=True)
+        freed += self._database.delete_study(study.name) if self._database else 0
+        own = folder / study.uid[:8]
+        _remove_if_empty(*sorted(own.rglob("*"), reverse=True), own)
+        # The folder is shared with any study of this name in another storage.
+        others = [p for p in folder.iterdir() if p != own and _OF_A_STUDY.fullmatch(p.name)]
+        if others:
+            return freed, [path for path in own.rglob("*") if not path.is_dir()]
+        (folder / SOURCES_FILE).unlink(missing_ok=True)
+        left = (path for path in folder.rglob("*") if not path.is_dir())
+        return freed, sorted(path for path in left if not _LOCK.fullmatch(path.name))
+
+    def remove_folder(self, name: str) -> None:
+        """Once a deleted study's lock is released, remove that and the folder if it is empty."""
+        with suppress(OSError), FileLock(lock := self._lock_file(name), timeout=0):
+            lock.unlink()  # Windows refuses, but there releasing the lock removes it.
+        _remove_if_empty(STUDIES / name)
+
     @contextmanager
-    def locked(self, name: str) -> Iterator[None]:
+    def locked(self, name: str, cure: str = "choose another --name") -> Iterator[None]:
         """Keep other searches off the study. The lock dies with this process.
 
         Optuna's messages are about its own view of the search, so it is quiet meanwhile.
         """
         check_name(name := self._as_stored(name))
         with ExitStack() as locks:
-            self._lock(name, locks)
+            self._lock(name, locks, cure)
             locks.callback(optuna.logging.set_verbosity, optuna.logging.get_verbosity())
             optuna.logging.set_verbosity(optuna.logging.ERROR)
             yield
 
-    def _lock(self, name: str, locks: ExitStack) -> None:
+    def _lock(self, name: str, locks: ExitStack, cure: str) -> None:
         (STUDIES / name).mkdir(parents=True, exist_ok=True)
-        which = hashlib.sha256(without_passwords(self._url or "").encode()).hexdigest()[:8]
         try:
-            locks.enter_context(FileLock(STUDIES / name / f"{which}.lock", timeout=0))
+            locks.enter_context(FileLock(self._lock_file(name), timeout=0))
             if self._database is not None:
                 locks.enter_context(self._database.locked(name))
         except (Timeout, BlockingIOError):
             raise InputError(
-                f"The study {name} is running in another process. "
-                "Wait for it to end, or choose another --name."
+                f"The study {name} is running in another process. Wait for it to end, or {cure}."
             ) from None
         _drop_torn_line(STUDIES / name / _JOURNAL)
+
+    def _lock_file(self, name: str) -> Path:
+        which = hashlib.sha256(without_passwords(self._url or "").encode()).hexdigest()[:8]
+        return STUDIES / name / f"{which}.lock"
+
+    def _files(self, study: StudyDefinition) -> list[Path]:
+        journal = [] if self._database else [STUDIES / study.name / _JOURNAL]
+        return [*self.artifacts(study).files(), *journal]
 
     def _as_stored(self, name: str) -> str:
         """Names that differ only in case are one study, as their folders are on most laptops."""
@@ -127,7 +163,7 @@ class MemoryStorage(Storage):
     def artifacts(self, study: StudyDefinition, writable: bool = False) -> ArtifactStore:
         return self._artifacts.setdefault(study.uid, ArtifactStore(study, None, False))
 
-    def _lock(self, name: str, locks: ExitStack) -> None:
+    def _lock(self, name: str, locks: ExitStack, cure: str) -> None:
         """No other process can reach these studies."""
 
     def _storage(self, name: str) -> BaseStorage:
@@ -150,6 +186,18 @@ class _NoLock(JournalFileOpenLock):
 
     def release(self) -> None:
         pass
+
+
+def _size(path: Path) -> int:
+    with suppress(FileNotFoundError):  # A running search removes scores.
+        return path.lstat().st_size
+    return 0
+
+
+def _remove_if_empty(*folders: Path) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _drop_torn_line(journal: Path) -> None:

@@ -108,7 +108,7 @@ def set_champion(store: Store, name: str, decision: Decision) -> bool:
         stack, key = _stack_after(before, decision), _new_key()
         pending = {"line": stack, "key": key, "decision": decision}
         _tag_model(store, name, {"line": before, "next": pending})
-        store.client.set_registered_model_alias(name, CHAMPION, str(decision["version"]))
+        store.set_alias(name, CHAMPION, decision["version"])
         _tag_decision(store, name, key, decision)
         _tag_model(store, name, {"line": stack})
     return True
@@ -126,7 +126,7 @@ def _synced_history(store: Store, name: str, upcoming: Decision | None) -> Champ
 
 
 def _tag_decision(store: Store, name: str, key: str, decision: Decision) -> None:
-    store.client.set_model_version_tag(name, str(decision["version"]), key, json.dumps(decision))
+    store.tag_version(name, decision["version"], key, json.dumps(decision))
 
 
 def _stack_after(stack: Sequence[int], decision: Decision) -> list[int]:
@@ -161,7 +161,7 @@ def _json_object(text: str | None) -> dict[str, Any]:
 
 
 def _tag_model(store: Store, name: str, state: Mapping[str, Any]) -> None:
-    store.client.set_registered_model_tag(name, _STACK, json.dumps(state))
+    store.tag_model(name, _STACK, json.dumps(state))
 
 
 def _new_key() -> str:

@@ -25,7 +25,7 @@ from pilah.records import (
 from pilah.tracking.registry import version_files
 from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import CHALLENGER, FORMAT, STUDY, TRIAL, UID, ModelVersion
-from pilah.tracking.stores.store import Store, ignoring
+from pilah.tracking.stores.store import Store
 
 if TYPE_CHECKING:
     from pilah.models.model import Model
@@ -101,9 +101,10 @@ def register(
     check_name(name)
     with opened_store() as store:
         from pilah.tracking.registry.evidence import packed
+        from pilah.tracking.serving.card import facts_in
         from pilah.tracking.serving.packaging import model_files
 
-        client, tags = store.client, _tags(study, trial, result)
+        tags = _tags(study, trial, result)
         run_id = next((run.id for run in store.runs(study.uid) if run.trial == trial.number), None)
         folder = f"version-{uuid.uuid4().hex[:8]}"
         if existing := _version_of(store, name, study, trial):
@@ -112,7 +113,8 @@ def register(
             raise PilahError(
                 f"Trial {trial.number} has not reached MLflow. Run the study's command again."
             )
-        files = {f"model/{path}": data for path, data in model_files(model, saved, run_id).items()}
+        packaged = model_files(model, saved, run_id, facts_in(tags))
+        files = {f"model/{path}": data for path, data in packaged.items()}
         files[version_files.TAGS] = json.dumps(tags).encode()
         files[version_files.EVIDENCE] = packed(evidence)
         if existing:  # An earlier release's modules would be found before the new ones.
@@ -120,17 +122,12 @@ def register(
         store.attach(run_id, {f"{folder}/{path}": data for path, data in files.items()})
         if existing:
             return _set_challenger(store, name, existing.number, chosen=True)
-        with ignoring("RESOURCE_ALREADY_EXISTS"):
-            client.create_registered_model(name)
+        store.create_model(name)
+        description = f"Trial {trial.number} of {study.name}: {trial.name}"
         with store.locked(name):
-            created = client.create_model_version(
-                name,
-                f"runs:/{run_id}/{folder}/model",
-                run_id,
-                tags,
-                description=f"Trial {trial.number} of {study.name}: {trial.name}",
-            )
-        return _set_challenger(store, name, int(created.version))
+            source = f"runs:/{run_id}/{folder}/model"
+            number = store.add_version(name, run_id, source, tags, description)
+        return _set_challenger(store, name, number)
 
 
 def _version_of(
@@ -146,7 +143,7 @@ def _version_of(
 def _set_challenger(store: Store, name: str, number: int, chosen: bool = False) -> Version:
     with store.locked(name):
         if chosen or store.aliases(name).get(CHALLENGER, 0) < number:
-            store.client.set_registered_model_alias(name, CHALLENGER, str(number))
+            store.set_alias(name, CHALLENGER, number)
     return Version(name, number)
 
 

@@ -6,8 +6,10 @@ MLflow's pages can copy a version and edit its tags, but cannot change these fil
 import io
 import json
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from zipfile import is_zipfile
 
 from pilah.errors import InputError, PilahError, quoted
@@ -40,6 +42,22 @@ def read(store: Store, version: ModelVersion, path: str) -> bytes:
     if path in (MODEL, EVIDENCE) and not is_zipfile(io.BytesIO(content)):
         raise damaged(version)
     return content
+
+
+@contextmanager
+def data_files(store: Store, version: ModelVersion) -> Iterator[dict[str, Path]]:
+    """Where on this machine each file of the model's data is, by its path in the model's folder."""
+    with store.local_copy(version.run_id, f"{folder_of(version)}/model/data") as data:
+        files = (path for path in data.rglob("*") if path.is_file())
+        yield {f"data/{path.relative_to(data).as_posix()}": path for path in files}
+
+
+def megabytes(store: Store, version: ModelVersion) -> float | None:
+    """The size of the version's files. None if they are not pilah's, or are out of reach."""
+    with suppress(Exception):
+        if folder := folder_of(version):
+            return round(sum(store.files(version.run_id, folder).values()) / 1e6, 2)
+    return None
 
 
 def is_whole(store: Store, version: ModelVersion) -> bool:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
-from pilah.errors import InputError, quoted, unknown
+from pilah.errors import InputError, PilahError, quoted, unknown
 from pilah.records import Evidence
 from pilah.tracking.registry import champions, version_files
 from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, ModelVersion
@@ -83,11 +86,19 @@ def load(store: Store, version: ModelVersion, trust: Sequence[str] = ()) -> Mode
 def evidence_of(store: Store, version: ModelVersion) -> Evidence:
     from pilah.tracking.registry.evidence import unpacked
 
-    data = version_files.read(store, version, version_files.EVIDENCE)
-    try:
+    with _evidence_file(store, version) as data:
         return unpacked(data)
-    except (BadZipFile, EOFError, KeyError, ValueError) as error:
-        raise version_files.damaged(version) from error
+
+
+def training_summary(store: Store, version: ModelVersion) -> Evidence | None:
+    """The evidence without its rows and traces, which are slow to read. None if it is lost."""
+    import numpy as np
+
+    # It holds real rows, so someone may well have removed it.
+    with suppress(PilahError), _evidence_file(store, version) as data:
+        arrays = np.load(io.BytesIO(data), allow_pickle=False)
+        return Evidence(arrays["seen_twins"], arrays["seen_groups"], arrays["largest"])
+    return None
 
 
 def goal_of(version: ModelVersion) -> tuple[str, tuple[str, ...]]:
@@ -99,3 +110,12 @@ def goal_of(version: ModelVersion) -> tuple[str, tuple[str, ...]]:
             f"The tags that hold the metric and the floors of {version} were changed in MLflow. "
             "Delete the version there, and run `pilah register STUDY` to register it again."
         ) from None
+
+
+@contextmanager
+def _evidence_file(store: Store, version: ModelVersion) -> Iterator[bytes]:
+    data = version_files.read(store, version, version_files.EVIDENCE)
+    try:
+        yield data
+    except (BadZipFile, EOFError, KeyError, ValueError, zlib.error) as error:
+        raise version_files.damaged(version) from error

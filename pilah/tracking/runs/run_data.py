@@ -13,6 +13,7 @@ from pilah.tracking.stores.entities import (
     DIGEST,
     FORMAT,
     ORDER,
+    PARENT,
     STATE,
     STUDY,
     TRIAL,
@@ -79,7 +80,7 @@ def trial_data(
 ) -> RunData:
     """The contents of a trial's run, which is nested in the run whose id is `parent`."""
     own_tags = {
-        "mlflow.parentRunId": parent,
+        PARENT: parent,
         TRIAL: trial.number,
         STATE: trial.state,
         DIGEST: digest([trial.state, trial.params]),

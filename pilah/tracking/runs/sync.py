@@ -30,14 +30,13 @@ class RunSync:
         self._new_parent = parent is None
         if parent:
             self.experiment, self.parent = parent.experiment, parent.id
-            store.client.update_run(self.parent, "RUNNING")
+            store.set_status(self.parent, "RUNNING")
+            store.write(self.parent, data)
         else:
             self.experiment = store.experiment(experiment)
-            run = store.client.create_run(self.experiment, data.started, data.tags, data.name)
-            self.parent = run.info.run_id
+            self.parent = store.add_run(self.experiment, data)
             # Restoring a deleted experiment brings its runs back.
             self._existing = store.runs(study.uid)
-        store.write(self.parent, data)
         store.attach(self.parent, {"space.yaml": study.space_yaml.encode()})
 
     def reconcile(self, trials: Sequence[Trial]) -> None:
@@ -67,7 +66,7 @@ class RunSync:
         views.save(self.store, self.experiment, self.study, trials)
 
     def close(self, status: str, trials: Sequence[Trial]) -> None:
-        self.store.client.set_terminated(self.parent, status)
+        self.store.set_status(self.parent, status)
         views.save(self.store, self.experiment, self.study, trials)
 
     def _data(self, trial: Trial) -> RunData:
@@ -81,14 +80,14 @@ class RunSync:
             return
         if run.status == "RUNNING" or self._new_parent:
             self.store.write(run.id, data)
-            self.store.client.set_terminated(run.id, data.status, data.finished)
+            self.store.set_status(run.id, data.status, data.finished)
         elif ORDER not in run.tags:
             self.store.write(run.id, RunData(tags={ORDER: data.tags[ORDER]}))
         self.run_ids[trial.number] = run.id
 
     def _delete(self, run: Run) -> None:
         if run.status == "RUNNING":
-            self.store.client.set_terminated(run.id, "KILLED")
+            self.store.set_status(run.id, "KILLED")
         self.store.client.delete_run(run.id)
 
 

@@ -69,7 +69,7 @@ class Tracker:
         self._began = time.monotonic()
         # Held throughout, so that the thread never changes the environment under the search.
         self._settings.enter_context(mlflow_settings())
-        self._importing.acquire()  # The thread releases it once it has imported MLflow.
+        self._importing.acquire()  # The thread releases it once it has imported what it needs.
         self._thread.start()
         self._wakeups.put(None)
         return self
@@ -152,8 +152,8 @@ class Tracker:
             )
 
     def _run(self) -> None:
-        with mlflow_settings():
-            _import_all(("mlflow",))
+        with mlflow_settings(), suppress(Exception):  # Opening the store will report any fault.
+            _import_all(("mlflow",) if self._store.needs_client() else ())
         self._importing.release()
         end_status = None
         preloader = threading.Thread(target=self._import_preload, daemon=True)
@@ -182,7 +182,7 @@ class Tracker:
     def _write_backlog(self, end_status: str | None) -> None:
         if not self._study:
             if not end_status:
-                self._store.client  # noqa: B018  (imports MLflow and opens the store)
+                self._store.open()
             return
         # Read before the loop, so that the winner's run exists by the time that it is needed.
         result = self._result

@@ -90,8 +90,12 @@ def save(store: Store, experiment: str, study: StudyDefinition, trials: Sequence
         "compareRunSections": [{"uuid": "study", "name": "Trials", "display": True}],
         "compareRunCharts": _charts(score),
     }
-    tag = f"mlflow.sharedViewState.{digest(study.uid)}"
-    store.client.set_experiment_tag(experiment, tag, json.dumps(view))
+    store.tag_experiment(experiment, view_tag(study.uid), json.dumps(view))
+
+
+def view_tag(uid: str) -> str:
+    """The key of the experiment's tag that holds the view of the study with this uid."""
+    return f"mlflow.sharedViewState.{digest(uid)}"
 
 
 def _params_to_show(leading: Sequence[Trial], tabulated: Sequence[str]) -> list[str]:

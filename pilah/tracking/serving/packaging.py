@@ -1,17 +1,17 @@
-"""The files of a stored model: all that plain MLflow needs to load it where pilah is absent."""
+"""A model's folder: all that it takes to load it where pilah is absent, with or without MLflow.
+
+The folder is in MLflow's format, but is written without importing MLflow, which takes seconds.
+"""
 
 import json
 import platform
-import sys
-from collections.abc import Iterator
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import Path
+from typing import Any
 
 import yaml
-from mlflow.models import Model as Manifest
-from mlflow.models import ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec
-from mlflow.types.schema import Schema as Columns
 from pandas import DataFrame
 
 import pilah
@@ -20,130 +20,105 @@ from pilah.models.checks.examples import invented_rows
 from pilah.models.model import Model
 from pilah.models.persistence import needs_skops, untrusted_types
 from pilah.records import FORMAT_VERSION, Schema
+from pilah.tracking.serving import bundle
 from pilah.tracking.serving.card import holders_of_rows, model_card
-from pilah.tracking.serving.pyfunc import PILAH_COPY
 
-_LOADER = "pilah_loader"
-_BUNDLED = ("errors", "displayed", "records", "options", "cells", "text", "models")
 _OUTPUTS = {"f": "double", "i": "long", "b": "boolean"}
 
 
-def signature(
-    schema: Schema, outputs: Columns | None = None, answer_all: bool = False
-) -> ModelSignature:
-    """Every column is required, and typed by the model itself.
+def signature(schema: Schema, answer_all: bool = False) -> dict[str, str]:
+    """MLflow's signature of the inputs, as a dict. The model itself types every column.
 
     MLflow's `double` refuses whole numbers and its `string` a column of gaps or of numeric codes.
     """
-    inputs = Columns([ColSpec(AnyType(), name) for name in schema.inputs])
-    return ModelSignature(
-        inputs, outputs, ParamSchema([ParamSpec("answer_all", "boolean", answer_all)])
-    )
+    flag = {"name": "answer_all", "default": answer_all, "shape": None, "type": "boolean"}
+    return {"inputs": _columns(dict.fromkeys(schema.inputs, "any")), "params": json.dumps([flag])}
 
 
-def model_files(model: Model, saved: bytes, run_id: str) -> dict[str, bytes]:
-    """An MLflow model folder around the `saved` model, by relative path."""
+def model_files(
+    model: Model, saved: bytes, run_id: str | None, facts: Mapping[str, object]
+) -> dict[str, bytes]:
+    """The folder around the `saved` model, by relative path. Its card lists `facts`.
+
+    Only the folder of an MLflow run counts MLflow among its requirements.
+    """
     saved = saved_anew(model, saved)
     own_types = untrusted_types(saved)
-    own_code, own_requirements = _sources(own_types)
-    own_requirements |= {"skops"} if needs_skops(saved) else set()
-    required = sorted({"mlflow", *model.requirements(), *own_requirements} - {"pilah"})
+    own_code, required = bundle.own_code(own_types)
+    required |= {*model.requirements(), *["skops"] * needs_skops(saved)}
     # A local suffix such as +cpu names a build that no public index has.
-    pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in required]
+    pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in sorted(required)]
+    mlflow = f"mlflow=={metadata.version('mlflow')}"
     example = invented_rows(model.schema, model.profile)
     rows = json.loads(example.to_json(orient="split", index=False))
     python = platform.python_version()
     texts = {
-        "MLmodel": _manifest(model, example, run_id, len(saved)).to_yaml(),
-        "README.md": model_card(model),
+        "MLmodel": yaml.safe_dump(_manifest(model, example, run_id, len(saved))),
+        "README.md": model_card(model, example, facts, own_types),
         "data/format.json": json.dumps(FORMAT_VERSION),
         "data/types.json": json.dumps(own_types),
         "input_example.json": json.dumps(rows),
         "serving_input_example.json": json.dumps({"dataframe_split": rows}, indent=2),
-        "requirements.txt": "\n".join(pins) + "\n",
+        "requirements.txt": "\n".join([mlflow, *pins] if run_id else pins) + "\n",
         "python_env.yaml": yaml.safe_dump(
             {
                 "python": python,
                 "build_dependencies": ["pip"],
-                "dependencies": ["-r requirements.txt"],
+                "dependencies": ["-r requirements.txt", mlflow],
             }
         ),
         "conda.yaml": yaml.safe_dump(
             {
                 "channels": ["conda-forge"],
-                "dependencies": [f"python={python}", "pip", {"pip": pins}],
+                "dependencies": [f"python={python}", "pip", {"pip": [mlflow, *pins]}],
             }
         ),
     }
     return {
         **{name: text.encode() for name, text in texts.items()},
-        **{f"code/{name}": source for name, source in (_pilah_code() | own_code).items()},
+        **{f"code/{name}": source for name, source in (own_code | bundle.pilah_code()).items()},
         "data/model.zip": saved,
     }
 
 
-def _manifest(model: Model, example: DataFrame, run_id: str, size: int) -> Manifest:
+def _manifest(model: Model, example: DataFrame, run_id: str | None, size: int) -> dict[str, Any]:
+    """The contents of `MLmodel`, as `mlflow.models.Model.to_dict` would give them."""
     answers = model.answers(example, answer_all=True)
-    outputs = Columns(
-        [ColSpec(_OUTPUTS.get(t.kind, "string"), c) for c, t in answers.dtypes.items()]
-    )
-    manifest = Manifest(
-        run_id=run_id,
-        signature=signature(model.schema, outputs),
-        saved_input_example_info={
-            "artifact_path": "input_example.json",
-            "serving_input_path": "serving_input_example.json",
-            "type": "dataframe",
-            "pandas_orient": "split",
-        },
-        metadata={
+    outputs = {name: _OUTPUTS.get(dtype.kind, "string") for name, dtype in answers.dtypes.items()}
+    flavors: dict[str, Any] = {
+        "python_function": {
+            "loader_module": bundle.LOADER,
+            "code": "code",
+            "data": "data",
+            "env": {"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
+            "python_version": platform.python_version(),
+        }
+    }
+    if "lightgbm" in model.requirements():
+        # LightGBM needs libgomp, which MLflow puts in a Docker image only if it sees this flavor.
+        flavors["lightgbm"] = {"lgb_version": metadata.version("lightgbm")}
+    return {
+        "flavors": flavors,
+        "metadata": {
             "pilah_format": FORMAT_VERSION,
             "pilah_version": pilah.__version__,
             "roles": {column.name: column.role for column in model.schema.columns},
             "holds_training_rows": bool(holders_of_rows(model)),
         },
-        model_size_bytes=size,
-    ).add_flavor(
-        "python_function",
-        loader_module=_LOADER,
-        code="code",
-        data="data",
-        env={"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
-        python_version=platform.python_version(),
-    )
-    if "lightgbm" in model.requirements():
-        # LightGBM needs libgomp, which MLflow puts in a Docker image only if it sees this flavor.
-        manifest.add_flavor("lightgbm", lgb_version=metadata.version("lightgbm"))
-    return manifest
-
-
-def _pilah_code() -> dict[str, bytes]:
-    package = Path(pilah.__file__).parent
-    parts = [part for part in package.iterdir() if part.stem in _BUNDLED]
-    paths = [path for part in parts for path in _files(part, "*")]
-    files = {
-        f"{PILAH_COPY}/pilah/{path.relative_to(package).as_posix()}": path.read_bytes()
-        for path in (package / "__init__.py", *paths)
+        "mlflow_version": metadata.version("mlflow"),
+        "model_size_bytes": size,
+        "model_uuid": uuid.uuid4().hex,
+        **({"run_id": run_id} if run_id else {}),
+        "saved_input_example_info": {
+            "artifact_path": "input_example.json",
+            "serving_input_path": "serving_input_example.json",
+            "type": "dataframe",
+            "pandas_orient": "split",
+        },
+        "signature": {**signature(model.schema), "outputs": _columns(outputs)},
+        "utc_time_created": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}",
     }
-    files[f"{_LOADER}.py"] = Path(__file__).with_name("pyfunc.py").read_bytes()
-    return files
 
 
-def _sources(types: list[str]) -> tuple[dict[str, bytes], set[str]]:
-    """The source files of the user's own classes, and the distributions of installed ones."""
-    files: dict[str, bytes] = {}
-    required: set[str] = set()
-    for top in {name.partition(".")[0] for name in types} - {"pilah", *sys.stdlib_module_names}:
-        if installed := metadata.packages_distributions().get(top):
-            required.update(installed)
-            continue
-        module = sys.modules.get(top)
-        for place in getattr(module, "__path__", None) or [getattr(module, "__file__", None)]:
-            for path in _files(Path(place), "*.py") if place and top != "__main__" else ():
-                files[path.relative_to(Path(place).parent).as_posix()] = path.read_bytes()
-    return files, required
-
-
-def _files(place: Path, pattern: str) -> Iterator[Path]:
-    found = place.rglob(pattern) if place.is_dir() else [place]
-    return (path for path in found if path.is_file() and "__pycache__" not in path.parts)
+def _columns(types: Mapping[Any, str]) -> str:
+    return json.dumps([{"type": t, "name": name, "required": True} for name, t in types.items()])

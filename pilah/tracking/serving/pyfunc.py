@@ -1,4 +1,4 @@
-"""A model as MLflow calls it. A copy of this file is every stored model's loader module.
+"""Loads the model in a folder that pilah wrote. Every such folder holds a copy of this file.
 
 It imports pilah only inside its functions, once it has settled which pilah that is.
 """
@@ -10,16 +10,35 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mlflow.exceptions import MlflowException
-
 if TYPE_CHECKING:
     from pilah.models.model import Model
 
-PILAH_COPY = "pilah-copy"
-"""The folder within `code` that holds the model's copy of pilah. MLflow puts `code` itself first
-on sys.path, where a copy would hide an installed pilah."""
+PILAH_COPY = "pilah-copy.zip"
+"""The archive within `code` that holds the modules of pilah that a model consists of. It joins
+sys.path only where pilah is not installed, because it would hide an installed one."""
 
 _SERVING = "_MLFLOW_IS_IN_SERVING_ENVIRONMENT"
+
+
+def load(folder: str | os.PathLike[str]) -> "Model":
+    """The model in a folder. Whoever runs this has run the folder's code, and so trusts it."""
+    code, data = Path(folder, "code").resolve(), Path(folder, "data")
+    if str(code) not in sys.path:
+        sys.path.append(str(code))
+    installed = find_spec("pilah")
+    if installed is None or installed.origin is None:  # Any folder named pilah has such a spec.
+        sys.path.insert(0, str(code / PILAH_COPY))
+    from pilah.records import FORMAT_VERSION
+
+    if json.loads((data / "format.json").read_bytes()) > FORMAT_VERSION:
+        raise RuntimeError(
+            "A newer pilah stored this model than the one that Python finds. Upgrade pilah, or "
+            "load the model in a process without it."
+        )
+    from pilah.models.persistence import loads
+
+    trusted = json.loads((data / "types.json").read_bytes())
+    return loads((data / "model.zip").read_bytes(), trusted)
 
 
 class PyfuncWrapper:
@@ -29,6 +48,8 @@ class PyfuncWrapper:
         self.model = model
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
+        from mlflow.exceptions import MlflowException
+
         from pilah.errors import InputError
 
         try:
@@ -45,18 +66,5 @@ class PyfuncWrapper:
 
 
 def _load_pyfunc(path: str) -> PyfuncWrapper:
-    """Plain MLflow has already run the code stored with the model, so its classes are trusted."""
-    installed = find_spec("pilah")
-    if installed is None or installed.origin is None:  # Any folder named pilah has such a spec.
-        sys.path.insert(0, str(Path(path).parent / "code" / PILAH_COPY))
-    from pilah.records import FORMAT_VERSION
-
-    if json.loads(Path(path, "format.json").read_bytes()) > FORMAT_VERSION:
-        raise MlflowException(
-            "A newer pilah stored this model than the one that Python finds. Upgrade pilah, or "
-            "load the model in a process without it."
-        )
-    from pilah.models.persistence import loads
-
-    trusted = json.loads(Path(path, "types.json").read_bytes())
-    return PyfuncWrapper(loads(Path(path, "model.zip").read_bytes(), trusted))
+    """MLflow calls this with the path of the folder's `data`."""
+    return PyfuncWrapper(load(Path(path).parent))

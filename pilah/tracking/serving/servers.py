@@ -30,6 +30,7 @@ def listen(port: int | None, usual: int) -> socket.socket:
 def scoring_app(model: Model, answer_all: bool = False) -> Any:
     """The ASGI app of MLflow's scoring server, around a model that is loaded already."""
     from mlflow.models import Model as Manifest
+    from mlflow.models import ModelSignature
     from mlflow.pyfunc import PyFuncModel, scoring_server
 
     from pilah.tracking.serving.packaging import signature
@@ -42,7 +43,7 @@ def scoring_app(model: Model, answer_all: bool = False) -> Any:
             # MLflow matches the keys with the signature letter for letter.
             return super().predict(_with_model_spelling(data, model.schema.inputs), params)
 
-    manifest = Manifest(signature=signature(model.schema, answer_all=answer_all))
+    manifest = Manifest(signature=ModelSignature.from_dict(signature(model.schema, answer_all)))
     return scoring_server.init(Served(manifest, PyfuncWrapper(model)))
 
 

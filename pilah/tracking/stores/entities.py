@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 CHALLENGER = "challenger"
 CHAMPION = "champion"
 
+PARENT = "mlflow.parentRunId"
 FORMAT = "pilah.format"
 UID = "pilah.uid"
 STUDY = "pilah.study"
@@ -40,6 +41,8 @@ class Run:
     status: str
     tags: Mapping[str, str] = field(compare=False)
     """At least those of TRIAL, DIGEST and ORDER that it has."""
+    active: bool = True
+    """False once it is deleted in MLflow, which keeps it until `mlflow gc`."""
 
     @property
     def trial(self) -> int | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pilah.errors import StoreRefusedError, quoted
 from pilah.tracking.stores import internals
+from pilah.tracking.stores.tables import add_default_experiment
 
 
 def database_revision(uri: str) -> str | None:
@@ -49,7 +50,11 @@ def outdated_error(uri: str) -> StoreRefusedError:
 def create(path: Path) -> None:
     """Make a SQLite file with MLflow's tables, and with the one that marks it as pilah's."""
     with _replacing(path) as tables:
-        internals.migrate(tables)
+        if (revision := internals.installed_revision()) in internals.TESTED_REVISIONS:
+            tables.executescript(internals.creation_script(revision).read_text(encoding="utf-8"))
+            add_default_experiment(tables, str(path.with_name("0")))
+        else:
+            internals.migrate(tables)
         tables.execute(internals.HOME_TABLE)
 
 

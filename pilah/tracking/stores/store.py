@@ -6,10 +6,11 @@ import errno
 import gc
 import random
 import re
+import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +18,13 @@ from typing import Any
 
 from pilah.errors import PilahError, StoreRefusedError
 from pilah.tracking.stores import schemas
-from pilah.tracking.stores.entities import UID, ModelVersion, Run, RunData, trial_number
+from pilah.tracking.stores.entities import UID, ModelVersion, Run, RunData
 from pilah.tracking.stores.internals import delete_artifacts
 from pilah.tracking.stores.settings import mlflow_settings
 
 _DATABASES = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:")
 _STORAGE_LIBRARIES = ("mlflow", "sqlalchemy", "sqlite3", "alembic")
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 _CLAIM = "pilah.claim."
 _CLAIM_SECONDS = 15
 
@@ -30,7 +32,7 @@ _CLAIM_SECONDS = 15
 class Store:
     """An MLflow tracking store and its model registry, at any address that MLflow accepts.
 
-    Its methods are the operations that take more than one call of `client`, an MlflowClient. Get
+    Its methods are the operations that pilah needs, made of calls of `client`, an MlflowClient. Get
     one from `opened_store`, which turns MLflow's failures into PilahError.
     """
 
@@ -47,6 +49,14 @@ class Store:
 
             self._check_schema()
             return MlflowClient(self.uri, self.uri)
+
+    def needs_client(self) -> bool:
+        """Whether writing a study or a version goes through `client`, and so imports MLflow."""
+        return True
+
+    def open(self) -> None:
+        """Create the store if need be, and make sure that its schema can be written to."""
+        self.client  # noqa: B018
 
     def exists(self) -> bool:
         """Whether there is a store yet. Opening `client` would create one."""
@@ -73,51 +83,75 @@ class Store:
 
     def experiment(self, name: str) -> str:
         """The id of the experiment, which is created or restored if need be."""
-        tags = {"mlflow.experimentKind": "custom_model_development"}
         with ignoring("RESOURCE_ALREADY_EXISTS"):
-            return self.client.create_experiment(name, self._artifact_location(), tags)
+            return self.client.create_experiment(name, self._artifact_location(), EXPERIMENT_TAGS)
         found = self.client.get_experiment_by_name(name)
         if found.lifecycle_stage != "active":
             self.client.restore_experiment(found.experiment_id)
         return found.experiment_id
 
-    def search_runs(self, condition: str) -> list[Any]:
-        """The matching runs of every experiment, oldest first."""
-        ids = [found.experiment_id for found in pages(self.client.search_experiments)]
-        order = ["attributes.start_time ASC"]
-        return list(pages(self.client.search_runs, ids, condition, order_by=order)) if ids else []
+    def tag_experiment(self, experiment: str, key: str, value: str) -> None:
+        self.client.set_experiment_tag(experiment, key, value)
 
-    def runs(self, uid: str) -> list[Run]:
+    def untag_experiment(self, experiment: str, key: str) -> None:
+        with ignoring("RESOURCE_DOES_NOT_EXIST"):
+            self.client.delete_experiment_tag(experiment, key)
+
+    def search_runs(self, condition: str, deleted_too: bool = False) -> list[Any]:
+        """The matching runs of every experiment, oldest first."""
+        from mlflow.entities import ViewType
+
+        client, view = self.client, ViewType.ALL if deleted_too else ViewType.ACTIVE_ONLY
+        ids = [found.experiment_id for found in pages(client.search_experiments, view)]
+        order = ["attributes.start_time ASC"]
+        return list(pages(client.search_runs, ids, condition, view, order_by=order)) if ids else []
+
+    def runs(self, uid: str, deleted_too: bool = False) -> list[Run]:
         """The runs of the study with this uid, oldest first."""
-        found = self.search_runs(f"tags.`{UID}` = '{uid}'") if self.exists() else []
-        return [Run(r.info.run_id, r.info.experiment_id, r.info.status, r.data.tags) for r in found]
+        found = self.search_runs(f"tags.`{UID}` = '{uid}'", deleted_too) if self.exists() else []
+        return [
+            Run(i.run_id, i.experiment_id, i.status, tags, i.lifecycle_stage == "active")
+            for i, tags in ((run.info, run.data.tags) for run in found)
+        ]
 
     def restored_runs(self, uid: str, trial: int | None = None) -> list[Run]:
         """A study's runs, after restoring its parent run and one trial's if they were deleted."""
         runs = self.runs(uid)
         missing = {None, trial} - {run.trial for run in runs}
-        if not missing or not self.exists():
+        if not missing:
             return runs
-        from mlflow.entities import ViewType
-
-        client, condition = self.client, f"tags.`{UID}` = '{uid}'"
-        experiments = {e.experiment_id: e for e in pages(client.search_experiments, ViewType.ALL)}
-        # MLflow lists the newest first.
-        for run in list(pages(client.search_runs, [*experiments], condition, ViewType.ALL)):
-            if (number := trial_number(run.data.tags)) in missing:
-                missing.remove(number)
-                experiment = experiments.pop(run.info.experiment_id, None)
-                if experiment and experiment.lifecycle_stage != "active":
-                    client.restore_experiment(experiment.experiment_id)
-                client.restore_run(run.info.run_id)
+        for run in reversed(self.runs(uid, deleted_too=True)):
+            if run.trial in missing:
+                missing.remove(run.trial)
+                if self.client.get_experiment(run.experiment).lifecycle_stage != "active":
+                    self.client.restore_experiment(run.experiment)
+                self.client.restore_run(run.id)
         return self.runs(uid)
 
     def add_run(self, experiment: str, data: RunData) -> str:
         """Create a run. Until all of it is written, it is absent or RUNNING."""
         info = self.client.create_run(experiment, data.started, data.tags, data.name).info
         self.write(info.run_id, data)
-        self.client.set_terminated(info.run_id, data.status, data.finished)
+        self.set_status(info.run_id, data.status, data.finished)
         return info.run_id
+
+    def set_status(self, run_id: str, status: str, finished: int | None = None) -> None:
+        """Mark a run as RUNNING, or as having ended, by default now."""
+        if status == "RUNNING":
+            self.client.update_run(run_id, status)
+        else:
+            self.client.set_terminated(run_id, status, finished)
+
+    def untag_run(self, run_id: str, key: str) -> None:
+        with ignoring("RESOURCE_DOES_NOT_EXIST"):
+            self.client.delete_tag(run_id, key)
+
+    def purge_runs(self, runs: Sequence[Run]) -> int:
+        """Delete runs, and return the bytes freed. A server frees none before `mlflow gc`."""
+        for run in runs:
+            if run.active:
+                self.client.delete_run(run.id)
+        return 0
 
     def write(self, run_id: str, data: RunData) -> None:
         """Add params, metrics and tags to a run. Doing so twice does no harm."""
@@ -138,17 +172,31 @@ class Store:
             self.client.log_artifacts(run_id, folder)
 
     def discard(self, run_id: str, path: str) -> None:
-        """Remove a folder among a run's files, if it is there."""
-        if self.client.list_artifacts(run_id, path):
+        """Remove a file or a folder among a run's files, if it is there."""
+        if self._has_file(run_id, path):
             delete_artifacts(self.client, run_id, path)
 
     def read(self, run_id: str, path: str) -> bytes:
         """One of a run's files. Raises FileNotFoundError if it is not there."""
-        listed = self.client.list_artifacts(run_id, path.rpartition("/")[0] or None)
-        if path not in [file.path for file in listed]:
+        if not self._has_file(run_id, path):
             raise FileNotFoundError(path)
+        with self.local_copy(run_id, path) as file:
+            return file.read_bytes()
+
+    @contextmanager
+    def local_copy(self, run_id: str, path: str) -> Iterator[Path]:
+        """A file or folder among a run's files, on this machine while the block lasts."""
         with tempfile.TemporaryDirectory() as folder:
-            return Path(self.client.download_artifacts(run_id, path, folder)).read_bytes()
+            yield Path(self.client.download_artifacts(run_id, path, folder))
+
+    def files(self, run_id: str, folder: str = "") -> dict[str, int]:
+        """The size in bytes of each of a run's files, or of those in one folder, by path."""
+        sizes: dict[str, int] = {}
+        for found in self.client.list_artifacts(run_id, folder or None):
+            sizes |= (
+                self.files(run_id, found.path) if found.is_dir else {found.path: found.file_size}
+            )
+        return sizes
 
     def version(self, name: str, which: int | str) -> ModelVersion | None:
         """A model's version, by number or by alias."""
@@ -163,6 +211,27 @@ class Store:
         every = pages(self.client.search_model_versions, condition) if self.exists() else []
         found = [self._model_version(version) for version in every if name in (None, version.name)]
         return sorted(found, key=lambda version: (version.name, version.number))
+
+    def create_model(self, name: str) -> None:
+        """Create a registered model, unless it exists."""
+        with ignoring("RESOURCE_ALREADY_EXISTS"):
+            self.client.create_registered_model(name)
+
+    def add_version(
+        self, name: str, run_id: str, source: str, tags: Mapping[str, str], description: str
+    ) -> int:
+        """Create a model's next version with all its tags at once, and return its number."""
+        made = self.client.create_model_version(name, source, run_id, tags, description=description)
+        return int(made.version)
+
+    def set_alias(self, name: str, alias: str, number: int) -> None:
+        self.client.set_registered_model_alias(name, alias, str(number))
+
+    def tag_model(self, name: str, key: str, value: str) -> None:
+        self.client.set_registered_model_tag(name, key, value)
+
+    def tag_version(self, name: str, number: int, key: str, value: str) -> None:
+        self.client.set_model_version_tag(name, str(number), key, value)
 
     def aliases(self, name: str) -> dict[str, int]:
         """The version number that each of a model's aliases points at."""
@@ -200,6 +269,10 @@ class Store:
                     self.client.delete_registered_model_tag(name, other)
             time.sleep(random.SystemRandom().uniform(0.05, 0.4))
 
+    def _has_file(self, run_id: str, path: str) -> bool:
+        listed = self.client.list_artifacts(run_id, path.rpartition("/")[0] or None)
+        return path in [file.path for file in listed]
+
     def _artifact_location(self) -> str | None:
         return None
 
@@ -217,10 +290,14 @@ class Store:
         return ModelVersion(name, number, found.run_id, source, created, found.tags, copied)
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes | Path]) -> None:
+    """Write each file at its relative path. One that is given as a path is copied from there."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+        if isinstance(content, Path):
+            shutil.copyfile(content, folder / name)
+        else:
+            (folder / name).write_bytes(content)
 
 
 def pages(search: Callable[..., Any], *args: Any, **options: Any) -> Iterator[Any]:

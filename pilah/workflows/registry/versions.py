@@ -20,7 +20,7 @@ from pilah.tracking.stores.store import Store
 class VersionSummary(Displayed):
     """One row of `pilah models`: a registered version, its scores and the decisions about it.
 
-    The fields from `study` to `holdout` are None for a version that pilah did not register.
+    The fields from `study` to `megabytes` are None for a version that pilah did not register.
     """
 
     name: str
@@ -34,6 +34,8 @@ class VersionSummary(Displayed):
     metric: str | None
     validation: float | None
     holdout: float | None
+    megabytes: float | None
+    """The size of its files: the model, its code and its evidence."""
     history: tuple[dict[str, Any], ...]
     """Every promotion, refusal, rollback and move of `champion` in MLflow to it, oldest first."""
 
@@ -52,7 +54,24 @@ class Rollback(Displayed):
 
 
 def versions(model: str | None = None) -> Listing[VersionSummary]:
-    """The versions of one registered model, or of all."""
+    """List registered versions, as `pilah models` does.
+
+    Parameters
+    ----------
+    model : str
+        One model's name. Default: every model.
+
+    Returns
+    -------
+    Listing of VersionSummary
+        Each with its `aliases`, its scores, its size in `megabytes`, and the `history` of its
+        promotions, refusals and rollbacks.
+
+    Examples
+    --------
+    >>> [(found.name, found.version) for found in pilah.versions("forum")]
+    [('forum', 1)]
+    """
     with opened_store() as store:
         every = store.versions() if model is None else versions_of(store, parse_reference(model)[0])
         found = [
@@ -64,7 +83,26 @@ def versions(model: str | None = None) -> Listing[VersionSummary]:
 
 
 def rollback(model: str) -> Rollback:
-    """Restore the champion that the present one replaced. Each call goes one further back."""
+    """Restore the champion that the present one replaced. Each call goes one further back.
+
+    Parameters
+    ----------
+    model : str
+        A name from `pilah.versions()`.
+
+    Returns
+    -------
+    Rollback
+        The `version` that is the champion again, and the `champion` that it replaced.
+
+    Examples
+    --------
+    >>> for trial in (0, 1):
+    ...     _ = pilah.register("forum", trial, model="topics")
+    ...     _ = pilah.promote("topics", force=True)
+    >>> pilah.rollback("topics").version
+    1
+    """
     name, which = parse_reference(model)
     if which not in (None, CHAMPION):
         raise InputError(
@@ -100,6 +138,7 @@ def _summaries(store: Store, name: str, own: Sequence[ModelVersion]) -> Iterator
             metric=tags.get("pilah.metric"),
             validation=_score(tags.get("pilah.validation", "")),
             holdout=_score(tags.get("pilah.holdout", "")),
+            megabytes=version_files.megabytes(store, version),
             history=tuple(dict(d) for d in decisions if d["version"] == version.number),
         )
 

@@ -1,11 +1,11 @@
-"""Using a registered model: loading it, and predicting for a file."""
+"""Using a registered or exported model: loading it, and predicting for a file."""
 
+import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,18 @@ from pilah.datasets.files import positions
 from pilah.datasets.files.reading import read_chunks
 from pilah.datasets.files.sources import Source
 from pilah.datasets.files.writing import write_table
-from pilah.errors import PilahError
+from pilah.errors import InputError
 from pilah.models.checks.review import NO_PROFILE
 from pilah.models.model import Model
-from pilah.options import Reading
-from pilah.records import Dataset, Evidence, Schema
+from pilah.options import Reading, from_keywords
+from pilah.records import Evidence, Schema
 from pilah.tracking.registry import versions
 from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.entities import ModelVersion
+from pilah.workflows.keywords import lists_flags
 from pilah.workflows.outputs import check_output
-from pilah.workflows.registry.pairing import unseen
 from pilah.workflows.use.checking import CheckCounter, Checks
+from pilah.workflows.use.references import ModelReference, open_model
 
 _WRITTEN_DECIMALS = 4
 
@@ -39,34 +41,91 @@ class PredictionSummary(Checks):
     """The answered rows of each prediction, commonest first."""
     unreadable: dict[str, int]
     """By column, the cells that are no number and so count as missing."""
-    trained_on: int
-    """How many of these rows the model was fitted on, counting their twins and groups."""
+    trained_on: int | None
+    """How many of these rows the model was fitted on, counting their twins and groups. None for an
+    exported folder, which keeps no record of its rows."""
 
 
-def load_model(model: str, trust: Sequence[str] = ()) -> Model:
-    """Load `name` (its champion), `name@alias` or `name/3`. No code stored with it is run.
+def load_model(model: ModelReference, trust: str | Sequence[str] = ()) -> Model:
+    """Load a registered version or an exported folder. No code stored with it is run untrusted.
 
-    `trust` names the classes of your own that the model holds.
+    Parameters
+    ----------
+    model : str or path
+        A name (its champion), `name@alias`, `name/3`, or a folder that `export` wrote.
+    trust : str or list of str
+        Classes of your own that the model may hold, as `module.Class`.
+
+    Returns
+    -------
+    Model
+        It has `predict`, `predict_proba`, `answers` and `classes_`, and takes a DataFrame, records,
+        an array or a list of texts.
+
+    Examples
+    --------
+    >>> model = pilah.load_model("forum@challenger")
+    >>> model.predict(["kapan jadwal vaksin campak untuk bayi"]).tolist()
+    ['imunisasi']
     """
-    with opened_store() as store:
-        return versions.load(store, versions.resolve(store, model), trust)
+    return open_model(model, trust).model
 
 
+@lists_flags(Reading)
 def predict(
-    model: str,
+    model: ModelReference,
     data: Source,
     *,
-    trust: Sequence[str] = (),
-    reading: Reading | None = None,
+    output: str | os.PathLike[str] | None = None,
     answer_all: bool = False,
+    trust: str | Sequence[str] = (),
+    **flags: Any,
 ) -> pd.DataFrame:
-    """All the rows of a file or a frame, in order, with the model's answers as further columns.
+    """Answer every row of a file or a DataFrame.
 
-    A row that the model cannot judge has only its `review_reason`, unless `answer_all` is set.
-    Such rows, and any drift from the training data, are also told in a warning.
+    Rows that the model cannot judge, and any drift from the training data, are told in a warning.
+
+    Parameters
+    ----------
+    model : str or path
+        A name (its champion), `name@alias`, `name/3`, or a folder that `export` wrote.
+    data : path or DataFrame
+        The rows. For a list of texts, use `load_model(model).answers`.
+    output : path
+        A .csv, .tsv, .xlsx, .parquet or .jsonl file to write the result to as well.
+    answer_all : bool
+        Answer even the rows that the model cannot judge.
+    trust : str or list of str
+        Classes of your own that the model may hold, as `module.Class`.
+    **flags
+        How to read `data`.
+
+    Returns
+    -------
+    DataFrame
+        All the rows, in order, with `prediction`, a `probability_CLASS` for each class, and
+        `review_reason`. A row that cannot be judged has only its reason.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"text": ["kapan jadwal vaksin campak untuk bayi"]})
+    >>> pilah.predict("forum@challenger", rows)["prediction"].tolist()
+    ['imunisasi']
     """
+    [reading] = from_keywords([Reading], flags)
+    if not isinstance(data, str | os.PathLike | pd.DataFrame):
+        raise InputError(
+            f"`predict` takes a path or a DataFrame, not a {type(data).__name__}. For texts, "
+            "records or an array, use `pilah.load_model(model).answers(rows)`."
+        )
+    check_output(output, data)
     run = PredictionRun(model, data, trust=trust, reading=reading, answer_all=answer_all)
-    answered = pd.concat(run.pieces(), ignore_index=not isinstance(data, pd.DataFrame))
+    chunks = list(run.answered_chunks())
+    if output is not None:
+        write_table(_as_written(chunks), output)
+    pieces = (_with_answers(*pair) for pair in chunks)
+    answered = pd.concat(pieces, ignore_index=not isinstance(data, pd.DataFrame))
     found = run.summary()
     concerns = [drift.message for drift in found.drift] if found.checked else [NO_PROFILE]
     if found.unanswered:
@@ -78,34 +137,37 @@ def predict(
 
 
 class PredictionRun:
-    """One pass of a registered model over a file or a frame, a chunk of rows at a time.
+    """One pass of a model over a file or a frame, a chunk of rows at a time.
 
     Iterate over `pieces` or call `write`, once. `summary` then describes all the rows.
     """
 
     def __init__(
         self,
-        model: str,
+        model: ModelReference,
         data: Source,
         *,
-        trust: Sequence[str] = (),
+        trust: str | Sequence[str] = (),
         reading: Reading | None = None,
         answer_all: bool = False,
     ) -> None:
-        with opened_store() as store:
-            version = versions.resolve(store, model)
-            self._model = versions.load(store, version, trust)
-            self._evidence: Evidence | None = None
-            with suppress(PilahError):  # It holds real rows, so someone may well have removed it.
-                self._evidence = versions.evidence_of(store, version)
+        opened = open_model(model, trust)
+        self._model, self._evidence = opened.model, None
+        if isinstance(opened.source, ModelVersion):
+            with opened_store() as store:
+                self._evidence = versions.training_summary(store, opened.source)
         self._data, self._reading, self._answer_all = data, reading or Reading(), answer_all
         self._counter = CheckCounter(self._model)
         self._predictions: Counter[str] = Counter()
         self._unreadable: Counter[str] = Counter()
         self._rows = self._trained_on = 0
 
-    def pieces(self, decimals: int | None = None) -> Iterator[pd.DataFrame]:
-        """What `predict` returns, a chunk at a time, with probabilities rounded if asked."""
+    def pieces(self) -> Iterator[pd.DataFrame]:
+        """What `predict` returns, a chunk at a time."""
+        return (_with_answers(*pair) for pair in self.answered_chunks())
+
+    def answered_chunks(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """Each chunk of the rows, with its answers."""
         model, schema = self._model, self._model.schema
         for chunk in self._chunks():
             reviewed = model.review(chunk, answer_all=self._answer_all)
@@ -119,14 +181,16 @@ class PredictionRun:
             self._predictions.update({str(name): count for name, count in counts})
             if self._evidence:
                 self._trained_on += _trained_on(self._evidence, schema, reviewed.rows, chunk)
-            yield _with_answers(chunk, answers if decimals is None else answers.round(decimals))
+            yield chunk, answers
 
-    def write(self, output: Path, progress: Callable[[int], None] = lambda rows: None) -> None:
+    def write(
+        self, output: os.PathLike[str], progress: Callable[[int], None] = lambda rows: None
+    ) -> None:
         """Write the pieces to a file. `progress` gets the number of rows so far."""
         check_output(output, self._data)
 
         def with_progress() -> Iterator[pd.DataFrame]:
-            for piece in self.pieces(_WRITTEN_DECIMALS):
+            for piece in _as_written(self.answered_chunks()):
                 yield piece
                 progress(self._rows)
 
@@ -138,7 +202,7 @@ class PredictionRun:
             rows=self._rows,
             predictions=dict(self._predictions.most_common()),
             unreadable=dict(self._unreadable),
-            trained_on=self._trained_on,
+            trained_on=self._trained_on if self._evidence else None,
         )
 
     def _chunks(self) -> Iterator[pd.DataFrame]:
@@ -154,6 +218,10 @@ class PredictionRun:
             if names is None:
                 names = positions.training_positions(chunk, schema, profile.width if profile else 0)
             yield positions.renamed(chunk, names) if names else chunk
+
+
+def _as_written(chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> Iterator[pd.DataFrame]:
+    return (_with_answers(chunk, answers.round(_WRITTEN_DECIMALS)) for chunk, answers in chunks)
 
 
 def _with_answers(chunk: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
@@ -174,8 +242,9 @@ def _trained_on(evidence: Evidence, schema: Schema, rows: pd.DataFrame, raw: pd.
     if schema.by_row or rows.empty:  # Without labels, equal rows there are different people.
         return 0
     unknown = np.zeros((len(rows), len(schema.labels)), dtype=int)
-    hashes, groups = twins.twin_hashes(rows, schema, unknown), None
+    hashes = twins.twin_hashes(rows, schema, unknown)
+    found = np.isin(hashes, evidence.seen_twins)
     for name, values in raw.items() if schema.group else ():
         if cells.key(name) == cells.key(schema.group):
-            groups = twins.group_hashes(values, hashes)
-    return int((~unseen(evidence, Dataset("", schema, rows, unknown, hashes, groups))).sum())
+            found |= np.isin(twins.group_hashes(values, hashes), evidence.seen_groups)
+    return int(found.sum())

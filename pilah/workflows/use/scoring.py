@@ -1,22 +1,28 @@
-"""Scoring a registered model on labelled rows."""
+"""Scoring a registered or exported model on labelled rows."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from pilah.datasets.files.sources import Sources
 from pilah.datasets.loading import load_like
 from pilah.displayed import Displayed
-from pilah.errors import InputError
-from pilah.evaluation.intervals import always, interval
-from pilah.evaluation.metrics import metric_named, summary
+from pilah.errors import InputError, quoted
+from pilah.evaluation.intervals import always, interval, largest_classes
+from pilah.evaluation.metrics import is_import_path, metric_named, summary
 from pilah.evaluation.splitters.groups import group_ids_of
-from pilah.options import Reading
+from pilah.options import Reading, from_keywords
 from pilah.records import Finding, Interval
 from pilah.tracking.registry import versions
 from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.entities import ModelVersion
+from pilah.workflows.keywords import lists_flags
 from pilah.workflows.registry.pairing import unseen
 from pilah.workflows.use.checking import Checks, scored_predictions
+from pilah.workflows.use.references import ModelReference, OpenedModel, open_model
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,8 +38,9 @@ class Evaluation(Checks, Displayed):
     baseline: float
     """The score of always guessing the class that was largest in training."""
     rows: int
-    trained_on: int
-    """How many of these rows the model was fitted on, counting their twins and groups."""
+    trained_on: int | None
+    """How many of these rows the model was fitted on, counting their twins and groups. None for an
+    exported folder, which keeps no record of its rows."""
     unseen: Interval | None
     """The score on the other rows, if there are some of each."""
     metrics: dict[str, float]
@@ -41,30 +48,61 @@ class Evaluation(Checks, Displayed):
     findings: tuple[Finding, ...]
 
 
+@lists_flags(Reading)
 def evaluate(
-    model: str,
+    model: ModelReference,
     data: Sources,
     *,
     metric: str | None = None,
-    trust: Sequence[str] = (),
-    reading: Reading | None = None,
     answer_all: bool = False,
+    trust: str | Sequence[str] = (),
+    **flags: Any,
 ) -> Evaluation:
-    """Score a model on labelled files or a frame, by default in its study's metric.
+    """Score a model on labelled rows, with a 95% interval.
 
-    A row that the model cannot judge counts as a mistake, unless `answer_all` is set.
+    Parameters
+    ----------
+    model : str or path
+        A name (its champion), `name@alias`, `name/3`, or a folder that `export` wrote.
+    data : path, DataFrame, or a list of them
+        Rows with the model's columns and its label.
+    metric : str
+        Default: the metric of the model's study.
+    answer_all : bool
+        Answer even the rows that the model cannot judge, which otherwise count as mistakes.
+    trust : str or list of str
+        Classes of your own that the model may hold, as `module.Class`.
+    **flags
+        How to read `data`.
+
+    Returns
+    -------
+    Evaluation
+        The `score` between `low` and `high`, the other `metrics`, and how many of the rows the
+        model was `trained_on`, with its score on the `unseen` ones.
+
+    Examples
+    --------
+    >>> found = pilah.evaluate("forum@challenger", "example", metric="accuracy")
+    >>> found.score > found.baseline, found.trained_on == found.rows
+    (True, True)
     """
-    with opened_store() as store:
-        version = versions.resolve(store, model)
-        loaded = versions.load(store, version, trust)
-        evidence = versions.evidence_of(store, version)
+    [reading] = from_keywords([Reading], flags)
+    opened = open_model(model, trust)
+    loaded, name = opened.model, metric or _default_metric(opened)
     rows = load_like(data, loaded.schema, reading)
-    name = metric or versions.goal_of(version)[0]
+    if isinstance(source := opened.source, ModelVersion):
+        with opened_store() as store:
+            evidence = versions.evidence_of(store, source)
+        largest, is_unseen = evidence.largest, unseen(evidence, rows)
+    else:
+        largest = np.array(source.largest) if source.largest else largest_classes(rows.targets)
+        is_unseen = np.ones(len(rows), dtype=bool)
     scorer = metric_named(name, rows.schema, rows.counts if metric else None)
     n_classes = len(rows.schema.classes)
     predictions, checks = scored_predictions(loaded, rows, answer_all=answer_all)
     predictions = predictions.among(n_classes)
-    truth, group_ids, is_unseen = rows.targets, group_ids_of(rows), unseen(evidence, rows)
+    truth, group_ids = rows.targets, group_ids_of(rows)
     found = interval(scorer, truth, predictions, group_ids)
     if not _is_finite(found):
         raise InputError(f"{scorer.name} is undefined on these rows. Give another --metric.")
@@ -73,18 +111,30 @@ def evaluate(
         on_unseen = interval(scorer, truth[is_unseen], predictions[is_unseen], group_ids[is_unseen])
     return Evaluation(
         **vars(checks),
-        model=version.name,
-        version=version.number,
+        model=opened.name,
+        version=opened.number,
         metric=scorer.name,
         **vars(found),
-        baseline=scorer(truth, always(evidence.largest, len(rows), n_classes)),
+        baseline=scorer(truth, always(largest, len(rows), n_classes)),
         rows=len(rows),
-        trained_on=int((~is_unseen).sum()),
+        trained_on=int((~is_unseen).sum()) if isinstance(source, ModelVersion) else None,
         unseen=on_unseen if on_unseen and _is_finite(on_unseen) else None,
         metrics=summary(truth, predictions, rows.schema) | {scorer.name: found.score},
         classes=rows.counts,
         findings=rows.findings,
     )
+
+
+def _default_metric(opened: OpenedModel) -> str:
+    if isinstance(opened.source, ModelVersion):
+        return versions.goal_of(opened.source)[0]
+    name = opened.source.metric or "f1_macro"
+    if is_import_path(name):  # Importing runs code, and a folder may come from anyone.
+        raise InputError(
+            f"The folder's metric is the function {name}, which pilah imports only if you name it. "
+            f"Give --metric {quoted(name)}, or another such as f1_macro."
+        )
+    return name
 
 
 def _is_finite(found: Interval) -> bool:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pilah.tracking.registry import versions
 from pilah.tracking.serving import servers
-from pilah.tracking.stores.address import opened_store
+from pilah.workflows.use.references import open_model
 
 _SCORING_PORT = 5001
 
@@ -34,13 +33,12 @@ def serve(
     from pilah.models.checks.examples import invented_rows
     from pilah.workflows.use.checking import thresholds_of
 
-    with opened_store() as store:
-        version = versions.resolve(store, model)
-        loaded = versions.load(store, version, trust)
+    opened = open_model(model, trust)
+    loaded = opened.model
     about = loaded.schema.inputs, loaded.profile is not None, tuple(thresholds_of(loaded))
 
     def announce(address: str) -> None:
-        ready(Endpoint(version.name, version.number, f"{address}/invocations", *about))
+        ready(Endpoint(opened.name, opened.number, f"{address}/invocations", *about))
 
     with servers.listen(port, _SCORING_PORT) as listener:
         # The first answer loads stemmers and word lists, and no caller should wait for that.

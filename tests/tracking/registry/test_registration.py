@@ -18,13 +18,14 @@ from pilah.errors import InputError
 from pilah.options import Data
 from pilah.records import Version
 from pilah.tracking.registry.registration import check_name, registered
+from pilah.tracking.runs.removal import remove_runs
 from pilah.tracking.runs.sync import restore_runs, run_ids
 from pilah.tracking.stores import store as store_module
 from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.local import LocalStore
 from pilah.workflows.registry.promotion import promote
 from pilah.workflows.use.prediction import load_model
-from tests.tracking.made import a_store, a_trial, a_version, patients
+from tests.tracking.made import a_store, a_trial, a_version, patients, track
 
 OWN_CLASS = """
 from sklearn.linear_model import LogisticRegression
@@ -195,3 +196,21 @@ def test_a_copy_of_a_version_whose_run_was_deleted_loads_and_lost_files_are_noti
     assert run_ids(made.study) == {0: store.version(name, 1).run_id}
     with pytest.raises(FileNotFoundError):
         store.read(run.id, "version-00000000/evidence.npz")
+
+
+def test_a_version_is_exported_and_outlives_its_studys_runs(store, name):
+    made = a_version(name, rows := patients(100))
+    track(made.study, earlier=[made.trial], new=[a_trial(1)])
+    [parent] = [run.id for run in store.runs(made.study.uid) if run.trial is None]
+
+    removed = remove_runs(store, made.study.uid)
+
+    assert (removed.count, removed.versions, removed.kept) == (2, (f"{name}/1",), ())
+    assert store.runs(made.study.uid) == []
+    assert removed.freed >= len(made.study.space_yaml)
+    assert not [path for path in Path().rglob("space.yaml") if parent[:12] in str(path)]
+    [version] = pilah.versions(name)
+    assert store.client.get_run(version.run_id).info.lifecycle_stage == "active"
+    assert version.megabytes > 0
+    pilah.export(f"{name}/1", "out")
+    assert (load_model("out").predict(rows) == made.model.predict(rows)).all()

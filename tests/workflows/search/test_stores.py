@@ -20,7 +20,7 @@ import pilah
 from pilah.errors import PilahError, StoreRefusedError
 from pilah.tracking.runs import views
 from pilah.tracking.stores.address import configured_store
-from pilah.tracking.stores.store import Store
+from pilah.tracking.stores.local import LocalStore
 from pilah.workflows.registry.restoring import restore_leaderboard
 from tests.studies import children, space_file
 from tests.tracking.made import a_store, patients
@@ -43,7 +43,7 @@ def note(event, arguments):
 before, telemetry_off = state(), []
 sys.addaudithook(note)
 import pilah, pilah.tracking
-pilah.search("example", trials=1, jobs=1, folds=2)
+pilah.search("example", trials=1, jobs=1, folds=2, progress=False)
 pilah.promote("example")
 print(json.dumps([before, state(), telemetry_off]))
 """
@@ -157,8 +157,9 @@ def test_a_teammates_experiment_or_model_is_reported_before_any_trial(search, mo
 
 
 def test_a_search_leaves_a_fresh_process_as_it_was_and_starts_no_telemetry():
-    a_store()
     environment = {k: v for k, v in os.environ.items() if "MLFLOW" not in k}
+    # With options in its address, a store is reached through MLflow's client.
+    environment["MLFLOW_TRACKING_URI"] = a_store().uri + "?timeout=30"
     command = [sys.executable, "-c", FRESH_PROCESS]
     printed = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert printed.stderr == ""
@@ -177,7 +178,7 @@ def test_the_callers_own_settings_stand_and_survive_a_failure(search, monkeypatc
         during.update(os.environ)
         raise OSError("lost")
 
-    monkeypatch.setattr(Store, "write", fails)
+    monkeypatch.setattr(LocalStore, "add_run", fails)
     with pytest.raises(PilahError, match="lost"):
         search()
     assert (during["MLFLOW_DISABLE_TELEMETRY"], during["MLFLOW_HTTP_REQUEST_TIMEOUT"]) == (

@@ -26,7 +26,6 @@ import pilah
 from pilah.cli.use import commands
 from pilah.evaluation.metrics import metric_named
 from pilah.models.persistence import dumps
-from pilah.options import Reading
 from pilah.records import Column, Predictions, Schema
 from pilah.tracking.serving.packaging import model_files
 from pilah.workflows.use import prediction
@@ -145,7 +144,7 @@ def test_the_folder_says_whether_the_model_holds_training_rows(model):
     assert "holds training rows" not in (folder_of_model() / "README.md").read_text()
     learner = make_pipeline(KNeighborsClassifier())
     near = a_version("near", patients(60), learner=learner).model
-    files = model_files(near, dumps(near), "run")
+    files = model_files(near, dumps(near), "run", {})
     assert b"holds training rows**, in its KNeighborsClassifier" in files["README.md"]
     assert str(patients(60)["x"][0]).encode() not in files["input_example.json"]
 
@@ -209,8 +208,7 @@ def test_without_a_header_a_missing_label_shifts_no_column(classes):
     rows.drop(columns="label").to_csv("new.data", header=False, index=False)
     search("train.data", label="1", header=False, space=space_file({"classifier": {"softmax": {}}}))
     whole, short = (
-        pilah.predict("post/1", name, reading=Reading(header=False))
-        for name in ("train.data", "new.data")
+        pilah.predict("post/1", name, header=False) for name in ("train.data", "new.data")
     )
     assert accuracy_score(rows["label"], whole["prediction"]) > 0.8
     pd.testing.assert_frame_equal(short, whole.drop(columns="1"))
