@@ -32,6 +32,24 @@ def test_two_class_margins_equal_svcs(kernel, form):
     assert margins == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.parametrize("C", [0.001, 1, 100])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_on_sparse_rows_each_pair_of_classes_gets_libsvms_solution(C, class_weight):
+    rows, y = sparse.csr_matrix(X / 16), np.array(list("cab"))[np.digitize(Y, [1, 4])]
+    theirs = SVC(C=C, class_weight=class_weight, decision_function_shape="ovo").fit(rows, y)
+    ours = KernelSVM(C=C, class_weight=class_weight).fit(rows, y)
+    ab, ac, bc = theirs.decision_function(rows).T
+    expected = np.c_[np.minimum(ab, ac), np.minimum(-ab, bc), np.minimum(-ac, -bc)]
+    assert ours.decision_function(rows) == pytest.approx(expected, abs=0.005)
+    assert ours.n_support_ == pytest.approx(theirs.n_support_, rel=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_sparse_values_too_large_for_the_kernel_are_refused():
+    with pytest.raises(ValueError, match="Scale the columns"):
+        KernelSVM("linear").fit(sparse.csr_matrix(X * 1e30), Y % 2)
+
+
 @pytest.mark.parametrize("bound", [svm.KERNEL_BYTES, 0])
 def test_many_classes_are_predicted_as_by_svc_within_any_memory_bound(monkeypatch, bound):
     monkeypatch.setattr(svm, "KERNEL_BYTES", bound)

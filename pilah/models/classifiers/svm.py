@@ -1,12 +1,15 @@
 """A kernel SVM that computes its kernel with matrix products."""
 
 from collections.abc import Iterator
+from functools import reduce
+from itertools import combinations
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.svm import SVC
-from sklearn.utils import gen_batches
+from sklearn.utils import check_scalar, gen_batches
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from pilah.models.classifiers.margins import MarginClassifier
@@ -16,6 +19,9 @@ KERNEL_BYTES = 1_250_000_000
 """Above this size the training kernel is left to libsvm, which computes it as it goes."""
 
 _NARROW, _NARROW_BYTES = 30, 150_000_000
+_FEW_CLASSES = 100
+"""With more, a call from Python for each pair of classes costs more than libsvm's copying."""
+
 _BLOCK_CELLS = 500_000
 _COMMON_SHARE = 0.04
 
@@ -25,6 +31,7 @@ class KernelSVM(MarginClassifier):
 
     `gamma` multiplies SVC's "scale". A class scores its narrowest margin against any other
     class, which picks the same winner as SVC's vote wherever one class beats all the others.
+    Fitting on sparse rows needs Numba. Predicting does not.
     """
 
     def __init__(
@@ -46,15 +53,47 @@ class KernelSVM(MarginClassifier):
         n_rows, n_columns = X.shape
         variance = row_norms(X, squared=True).mean() / n_columns - X.mean() ** 2
         self.gamma_ = float(self.gamma / (n_columns * variance) if variance > 0 else self.gamma)
-        # A badly scaled table can keep libsvm busy for hours without improving.
-        svc = SVC(C=self.C, class_weight=self.class_weight, max_iter=max(50 * n_rows, 200_000))
+        # A badly scaled table can keep a solver busy for hours without improving.
+        most = max(50 * n_rows, 200_000)
+        few = len(self.classes_) <= _FEW_CLASSES
+        if sparse.issparse(X) and few and 4 * n_rows**2 <= KERNEL_BYTES:
+            self._fit_compiled(X, y, most)
+        else:
+            self._fit_libsvm(X, y, most)
+        return self
+
+    def _fit_compiled(self, X: Any, y: Array, most: int) -> None:
+        """Solve for each pair of classes, and arrange the results as libsvm does."""
+        from pilah.models.classifiers.smo import solve
+
+        C = check_scalar(self.C, "C", Real, min_val=0, include_boundaries="neither")
+        bounds = C * compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        codes = np.searchsorted(self.classes_, y)
+        order = np.argsort(codes, kind="stable")
+        X, codes = X[order], codes[order]
+        gram, owned = self._gram(X.astype(np.float32)), _stretches(np.bincount(codes))
+        dual, intercepts = np.zeros((len(owned) - 1, len(codes))), []
+        for i, j in combinations(range(len(owned)), 2):
+            found, intercept = solve(gram, owned[i], owned[j], bounds[[i, j]], most)
+            size = owned[i].stop - owned[i].start
+            dual[j - 1, owned[i]], dual[i, owned[j]] = found[:size], found[size:]
+            intercepts.append(intercept)
+        if not np.isfinite(intercepts).all():
+            raise ValueError("The SVM's coefficients are not finite. Scale the columns.")
+        support = dual.any(axis=0)
+        self.n_support_ = np.bincount(codes[support], minlength=len(owned))
+        self.vectors_ = X[support]
+        self.dual_coef_, self.intercept_ = dual[:, support], np.array(intercepts)
+
+    def _fit_libsvm(self, X: Any, y: Array, most: int) -> None:
+        from sklearn.svm import SVC
+
+        n_rows, n_columns = X.shape
+        svc = SVC(C=self.C, class_weight=self.class_weight, max_iter=most)
         # On a narrow table libsvm's own kernel is cheap, and it needs only a part of the matrix.
         narrow = n_columns <= _NARROW and not sparse.issparse(X)
         if 8 * n_rows**2 <= (_NARROW_BYTES if narrow else KERNEL_BYTES):
-            gram = np.empty((n_rows, n_rows))
-            for rows, block in self._kernel(X, X):
-                gram[rows] = block
-            svc.set_params(kernel="precomputed").fit(gram, y)
+            svc.set_params(kernel="precomputed").fit(self._gram(X), y)
         else:
             svc.set_params(kernel=self.kernel, gamma=self.gamma_, degree=self.degree).fit(X, y)
 
@@ -64,7 +103,12 @@ class KernelSVM(MarginClassifier):
         self.n_support_ = svc.n_support_
         self.vectors_ = X[svc.support_]
         self.dual_coef_, self.intercept_ = sign * dual, sign * svc.intercept_
-        return self
+
+    def _gram(self, X: Any) -> Array:
+        gram = np.empty((X.shape[0], X.shape[0]), X.dtype)
+        for rows, block in self._kernel(X, X):
+            gram[rows] = block
+        return gram
 
     def _margins(self, X: Any) -> Array:
         return np.concatenate(
@@ -72,8 +116,7 @@ class KernelSVM(MarginClassifier):
         )
 
     def _one_vs_one(self, kernel: Array) -> Array:
-        edges = np.concatenate([[0], np.cumsum(self.n_support_)])
-        owned = [slice(*edges[c : c + 2]) for c in range(len(self.classes_))]
+        owned = _stretches(self.n_support_)
         sums = [kernel[:, vectors] @ self.dual_coef_[:, vectors].T for vectors in owned]
         margins = np.full((len(self.classes_), len(kernel)), np.inf)
         for pair, (i, j) in enumerate(zip(*np.triu_indices(len(owned), 1), strict=True)):
@@ -89,10 +132,15 @@ class KernelSVM(MarginClassifier):
                 block -= y_norms / 2
                 np.exp(np.multiply(block, 2 * self.gamma_, out=block), out=block)
             elif self.kernel == "poly":
-                block = (self.gamma_ * block) ** self.degree
+                block = reduce(np.multiply, [self.gamma_ * block] * self.degree)
             elif self.kernel == "sigmoid":
                 block = np.tanh(self.gamma_ * block)
             yield rows, block
+
+
+def _stretches(sizes: Array) -> list[slice]:
+    edges = [0, *np.cumsum(sizes).tolist()]
+    return list(map(slice, edges, edges[1:]))
 
 
 def _products(X: Any, Y: Any) -> Iterator[tuple[slice, Array]]:

@@ -191,6 +191,11 @@ def _forest(fitted: Any) -> Any:
     )
 
 
+@_converts("pilah.SparseForest")
+def _sparse_forest(fitted: Any) -> Any:
+    return fitted.plain_form()
+
+
 @_converts("pilah.BoostedTrees")
 def _boosted_trees(fitted: Any) -> Any:
     return Booster.parse(fitted.trees_, fitted.classes_, fitted.n_features_in_)
