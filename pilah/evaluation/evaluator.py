@@ -201,10 +201,15 @@ def _kept(cache: LRUCache[str, StepOutput], key: str, output: StepOutput) -> Ste
     return output
 
 
+def _tree_size(tree: Any) -> int:
+    if not hasattr(tree, "tree_"):
+        return getattr(tree, "nbytes", 0)
+    return tree.tree_.node_count * _TREE_NODE_BYTES + tree.tree_.value.nbytes
+
+
 def _size(output: StepOutput) -> int:
     estimator = output.steps[output.key].estimator
-    trees = [tree.tree_ for tree in getattr(estimator, "estimators_", ())]
-    size = sum(tree.node_count * _TREE_NODE_BYTES + tree.value.nbytes for tree in trees)
+    size = sum(map(_tree_size, getattr(estimator, "estimators_", ())))
     for matrix in (output.train, output.valid):
         if sparse.issparse(matrix):
             size += matrix.data.nbytes + matrix.indices.nbytes

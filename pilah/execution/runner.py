@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pilah.errors import PilahError
 from pilah.evaluation.evaluator import Evaluator, StepOutput
 from pilah.evaluation.goal import Goal
 from pilah.execution.tasks import (
+    Compile,
     ComputePiece,
     Failure,
     FitHead,
@@ -46,6 +48,8 @@ class TaskRunner:
             with warnings.catch_warnings(action="ignore"), saving_stems(self._stored):
                 if isinstance(task, FitSplit):
                     return self._fit_split(task)
+                if isinstance(task, Compile):
+                    return import_module(task.module).__name__
                 return self._fit_head(task) if isinstance(task, FitHead) else self._compute(task)
         except PilahError as error:
             return Failure(str(error))

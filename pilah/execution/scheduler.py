@@ -2,18 +2,21 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from pilah.execution.executor import Executor
-from pilah.execution.tasks import Failure, Task
+from pilah.execution.tasks import Compile, Failure, FitSplit, Task
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 5.0
 _FINAL_LENIENCE = 4
 """A job that belongs to no trial, such as a fit on all rows, may take this much longer."""
+
+COMPILING = -3
+"""The owner of the jobs that compile."""
 
 _OVERDUE = "One fit took over {} s; see --fold-timeout."
 
@@ -37,7 +40,8 @@ class Job:
 class Scheduler:
     """Hands jobs to an executor's idle workers, and stops any that takes over `longest` seconds.
 
-    A job whose worker died is tried once more.
+    A job whose worker died is tried once more. Fits that run compiled code stay in the queue until
+    one worker has compiled it, and other jobs pass them meanwhile.
     """
 
     def __init__(
@@ -50,6 +54,22 @@ class Scheduler:
         self.queue: list[Job] = []
         self.running: dict[int, Job] = {}
         self._longest = longest
+        self._compiled: set[str] = set()
+
+    @property
+    def ready(self) -> list[Job]:
+        """The queued jobs that wait for nothing but a worker."""
+        tasks = (job.task for job in (*self.queue, *self.running.values()))
+        awaited = {task.module for task in tasks if isinstance(task, Compile)}
+        return [job for job in self.queue if _compiled_module(job.task) not in awaited]
+
+    def compile(self, modules: Iterable[str | None]) -> None:
+        """Have each of these modules compiled, unless that has been asked for already."""
+        for module in modules:
+            if module and module not in self._compiled:
+                self._compiled.add(module)
+                # If it fails, so do the fits that need it, and they give the reason.
+                self.add(Job(Compile(module), None, COMPILING))
 
     def allows_longer(self, reason: str | None) -> bool:
         """Whether a trial failed for this reason on a shorter timeout than the present one."""
@@ -62,6 +82,7 @@ class Scheduler:
 
     def add(self, *jobs: Job) -> None:
         self.queue = sorted([*self.queue, *jobs], key=lambda job: job.owner)
+        self.compile(_compiled_module(job.task) for job in jobs)
 
     def drop(self, owner: int, grace: float = _GRACE_SECONDS) -> None:
         """Forget an owner's jobs. Stopping one costs a worker's cache, so each gets some grace."""
@@ -71,12 +92,17 @@ class Scheduler:
                 job.done, job.deadline = None, min(job.deadline, self.clock() + grace)
 
     def dispatch(self) -> None:
-        for worker in self.executor.idle()[: len(self.queue)]:
+        for worker in self.executor.idle():
+            if not (ready := self.ready):
+                return
             size = self.executor.size
-            job = next((j for j in self.queue if j.fold % size == worker % size), self.queue[0])
+            own = (j for j in ready if j.fold % size == worker % size or j.owner == COMPILING)
+            job = next(own, ready[0])
             self.queue.remove(job)
             job.started = self.clock()
-            job.deadline = job.started + self._longest * (1 if job.owner >= 0 else _FINAL_LENIENCE)
+            if job.owner != COMPILING:
+                lenience = 1 if job.owner >= 0 else _FINAL_LENIENCE
+                job.deadline = job.started + self._longest * lenience
             self.running[worker] = job
             self.executor.start(worker, job.task)
 
@@ -108,3 +134,7 @@ class Scheduler:
         self.add(*(Job(t, partial(results.__setitem__, i), owner) for i, t in enumerate(tasks)))
         self.dispatch()
         return results
+
+
+def _compiled_module(task: Task) -> str | None:
+    return task.candidate.classifier.compiled if isinstance(task, FitSplit) else None

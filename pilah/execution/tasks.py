@@ -77,7 +77,14 @@ class ComputePiece:
     rows: Array
 
 
-Task = FitSplit | FitHead | ComputePiece
+@dataclass(frozen=True)
+class Compile:
+    """Import a module of Numba code. That compiles it into a cache, for all workers to load."""
+
+    module: str
+
+
+Task = FitSplit | FitHead | ComputePiece | Compile
 Shared = Workload | Precomputed
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import replace
 
 from pilah.errors import PilahError
+from pilah.execution.scheduler import COMPILING
 from pilah.records import Trial
 from pilah.search import pruners
 from pilah.search.budget import Budget
@@ -27,6 +28,9 @@ _MOST_FAILURES = 25
 
 _TRIAL_SHARE = 0.3
 """The most of a time budget that one trial may take on all workers, outside a grid."""
+
+_MOST_WAITING = 16
+"""The most jobs that wait for code to be compiled, before no further trial is started."""
 
 _ENSEMBLE_SHARE = 4
 """Under --trials, at most one trial in this many is an ensemble."""
@@ -68,6 +72,10 @@ class SearchLoop:
         """The seconds that are kept for the ensembles and the final fits."""
         self._trial_seconds = budget.seconds * (1 if self._grid else _TRIAL_SHARE)
         self._settled = False
+        if self._grid and scheduler.executor.size > 1:
+            # Otherwise the workers would wait for the compiler once only such trials are left.
+            upcoming = self._sampler.upcoming(budget.trials - len(study.store))
+            scheduler.compile(candidate.classifier.compiled for candidate in upcoming)
 
     def run(self) -> str | None:
         """Search until the budget or the space ends. Returns a remark if it ended before either."""
@@ -99,16 +107,20 @@ class SearchLoop:
         self._interrupted = {}
         for running in list(self._running.values()):
             self._end(running.ended("pruned", OUT_OF_TIME), grace=0.02 * self._budget.seconds)
+        if self._budget.timed and not self._spare() > 0:
+            self._scheduler.drop(COMPILING, grace=0)
 
     def _spare(self) -> float:
         return self._budget.left() - self._reserve
 
     def _start_more(self, most: float) -> None:
         """Keep a little work queued, and for a grid enough that each worker finds its own folds."""
-        executor = self._scheduler.executor
+        scheduler, executor = self._scheduler, self._scheduler.executor
         ahead = 4 * executor.size if self._grid else len(executor.idle())
-        while len(self._scheduler.queue) <= ahead and (
-            self._spare() > 0 or not (self._running or self._has_model)
+        while (
+            len(scheduler.ready) <= ahead
+            and len(scheduler.queue) <= ahead + _MOST_WAITING
+            and (self._spare() > 0 or not (self._running or self._has_model))
         ):
             if self._interrupted:
                 number = min(self._interrupted)

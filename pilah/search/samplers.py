@@ -56,6 +56,11 @@ class Sampler:
                 return candidate
         return None
 
+    def upcoming(self, most: float) -> list[Candidate]:
+        """The next candidates that `listed` will give."""
+        unseen = (candidate for candidate in self._listed if candidate.key not in self.seen)
+        return [candidate for place, candidate in enumerate(unseen) if place < most]
+
     def enlarged(self, known: Iterable[Trial], seconds: float) -> Candidate | None:
         """A leading trial that was fitted on a sample, on more rows, if `seconds` allow that."""
         rows = self._candidates.fold_rows

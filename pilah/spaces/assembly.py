@@ -86,7 +86,8 @@ class _Assembly:
             if not hyperparameter.free
         }
         settings |= {**settings_of(name, self.params), **component.fixed}
-        return Step(component.maker, settings, (fed,), grows_by=component.grows_by, **traits)
+        maker = (self.sparse and component.sparse_maker) or component.maker
+        return Step(maker, settings, (fed,), grows_by=component.grows_by, **traits)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Every component, declared once: how it is built, its settings, and what it accepts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pilah.records import Setting
 from pilah.spaces.settings import Hyperparameter, Range, choice, count, positive, share
@@ -30,6 +30,8 @@ class Component:
     """Fit time grows as the number of rows to this power."""
     grows_by: str | None = None
     """The setting that counts its trees, if a larger model begins with the smaller one."""
+    sparse_maker: str | None = None
+    """What takes the place of `maker` on sparse rows."""
 
 
 _BALANCE = choice(None, "balanced", tried=True)
@@ -66,8 +68,9 @@ def _linear(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = 
     )
 
 
-def _forest(title: str, maker: str) -> Component:
-    return Component(title, maker, _FOREST, missing=True, scaled=False, grows_by="n_estimators")
+def _forest(title: str, maker: str, sparse_maker: str) -> Component:
+    forest = Component(title, maker, _FOREST, missing=True, scaled=False, grows_by="n_estimators")
+    return replace(forest, sparse_maker=sparse_maker)
 
 
 def _selector(score: str, title: str) -> Component:
@@ -207,6 +210,7 @@ SLOTS: dict[str, dict[str, Component]] = {
                 "class_weight": _BALANCE,
             },
             growth=2.2,
+            sparse_maker="sparse-kernel-svm",
         ),
         "multinomial-bayes": Component(
             "multinomial bayes", "multinomial-bayes", _ALPHA, negative=False
@@ -232,8 +236,8 @@ SLOTS: dict[str, dict[str, Component]] = {
             missing=True,
             scaled=False,
         ),
-        "forest": _forest("random forest", "random-forest"),
-        "extra-trees": _forest("extra trees", "extra-trees"),
+        "forest": _forest("random forest", "random-forest", "sparse-forest"),
+        "extra-trees": _forest("extra trees", "extra-trees", "sparse-extra-trees"),
         "lightgbm": Component(
             "lightgbm",
             "boosted-trees",

@@ -21,10 +21,26 @@ MAKERS = {key: estimator.path for key, estimator in ESTIMATORS.items()} | {
     "complement-bayes": "sklearn.naive_bayes:ComplementNB",
     "random-forest": "sklearn.ensemble:RandomForestClassifier",
     "extra-trees": "sklearn.ensemble:ExtraTreesClassifier",
+    "sparse-forest": "pilah.models.classifiers.forest:SparseForest",
+    "sparse-kernel-svm": ESTIMATORS["kernel-svm"].path,
+    "sparse-extra-trees": "pilah.spaces.makers:sparse_extra_trees",
     "boosted-trees": "pilah.models.classifiers.boosting:BoostedTrees",
     "neural-network": "pilah.spaces.makers:network",
     "nearest-neighbours": "sklearn.neighbors:KNeighborsClassifier",
 }
+
+COMPILED = {
+    "sparse-forest": "pilah.models.classifiers.forest.compiled",
+    "sparse-extra-trees": "pilah.models.classifiers.forest.compiled",
+    "sparse-kernel-svm": "pilah.models.classifiers.smo",
+}
+"""The module of Numba code that a maker's estimator fits with. Its first import compiles it."""
+
+
+def sparse_extra_trees(**settings: Any) -> Any:
+    from pilah.models.classifiers.forest import SparseForest
+
+    return SparseForest(splitter="random", bootstrap=False, **settings)
 
 
 def network(width: int, depth: int, alpha: float, epochs: int, solver: str) -> Any:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any, Self
 
 from pilah.fingerprints import fingerprint
 from pilah.records import Setting
 from pilah.spaces.importing import imported
-from pilah.spaces.makers import MAKERS
+from pilah.spaces.makers import COMPILED, MAKERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,14 @@ class Step:
     def per_label(self) -> bool:
         return self.supervised or any(step.per_label for step in self.inputs)
 
+    @property
+    def compiled(self) -> str | None:
+        """The module of compiled code that it needs, if any."""
+        return COMPILED.get(self.maker)
+
     def build(self, seed: int) -> Any:
+        if self.compiled:
+            import_module(self.compiled)  # Now, so that it is no part of any fit's time.
         estimator = imported(MAKERS.get(self.maker, self.maker))(**self.settings)
         if getattr(estimator, "random_state", 0) is None:
             estimator.set_params(random_state=seed)

@@ -72,14 +72,14 @@ class KernelSVM(MarginClassifier):
         order = np.argsort(codes, kind="stable")
         X, codes = X[order], codes[order]
         gram, owned = self._gram(X.astype(np.float32)), _stretches(np.bincount(codes))
+        if not np.isfinite(gram.diagonal()).all():
+            raise ValueError("The values are too large for an SVM's kernel. Scale the columns.")
         dual, intercepts = np.zeros((len(owned) - 1, len(codes))), []
         for i, j in combinations(range(len(owned)), 2):
             found, intercept = solve(gram, owned[i], owned[j], bounds[[i, j]], most)
             size = owned[i].stop - owned[i].start
             dual[j - 1, owned[i]], dual[i, owned[j]] = found[:size], found[size:]
             intercepts.append(intercept)
-        if not np.isfinite(intercepts).all():
-            raise ValueError("The SVM's coefficients are not finite. Scale the columns.")
         support = dual.any(axis=0)
         self.n_support_ = np.bincount(codes[support], minlength=len(owned))
         self.vectors_ = X[support]

@@ -31,8 +31,5 @@ pipelines:
     classifier:
       svm: {kernel: [rbf, linear, poly, sigmoid]}
   - name: random forest
-    # A word found in one training row can only split that row off. Without such words the forests
-    # score the same in half the time.
-    weighting: {count: {min_df: 2}, presence: {min_df: 2}, tfidf-log2: {min_df: 2}}
     classifier:
       forest: {max_features: [sqrt, 0.2], n_estimators: [100, 50, 10]}
