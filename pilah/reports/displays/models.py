@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -27,10 +28,11 @@ def model_view(model: Model) -> View:
         if names := schema.names(role):
             facts.append((f"{role.capitalize()} columns", brief(names)))
     if len(members) > 1:
-        facts += [("Pipelines" * (i == 0), member.name) for i, member in enumerate(members)]
+        uses = Counter(member.name for member in members).items()
+        facts.append(("Pipelines", brief([name + f" ({n})" * (n > 1) for name, n in uses])))
     if model.profile is not None:
         facts.append(("Trained on", f"{model.profile.rows:,} rows"))
-    title = f"A model of {brief(schema.labels)}: {kind}"
+    title = f"Predicts {brief([*map(repr, schema.labels)])} with {kind}"
     return View(title, tables=[Table(sheet_of(("", ""), facts))])
 
 

@@ -125,11 +125,11 @@ def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
 
 def report_view(report: Report) -> View:
     plots = f", and {len(report.plots)} plots in {report.plots[0].parent}" if report.plots else ""
-    return View(
-        f"Wrote {report.path}{plots}",
-        [Note(warning, "doubt") for warning in report.warnings],
-        page=report.path.read_text("utf-8") if report.path.is_file() else None,
-    )
+    warnings = [Note(warning, "doubt") for warning in report.warnings]
+    page = report.path.read_text("utf-8") if report.path.is_file() else ""
+    # Without a base of its own, a link within the page would load the notebook into the frame.
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+    return View(f"Wrote {report.path}{plots}", warnings, page=page)
 
 
 def leaderboard_view(board: Leaderboard) -> View:

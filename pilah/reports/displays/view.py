@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pilah.reports.summaries import Note
@@ -85,5 +85,5 @@ def counts_table(kind: str, counts: Mapping[str, int], total: int) -> Table:
     """Rows per class, commonest first, with a bar for each."""
     ranked = sorted(counts.items(), key=lambda item: -item[1])
     rows = [(name, count, f"{count / max(total, 1):.1%}") for name, count in ranked]
-    sheet = sheet_of((kind, "Rows", "Share"), rows)
+    sheet = replace(sheet_of((kind, "Rows", "Share"), rows), figures=frozenset({1, 2}))
     return Table(sheet, [Mark(count) for _, count in ranked[:SHOWN_ROWS]], marked=2)

@@ -15,7 +15,7 @@ _FLATTERED = "No held-out rows judged it, so this is a validation score, which f
 
 def floor_notes(result: SearchResult) -> list[Note]:
     floors = floor_results(result.study, result.verdict)
-    return [Note(floor.message, "strong" if floor.met else "doubt") for floor in floors]
+    return [Note(floor.message, "good" if floor.met else "doubt") for floor in floors]
 
 
 def score_notes(result: SearchResult) -> list[Note]:
