@@ -15,6 +15,7 @@ _Item = TypeVar("_Item")
 class Displayed:
     """A base for what the public functions return. A dataclass must be declared with `repr=False`.
 
+    List it before any other base that is a dataclass, whose repr would otherwise be used.
     `pilah.reports.displays` says what is shown for each class, and by default shows its fields.
     """
 

@@ -13,6 +13,7 @@ from pilah.cli.output import note, say, show_json, show_records, show_table
 from pilah.errors import InputError
 from pilah.records import Trial
 from pilah.reports import wording
+from pilah.reports.summaries.stored import deletion_notes
 from pilah.reports.tables.leaderboard import leaderboard_sheet
 
 commands = typer.Typer()
@@ -105,13 +106,8 @@ def delete(
     if as_json:
         show_json(done)
         return
-    say(
-        f"Deleted {done.study} and its {done.trials:,} trials, which freed {done.megabytes:.1f} MB."
-    )
-    if done.versions:
-        say(f"Still registered: {', '.join(done.versions)}")
-    if done.kept:
-        note("pilah did not write these files, so it left them:\n  " + "\n  ".join(done.kept))
+    for text, tone in deletion_notes(done):
+        (note if tone == "doubt" else say)(text)
 
 
 @commands.command()

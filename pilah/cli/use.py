@@ -14,6 +14,7 @@ from pilah.cli.output import err, note, say, show_json, show_table, spelled_inte
 from pilah.options import Reading
 from pilah.records import Interval
 from pilah.reports import wording
+from pilah.reports.summaries.stored import export_notes
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -169,13 +170,11 @@ def export(
     done = exporting.export(model, folder, trust=trust or ())
     if json:
         show_json(done)
-    else:
-        names = ", ".join(pin.partition("==")[0] for pin in done.requirements)
-        say(f"Wrote {done.model}/{done.version} to {folder} ({done.megabytes:.1f} MB).")
-        say(f"It needs only {names}. {folder / 'README.md'} shows how to use it.")
-    if holders := " and ".join(done.holds_training_rows):
-        warning = f"The model holds training rows, in its {holders}."
-        note(f"{warning} Share it only with people who may see that data.", "yellow")
+    for text, tone in export_notes(done):
+        if tone == "doubt":
+            note(text, "yellow")
+        elif not json:
+            say(text)
 
 
 def announce(server: object, json: bool, lines: Sequence[str], running: bool = True) -> None:

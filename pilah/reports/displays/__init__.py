@@ -6,7 +6,7 @@ class, because importing every class would load every library for the sake of on
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pilah.displayed import Listing
@@ -15,6 +15,7 @@ from pilah.reports.displays import data, models, studies
 from pilah.reports.displays.flat import flat
 from pilah.reports.displays.view import Table, View, sheet_of
 from pilah.reports.summaries import Note
+from pilah.reports.summaries.stored import deletion_notes, export_notes
 from pilah.reports.tables.leaderboard import leaderboard
 from pilah.reports.tables.sheet import Sheet
 
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 _VIEWS: dict[str, Callable[[Any], View]] = {
     "Comparison": studies.comparison_view,
     "Dataset": data.dataset_view,
+    "Deletion": lambda done: View.of(deletion_notes(done)),
     "Evaluation": models.evaluation_view,
+    "Export": lambda done: View.of(export_notes(done)),
     "Inspection": data.inspection_view,
     "LabellingResult": data.labelling_view,
     "LabellingSummary": data.labelling_summary_view,
@@ -39,10 +42,11 @@ _VIEWS: dict[str, Callable[[Any], View]] = {
 """Any other result shows its row."""
 
 _LIST_VIEWS: dict[str, Callable[[Any], View]] = {
+    "StudySummary": studies.studies_view,
     "Trial": studies.trials_view,
     "VersionSummary": models.versions_view,
 }
-"""Any other list shows its items' rows."""
+"""For a `Listing`, by the class of its items."""
 
 _ROWS: dict[str, Callable[[Any], dict[str, Any]]] = {
     "Evaluation": models.evaluation_row,
@@ -102,16 +106,11 @@ def _row(result: Any) -> dict[str, Any]:
 def _view(result: Any) -> View:
     kind = type(result).__name__
     if isinstance(result, Listing):
-        view = _LIST_VIEWS.get(result.kind.__name__, _rows_view)
+        view = _LIST_VIEWS[result.kind.__name__]
         return view(result) if result else View("", [Note("The list is empty.")])
     if kind in _VIEWS:
         return _VIEWS[kind](result)
     return View(kind, tables=[Table(sheet_of(("", ""), _row(result).items()))])
-
-
-def _rows_view(results: Sequence[Any]) -> View:
-    rows = [_row(result) for result in results]
-    return View("", tables=[Table(sheet_of([*rows[0]], [[*row.values()] for row in rows]))])
 
 
 def _literal(value: object) -> str:

@@ -95,6 +95,12 @@ def study_row(summary: StudySummary) -> dict[str, Any]:
     return definition_row(summary.study) | flat(summary, "study", "best") | leader
 
 
+def studies_view(summaries: Sequence[StudySummary]) -> View:
+    rows = [study_row(one) | {"megabytes": wording.megabytes(one.megabytes)} for one in summaries]
+    sheet = sheet_of([*rows[-1]], [[*row.values()] for row in reversed(rows)], "Latest first.")
+    return View("", tables=[Table(sheet)])
+
+
 def comparison_view(comparison: Comparison) -> View:
     """The paired differences are drawn with their intervals, against a line at zero."""
     tables = [Table(comparison.table.sheet())] if comparison.table else []

@@ -64,6 +64,11 @@ class View:
     page: str | None = None
     """Or the HTML of one, in which no script will run."""
 
+    @classmethod
+    def of(cls, notes: Sequence[Note]) -> View:
+        """Sentences alone, of which the first is the title."""
+        return cls(notes[0].text, notes[1:])
+
     def html(self) -> str:
         from pilah.reports.templating import render
 

@@ -25,7 +25,7 @@ from pilah.workflows.registry.pairing import IncomparableError, LoadedVersion
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Promotion(GateResult, Displayed):
+class Promotion(Displayed, GateResult):
     """The result of `promote`: whether a version became the champion, and on what evidence."""
 
     model: str

@@ -26,7 +26,7 @@ from pilah.workflows.use.references import ModelReference, OpenedModel, open_mod
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Checks, Displayed):
+class Evaluation(Displayed, Checks):
     """A model's score on every labelled row given, with its 95% interval."""
 
     model: str
