@@ -1,9 +1,17 @@
 """Write the reference pages from the code: python docs/generate.py"""
 
+import ast
+import inspect
+import re
+import textwrap
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 import typer
 
+import pilah
 from pilah.cli.app import app
 from pilah.cli.help import usage
 from pilah.spaces.components import HEADS, SLOTS, TEXT
@@ -37,9 +45,8 @@ With `--json`, a command prints one JSON value on standard output and all else o
 | `inspect` | `rows`, `columns`, `classes`, `findings` |
 | `promote` | `decision`, and the evidence |
 
-In Python, `pilah.search`, `inspect`, `label`, `studies`, `trials`, `compare`, `report`, `register`,
-`promote`, `rollback`, `predict` and `evaluate` do what the commands do, and `pilah.versions` is
-`pilah models`. `pilah.load_model` gives the model itself. Bad input raises `pilah.InputError`.
+In Python, [functions of the same names](api.md) take the flags as keywords. `pilah.versions` is
+`pilah models`.
 """
 
 COMPONENTS = """\
@@ -47,6 +54,22 @@ COMPONENTS = """\
 
 Everything that a [space](spaces.md) can name. "Searched" is what a bare name tries.
 """
+
+API = """\
+# Python API
+
+[From Python](python.md) is the guide. Every name here is an attribute of `pilah`, and `help` shows
+the same text. Bad input raises `InputError`. Each example starts from this:
+
+```python
+{prelude}
+```
+"""
+
+PRELUDE = """\
+import pilah
+
+pilah.search("example", name="forum", model="forum", trials=3)"""
 
 
 def table(headers, rows):
@@ -90,7 +113,107 @@ def components():
     return "\n".join([NOTICE, COMPONENTS, *sections])
 
 
-PAGES = {"commands.md": commands, "components.md": components}
+def sections(thing):
+    """The parts of a numpy-style docstring by their headings. The opening one's is ""."""
+    opening, *rest = re.split(r"^(\w+)\n-{3,}\n", inspect.getdoc(thing), flags=re.MULTILINE)
+    return {"": opening, **dict(zip(rest[::2], rest[1::2], strict=True))}
+
+
+def entries(section):
+    """The name, type and meaning of each entry in a section such as Parameters."""
+    found = re.findall(r"^(\S.*?)(?: : (.*))?\n((?:    .*\n?)+)", section, re.MULTILINE)
+    return [(name, kind, one_line(meaning)) for name, kind, meaning in found]
+
+
+def documented():
+    """The functions, and the estimator, by name."""
+    exported = {name: getattr(pilah, name) for name in pilah.__all__}
+    return {n: x for n, x in exported.items() if inspect.isfunction(x) or n == "AutoClassifier"}
+
+
+def one_line(text):
+    return " ".join((text or "").split())
+
+
+def api():
+    described = documented()
+    index = [
+        [f"[`{name}`](#{name.lower()})", one_line(sections(thing)[""].partition("\n\n")[0])]
+        for name, thing in described.items()
+    ]
+    parts = [NOTICE, API.format(prelude=PRELUDE), table(["Name", "Does"], index) + "\n"]
+    parts += [_callable(name, thing) for name, thing in described.items()]
+    parts.append("## Types\n")
+    for name in pilah.__all__:
+        if name not in described:
+            parts.append(_type(name, getattr(pilah, name)))
+    return "\n".join(parts)
+
+
+def _callable(name, thing):
+    parameters = inspect.signature(thing).parameters.values()
+    shown = [_parameter(p) for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD]
+    shown += ["*, ..."] * (len(shown) < len(parameters))
+    parts = [f"## {name}", f"`pilah.{name}({', '.join(shown)})`"]
+    for heading, text in sections(thing).items():
+        if heading == "Examples":
+            parts.append(f"```pycon\n{text.strip()}\n```")
+        elif heading == "Returns":
+            parts += [f"Returns {_linked(kind)}. {meaning}" for kind, _, meaning in entries(text)]
+        elif heading in ("Parameters", "Attributes"):
+            rows = [[f"`{name}`", kind, meaning] for name, kind, meaning in entries(text)]
+            parts.append(table([heading[:-1], "Type", "Meaning"], rows))
+        else:
+            parts.append(text.strip())
+    return "\n\n".join(parts) + "\n"
+
+
+def _parameter(parameter):
+    default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+    return parameter.name + default
+
+
+def _linked(kind):
+    def link(word):
+        return f"[{word[0]}](#{word[0].lower()}-type)" if word[0] in pilah.__all__ else word[0]
+
+    return re.sub(r"[A-Z]\w+", link, kind)
+
+
+def _type(name, kind):
+    if not (inspect.isclass(kind) and kind.__module__.startswith("pilah")):
+        source = import_module(f"pilah.{pilah._MODULE_OF[name]}")
+        return f"### {name} (type)\n\n{_attribute_docs(source)[name]}\n"
+    docs = {}
+    for base in reversed(kind.__mro__):
+        docs |= _attribute_docs(base) if base.__module__.startswith("pilah") else {}
+    rows = [
+        [f"`{f.name}`", docs.get(f.name, "")] for f in (fields(kind) if is_dataclass(kind) else ())
+    ]
+    for member, value in vars(kind).items():
+        if member[0] != "_" and (inspect.isfunction(value) or isinstance(value, property)):
+            meaning = one_line((value.__doc__ or "").partition("\n\n")[0])
+            rows.append([f"`{member}{'()' * callable(value)}`", meaning])
+    bare = ", ".join(member for member, meaning in rows if not meaning)
+    described = [row for row in rows if row[1]]
+    parts = [f"### {name} (type)", inspect.getdoc(kind)]
+    parts += [table(["Member", "Meaning"], described)] * bool(described)
+    parts += [f"It {'also ' * bool(described)}has {bare}."] * bool(bare)
+    return "\n\n".join(parts) + "\n"
+
+
+def _attribute_docs(owner):
+    """The strings that follow the annotated names of a class or a module."""
+    tree = ast.parse(textwrap.dedent(inspect.getsource(owner)))
+    body = tree.body[0].body if inspect.isclass(owner) else tree.body
+    return {
+        name.target.id: one_line(string.value.value)
+        for name, string in pairwise(body)
+        if isinstance(name, ast.AnnAssign) and isinstance(string, ast.Expr)
+    }
+
+
+PAGES = {"api.md": api, "commands.md": commands, "components.md": components}
 
 if __name__ == "__main__":
     for page, write in PAGES.items():

@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from pilah.workflows.use.exporting import export as export
     from pilah.workflows.use.prediction import load_model as load_model
     from pilah.workflows.use.prediction import predict as predict
+    from pilah.workflows.use.references import ModelReference as ModelReference
     from pilah.workflows.use.scoring import Evaluation as Evaluation
     from pilah.workflows.use.scoring import evaluate as evaluate
 
@@ -94,6 +95,7 @@ _NAMES = {
     "workflows.ui": ("Leaderboard", "ui"),
     "workflows.use.exporting": ("Export", "export"),
     "workflows.use.prediction": ("load_model", "predict"),
+    "workflows.use.references": ("ModelReference",),
     "workflows.use.scoring": ("Evaluation", "evaluate"),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}

@@ -74,7 +74,7 @@ class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
     --------
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> classifier = AutoClassifier(trials=4, jobs=1).fit(X, y)
+    >>> classifier = pilah.AutoClassifier(trials=4, jobs=1).fit(X, y)
     >>> classifier.predict(X[:2])
     array([0, 0])
     """

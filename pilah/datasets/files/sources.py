@@ -18,7 +18,10 @@ from pilah.datasets.named import NAMED, read_named
 from pilah.errors import InputError, unknown
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+"""The path of a file or a folder, the name of a dataset, or a DataFrame."""
+
 Sources: TypeAlias = Source | Sequence[Source]
+"""One `Source`, or several with the same columns, which are read as one."""
 
 _DATASETS = [name for name, dataset in NAMED.items() if dataset.label]
 _MANY_TEXTS = 20
