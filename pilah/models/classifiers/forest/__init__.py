@@ -18,6 +18,8 @@ from pilah.models.predictors.forest import Forest
 from pilah.records import Array
 
 _MOST = int(np.iinfo(np.int32).max)
+_SPREAD = 0x9E3779B97F4A7C15
+"""Turns a seed of 31 bits into a state of 64."""
 _INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float32}
 _CHOICES = {"criterion": ("gini", "entropy", "log_loss"), "splitter": ("best", "random")}
 
@@ -143,7 +145,7 @@ class SparseForest(ClassifierMixin, BaseEstimator):
                 sampler.seed(seed)
                 drawn = sampler.choice(n_rows, n_rows, p=chances)
                 sample = np.bincount(drawn, minlength=n_rows).astype(np.float64)
-            space.random[0] = seed
+            space.random[0] = int(seed) * _SPREAD % 2**64
             n_nodes, n_shares = grow(matrix, space, rules, sample)
             trees.append(Tree(space.laid_out[:n_nodes].copy(), space.shares[:n_shares].copy()))
         return trees

@@ -18,12 +18,13 @@ ROW = _record(present="i4", label="u4", weight="f8")
 CELL = _record(row="u4", value="f4")
 """A stored value within a column."""
 
-COLUMN = _record(weight="f8", of_label="f8", label="u4", size="i4", head="i4", start="i4")
-"""What is known of a column within the rows that were last indexed.
+COLUMN = _record(weights="2f8", labels="2u4", count="i4", size="i4", head="i4", start="i4")
+"""A column within the node at hand, where `count` rows hold it.
 
-At most `size` of those rows hold it. They have at most this `weight`, of which `of_label` falls to
-the class `label`. Their cells form a linked list from `head` until they are first needed, and from
-then on stand sorted from `start`.
+`weights` has the weight of those that are of the class `labels[0]`, and that of the others.
+`labels[1]` takes the writes that would otherwise need a branch. The column's `size` cells may
+include some of rows that have left. They form a linked list from `head` until they are first
+needed, and from then on stand sorted from `start`.
 """
 
 LINK = _record(row="u4", next="i4")

@@ -1,10 +1,10 @@
 """Growing and applying trees on sparse rows, compiled by Numba when this module is imported.
 
 A split on a word takes a few rows off a node and leaves the rest together, so a tree of texts is
-made of long paths. A path's rows are indexed by column once, at its top. Each split then moves only
-the rows of its smaller side, which start a path of their own later, and the index forgets them when
-it next meets them. A row is thus indexed at most log2(rows) times, however deep the tree, and a
-node costs no more than the values that it holds in the columns drawn for it.
+made of long paths. A path's rows are indexed by column once, at its top. Each split then takes only
+the rows of its smaller side out of the index, and they start a path of their own later. A row is
+thus indexed at most log2(rows) times, however deep the tree, and a node costs no more than the
+values that it holds in the columns drawn for it.
 """
 
 import math
@@ -25,12 +25,16 @@ _LEAST_GAP = np.float32(1e-7)
 
 
 @inner
+def _advanced(state: Any) -> Any:
+    """The next state of Knuth's linear congruential generator. Only its high bits are good."""
+    return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+@inner
 def _random(space: Workspace) -> float:
-    """The next number of the generator SplitMix64, from 0 up to 1."""
-    bits = space.random[0] = space.random[0] + np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return _int(bits >> np.uint64(11)) * 2.0**-53
+    """A random number from 0 up to 1."""
+    state = space.random[0] = _advanced(space.random[0])
+    return _int(state >> np.uint64(11)) * 2.0**-53
 
 
 @inner
@@ -44,14 +48,39 @@ def _index(matrix: Matrix, space: Workspace, size: int) -> int:
             feature = matrix.indices[position]
             column, link = space.columns[feature], space.links[position]
             space.held[n_held] = feature
-            n_held += column.size == 0
-            column.label = label if column.size == 0 else column.label
-            column.of_label += weight * (column.label == label)
+            n_held += column.count == 0
+            column.labels[_int(column.count > 0)] = label
+            column.weights[_int(column.labels[0] != label)] += weight
             link.row, link.next = row, column.head
             column.head, column.start = position, -1
-            column.size += 1
-            column.weight += weight
+            column.size = column.count = column.count + 1
     return n_held
+
+
+@inner
+def _forget(matrix: Matrix, space: Workspace, first: int, count: int) -> int:
+    """Take some of `bud_rows` out of their columns' sums. Returns how many columns that empties."""
+    emptied = 0
+    for i in range(first, first + count):
+        row = space.bud_rows[i]
+        label, weight = space.rows[row].label, space.rows[row].weight
+        for position in range(matrix.indptr[row], matrix.indptr[row + 1]):
+            column = space.columns[matrix.indices[position]]
+            column.weights[_int(column.labels[0] != label)] -= weight
+            column.count -= 1
+            emptied += column.count == 0
+    return emptied
+
+
+@inner
+def _drop_empty(space: Workspace, n_held: int) -> int:
+    """Move the held columns that are empty to the end. Returns how many are left."""
+    held, kept = space.held, 0
+    for i in range(n_held):
+        feature = held[i]
+        held[i], held[kept] = held[kept], feature
+        kept += space.columns[feature].count > 0
+    return kept
 
 
 @inner
@@ -69,14 +98,15 @@ def _gather(matrix: Matrix, space: Workspace, feature: int, free: int) -> int:
     column, cells = space.columns[feature], space.cells
     start = column.start
     if start >= 0:
-        column.size = _keep_cells(cells, start, start + column.size, space, start) - start
+        if column.size > column.count:
+            column.size = _keep_cells(cells, start, start + column.size, space, start) - start
         return free
     first, last = (
         _int(matrix.column_starts[feature]),
         _int(matrix.column_starts[feature + 1]),
     )
     end = free
-    if column.size * column.size > 2 * (last - first):
+    if column.size + column.count * column.count // 4 > (last - first):
         # Picking them out of the whole column, which is in order, is quicker than sorting them.
         end = _keep_cells(matrix.cells, first, last, space, free)
     else:
@@ -156,7 +186,6 @@ def _best_threshold(
     cells, outer, entropy = space.cells, space.outer, rules.entropy
     start, count = _int(column.start), _int(column.size)
     best, threshold = -math.inf, 0.0
-    column.weight = column.of_label = 0
     for side in range(0 if cells[start].value < 0 else 1, 2):
         step, first = (-1, start + count - 1) if side else (1, start)
         outer_weight, outer_terms, inner_terms, taken = 0.0, 0.0, terms, 0
@@ -188,11 +217,44 @@ def _best_threshold(
                 purity += _purity(inner_terms, weight - outer_weight, entropy)
                 if purity > best or (purity == best and between < threshold):
                     best, threshold = purity, between
-        column.weight += outer_weight
-        column.of_label += outer[column.label]
         for i in range(taken):
             outer[space.rows[cells[first + step * i].row].label] = 0
     return best, threshold
+
+
+@inner
+def _draw(
+    space: Workspace,
+    tried: int,
+    last: int,
+    n_held: int,
+    gain: float,
+    weight: float,
+    parent: float,
+    rarest: float,
+) -> int:
+    """Draw held columns into the places from `tried` to `last`, until one may gain over `gain`.
+
+    Returns that one's place, or `last`. A column's gain in Gini purity is bounded by its two
+    weights, taking the second to be all of the rarest class. Most columns are thus never read.
+    """
+    held, state, shift = space.held, space.random[0], np.uint64(32)
+    place, slope = np.uint64(tried), weight + parent + gain
+    while place < np.uint64(last):
+        state = _advanced(state)
+        pick = place + ((state >> shift) * (np.uint64(n_held) - place) >> shift)
+        feature = held[pick]
+        held[pick], held[place] = held[place], feature
+        column = space.columns[feature]
+        alike, others = column.weights[0], column.weights[1]
+        most = (alike + others) * slope - 2 * (
+            alike * space.totals[column.labels[0]] + others * rarest
+        )
+        if most > gain * weight or gain <= 0:
+            break
+        place += np.uint64(1)
+    space.random[0] = state
+    return _int(place)
 
 
 @inner
@@ -223,21 +285,15 @@ def _best_split(
     )
     best, chosen, threshold, gain, tried = -math.inf, -1, 0.0, 0.0, 0
     while tried < n_held and (draws > 0 or tried == 0):
-        draws -= 1
-        pick = tried + int(_random(space) * (n_held - tried))
-        feature = _int(held[pick])
-        held[pick], held[tried] = held[tried], feature
+        last = tried + max(draws, 1)
+        tried = _draw(space, tried, last, n_held, gain, weight, parent, rarest)
+        if tried == last:
+            break
+        draws, feature = last - tried - 1, _int(held[tried])
         column = space.columns[feature]
-        # In Gini purity, a column gains no more than if all of its rows that are not of its label
-        # were of the rarest class. Most columns can thus be passed over unread.
-        most = column.weight * (weight + parent - 2 * rarest)
-        most -= 2 * column.of_label * (space.totals[column.label] - rarest)
-        if most <= gain * (weight - column.weight) and gain > 0:
-            tried += 1
-            continue
-        free = _gather(matrix, space, feature, free)
         low = high = np.float32(0)
-        if column.size:
+        if column.count:
+            free = _gather(matrix, space, feature, free)
             low = space.cells[column.start].value
             high = space.cells[column.start + column.size - 1].value
             if column.size < size:
@@ -365,7 +421,7 @@ def grow(matrix: Matrix, space: Workspace, rules: Rules, weights: Array) -> tupl
             for i in range(size):
                 space.own[i] = space.bud_rows[top + i]
                 space.rows[space.own[i]].present = 1
-            n_own, free = size, 0
+            n_own, free, n_empty = size, 0, 0
             n_held = n_indexed = _index(matrix, space, size)
             while True:
                 feature, threshold, n_held, free = _best_split(
@@ -391,11 +447,14 @@ def grow(matrix: Matrix, space: Workspace, rules: Rules, weights: Array) -> tupl
                 n_buds, n_nodes, top = n_buds + 1, n_nodes + 2, top + taken
                 if not _may_split(space, rules, size, depth):
                     break
+                n_empty += _forget(matrix, space, top - taken, taken)
+                if 4 * n_empty > n_held:
+                    n_held, n_empty = _drop_empty(space, n_held), 0
             for i in range(n_own):
                 space.rows[space.own[i]].present = 0
             for i in range(n_indexed):
                 column = space.columns[space.held[i]]
-                column.size, column.weight, column.of_label = 0, 0, 0
+                column.count, column.weights[0], column.weights[1] = 0, 0, 0
         n_shares = _make_leaf(space, space.nodes[at], n_shares)
     _lay_out(space, n_nodes)
     return n_nodes, n_shares
