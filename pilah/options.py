@@ -73,7 +73,10 @@ class GoalOptions:
         "A scikit-learn metric, recall:CLASS and the like, or an import path. Default: f1_macro.",
     )
     require: tuple[str, ...] = flag(
-        (), "FLOOR", 'A floor that the winner must meet, as in "recall:stunted>=0.9". Repeats.'
+        (),
+        "FLOOR",
+        'What the winner must meet: "recall:stunted>=0.9", "rows_per_second>=5000" or '
+        '"megabytes<=10". Repeats.',
     )
 
 

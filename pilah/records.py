@@ -220,7 +220,8 @@ class Trial(Displayed):
     """The expected time of each shared step, by the step's key. An ensemble whose members share
     a step counts its time once."""
     rows_per_second: float | None = None
-    """Prediction speed from raw rows."""
+    """Prediction speed, in processor time. It is measured on the whole model if the study bounds
+    speed or size, and otherwise estimated from the folds."""
     reason: str | None = None
     """Why it failed or was pruned."""
     shortfall: str | None = None
@@ -237,6 +238,12 @@ class Trial(Displayed):
     started: float = 0.0
     finished: float = 0.0
     run_id: str | None = None
+    megabytes: float | None = None
+    """The size of its saved model, which is known only if the study bounds speed or size."""
+    step_seconds: dict[str, float] = field(default_factory=dict)
+    """What each step takes for one row, by key. An ensemble counts a shared step once."""
+    step_bytes: dict[str, int] = field(default_factory=dict)
+    """Likewise, what each step takes in the saved model."""
 
     @property
     def rank(self) -> tuple[bool, int, float, float, int]:
@@ -297,6 +304,8 @@ class HoldoutResult:
     source: Literal["holdout", "test", "validation"] = "holdout"
     withheld: str | None = None
     """Why no score on these rows can be trusted. There is then no headline score at all."""
+    costs: dict[str, float] = field(default_factory=dict)
+    """The saved model's "megabytes", and its "rows_per_second" if the study bounds that."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -151,7 +151,7 @@ def _show_promotion(result: "Promotion") -> None:
         say(f"  {ours} {result.score:.4f}, {theirs} {result.against:.4f}")
         say(f"  gain {spelled_interval(result.gain, '+.4f')}")
         for check in result.floors:
-            say(f"  floor {check.floor}: {check.score:.4f}, {'met' if check.met else 'missed'}")
+            say(f"  floor {check.floor}: {check.spelled}, {'met' if check.met else 'missed'}")
         say()
         show_table(
             ["class", "rows", f"right: {ours}", f"right: {theirs}"],

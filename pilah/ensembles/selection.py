@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
+from pilah.ensembles.costs import fit_within
+from pilah.evaluation.bounds import Bound
 from pilah.evaluation.goal import Goal
 from pilah.fingerprints import fingerprint
 from pilah.records import Setting, Trial
@@ -15,6 +17,7 @@ from pilah.spaces.space import EnsembleSpec
 MOST_MEMBERS = 18
 _MOST_IN_SUBSETS, _TUNED_SINGLES, _NAMED_MEMBERS = 5, 3, 3
 _SIDES = ("numbers", "categories", "table")
+_FAMILY = ["features", "classifier", "text.stem"]
 _OTHER_MARGINS = (3.0, 0.5)
 
 
@@ -47,18 +50,21 @@ def final_work(members: Sequence[Trial]) -> float:
     return sum(trial.refit_seconds for trial in members) + sum(shared.values())
 
 
-def shortlist(ranked: Sequence[Trial], seconds: float) -> list[Trial]:
+def shortlist(ranked: Sequence[Trial], seconds: float, bounds: Sequence[Bound] = ()) -> list[Trial]:
     """Good trials that differ from each other, and whose final fits take no more than `seconds`.
 
     Each choice of columns gets its place first: a weak model of another column adds more than a
-    strong one of the same.
+    strong one of the same. Together they meet the `bounds`.
     """
     chosen: dict[int, Trial] = {}
     named = any("pipeline" in trial.params for trial in ranked[:MOST_MEMBERS])
-    family = ["pipeline"] if named else ["features", "classifier", "text.stem"]
+    family = ["pipeline"] if named else _FAMILY
     for keys in (["fields"], ["fields", *family]):
         for trial in family_leaders(ranked, keys):
-            affordable = not chosen or final_work([*chosen.values(), trial]) <= seconds
+            members = [*chosen.values(), trial]
+            affordable = (not chosen or final_work(members) <= seconds) and fit_within(
+                members, bounds
+            )
             if trial.number not in chosen and affordable and len(chosen) < MOST_MEMBERS:
                 chosen[trial.number] = trial
     return list(chosen.values())
@@ -119,7 +125,9 @@ class Proposer:
         if ensemble.members == "fields":
             yield from _fusions(params, ranked, tried)
         elif ensemble.members == "best":
-            by_score = sorted(ranked, key=lambda trial: trial.rank[2:])
+            bounds = self._goal.bounds
+            fitting = [t for t in ranked if t.score is not None and fit_within([t], bounds)]
+            by_score = sorted(fitting, key=lambda trial: trial.rank[2:])
             leaders = family_leaders(by_score, ["fields", "features", "classifier"])
             choices = [[t] for t in leaders[: _TUNED_SINGLES if self._goal.floors else 1]]
         elif ensemble.members == "subsets":
@@ -127,9 +135,27 @@ class Proposer:
             choices = [
                 members for n in range(2, len(leaders) + 1) for members in combinations(leaders, n)
             ]
-        elif len(members := shortlist(ranked, seconds)) > 1:
+        elif len(members := self._shortlist(params, ranked, seconds)) > 1:
             choices = [members]
         yield from (_proposal(params, members) for members in choices)
+
+    def _shortlist(
+        self, params: dict[str, Setting], ranked: Sequence[Trial], seconds: float
+    ) -> list[Trial]:
+        """Under bounds, the room of the members that this head has dropped goes to new ones."""
+        if not (bounds := self._goal.bounds):
+            return shortlist(ranked, seconds)
+        earlier = [t for t in ranked if t.weights and params.items() <= t.params.items()]
+        offered = {n for trial in earlier for n in trial.members}
+        dropped = {n for t in earlier for n, w in zip(t.members, t.weights, strict=True) if not w}
+        spent = {_family(trial) for trial in ranked if trial.number in dropped}
+        members = shortlist([t for t in ranked if _family(t) not in spent], seconds, bounds)
+        return [] if offered.issuperset(trial.number for trial in members) else members
+
+
+def _family(trial: Trial) -> tuple[Setting, ...]:
+    keys = ["pipeline"] if "pipeline" in trial.params else _FAMILY
+    return tuple(trial.params.get(key) for key in ("fields", *keys))
 
 
 def _fusions(

@@ -30,7 +30,7 @@ class StepCost:
 
     fit_seconds: float
     row_seconds: float
-    """To put one new row through it."""
+    """The processor time to put one new row through it."""
     shared: bool = False
     """Whether it ran once for all splits."""
 
@@ -87,7 +87,7 @@ class Evaluator:
         n_classes = len(self.dataset.schema.classes)
         scores, scoring = np.empty((0, n_classes), dtype=np.float32), 0.0
         if len(split.valid):
-            scores, scoring = _timed(raw_scores, classifier, fed.valid, n_classes)
+            scores, scoring = _processor_timed(raw_scores, classifier, fed.valid, n_classes)
         cost = StepCost(seconds, scoring / max(len(scores), 1))
         key = _key(step, split, label)
         return _after([fed], key, classifier, cost, train=None, valid=scores, y=fed.y)
@@ -110,8 +110,12 @@ class Evaluator:
         fed = [self.shared_output(source) for source in step.inputs]
         estimator = step.build(self.seed)
         X = input_for(estimator, [output.train for output in fed] or [self.dataset.features])
-        rows, seconds = self.given.get(step.key) or _timed(estimator.fit_transform, X)
-        cost = StepCost(seconds, seconds / len(self.dataset), shared=True)
+        if step.key in self.given:
+            rows, seconds = self.given[step.key]
+            spent = seconds
+        else:
+            (rows, spent), seconds = _timed(_processor_timed, estimator.fit_transform, X)
+        cost = StepCost(seconds, spent / len(self.dataset), shared=True)
         output = _after(fed, step.key, estimator, cost, train=rows, valid=None)
         return _kept(self._shared, step.key, output)
 
@@ -132,7 +136,7 @@ class Evaluator:
         )
         valid, applying = train[:0], 0.0
         if len(split.valid):
-            valid, applying = _timed(
+            valid, applying = _processor_timed(
                 estimator.transform, input_for(estimator, [o.valid for o in fed])
             )
         cost = StepCost(seconds, applying / max(len(split.valid), 1))
@@ -166,6 +170,18 @@ class Evaluator:
 
 def _key(step: Step, split: Split, label: int) -> str:
     return f"{step.key}/{split.name}/{label if step.per_label else ''}"
+
+
+def step_of(key: str) -> str:
+    """The part of a fitted step's key that is the same in every split and for every label."""
+    return key.partition("/")[0]
+
+
+def _processor_timed(function: Any, *arguments: Any) -> tuple[Any, float]:
+    """With the thread's processor time, or the clock's if that is too coarse, as on Windows."""
+    started = time.thread_time()
+    result, seconds = _timed(function, *arguments)
+    return result, time.thread_time() - started or seconds
 
 
 def _timed(function: Any, *arguments: Any, **keywords: Any) -> tuple[Any, float]:

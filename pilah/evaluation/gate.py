@@ -1,11 +1,13 @@
 """Whether a challenger has earned the alias `champion`, given paired predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+from pandas import DataFrame
 
+from pilah.evaluation.bounds import bound_named, bounds_among, spelled_score
 from pilah.evaluation.intervals import always, interval, largest_classes
 from pilah.evaluation.metrics import Metric, floor_named, metric_named
 from pilah.evaluation.metrics.counts import PER_CLASS
@@ -28,6 +30,8 @@ class Pairing:
     """The champion's, or else those of always guessing the largest class."""
     left_out: int
     """Rows that one of the versions had seen."""
+    features: DataFrame | None = None
+    """The rows' cells, on which a speed can be measured."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class GateRules:
     min_gain: float
     first: bool
     """There is no champion, so the rival is always guessing the largest class."""
+    costs: Mapping[str, float] = field(default_factory=dict)
+    """The challenger's speed and size, as far as there are bounds on them among the floors."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,11 @@ class FloorCheck:
     floor: str
     score: float
     met: bool
+
+    @property
+    def spelled(self) -> str:
+        """The score as people read it."""
+        return spelled_score(self.floor, self.score)
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,8 @@ def judge(pairing: Pairing, rules: GateRules) -> GateResult:
     """Decide whether the challenger is promoted."""
     schema, truth = pairing.schema, pairing.truth
     metric = metric_named(rules.metric, schema)
-    floors = [floor_named(text, schema) for text in rules.floors]
+    floors = [floor_named(text, schema) for text in rules.floors if not bound_named(text)]
+    costs = [(bound, rules.costs[bound.name]) for bound in bounds_among(rules.floors)]
     facts = GateResult(
         "inconclusive", "", rows=len(truth), left_out=pairing.left_out, classes=_counts(pairing)
     )
@@ -103,7 +115,8 @@ def judge(pairing: Pairing, rules: GateRules) -> GateResult:
         floors=tuple(
             FloorCheck(floor.text, score, score >= floor.value)
             for floor, score in zip(floors, scores, strict=True)
-        ),
+        )
+        + tuple(FloorCheck(bound.text, cost, bound.allows(cost)) for bound, cost in costs),
     )
     decision, reason = _decided(pairing, rules, gain, facts.floors, balanced)
     return replace(facts, decision=decision, reason=reason)
@@ -118,7 +131,7 @@ def _decided(
 ) -> tuple[Decision, str]:
     rival = "always guessing the largest class" if rules.first else "the champion"
     least = max(rules.min_gain, 0) if rules.first else rules.min_gain
-    if missed := [f"{check.floor} with {check.score:.4f}" for check in floors if not check.met]:
+    if missed := [f"{check.floor} with {check.spelled}" for check in floors if not check.met]:
         return "below_floor", f"It misses the floor {' and '.join(missed)}."
     if gain.high < 0 and gain.low <= least:
         return "worse", f"It is worse than {rival}."

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from pilah.evaluation.bounds import Bound, bound_named, bounds_among
 from pilah.evaluation.metrics import Floor, Metric, floor_named, metric_named, summary
 from pilah.evaluation.metrics.counts import ConfusionCounts
 from pilah.evaluation.metrics.denominators import denominator
@@ -46,6 +47,8 @@ class Goal:
     """pilah's own floors for a one-class goal, unless the user sets one on another metric."""
     rows_per_group: float = 1.0
     """How many rows count as one in a floor's standard error."""
+    bounds: tuple[Bound, ...] = ()
+    """What `--require` asks of the winner's speed and size."""
 
     @classmethod
     def of(
@@ -57,7 +60,9 @@ class Goal:
     ) -> Self:
         """The goal with these names. A new study gives `counts`, as `metric_named` explains."""
         goal = metric_named(metric, schema, counts)
-        floors = tuple(floor_named(text, schema, counts) for text in require)
+        floors = tuple(
+            floor_named(text, schema, counts) for text in require if not bound_named(text)
+        )
         guards: tuple[Floor, ...] = ()
         balanced = any(floor.metric.name != goal.name for floor in floors)
         if goal.class_index is not None and not balanced and goal.name.split(":")[0] in _GUARDS:
@@ -65,7 +70,7 @@ class Goal:
             guards = (
                 Floor(metric_named(f"{other}:{schema.outcomes[goal.class_index]}", schema), least),
             )
-        return cls(schema, goal, floors, guards)
+        return cls(schema, goal, floors, guards, bounds=bounds_among(require))
 
     def for_groups(self, group_ids: Array) -> Self:
         """The goal with its floors' margins widened for the mean size of these groups.
@@ -74,6 +79,11 @@ class Goal:
         """
         mean_size = len(group_ids) / len(np.unique(group_ids))
         return replace(self, rows_per_group=min(mean_size, _MOST_ROWS_PER_GROUP))
+
+    @property
+    def require(self) -> tuple[str, ...]:
+        """The floors and the bounds, as a study stores them."""
+        return (*(floor.text for floor in self.floors), *(bound.text for bound in self.bounds))
 
     @property
     def needs_probabilities(self) -> bool:

@@ -1,6 +1,7 @@
 """A worker's side of a study: it holds the data and the step cache, and only computes."""
 
 import warnings
+from collections import defaultdict
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -10,7 +11,7 @@ from joblib import parallel_config
 
 from pilah.ensembles.fitting import FittedHeads, OutOfFoldScores, cross_fit, fit_heads
 from pilah.errors import PilahError
-from pilah.evaluation.evaluator import Evaluator, StepOutput
+from pilah.evaluation.evaluator import Evaluator, StepOutput, step_of
 from pilah.evaluation.goal import Goal
 from pilah.execution.tasks import (
     Compile,
@@ -18,11 +19,14 @@ from pilah.execution.tasks import (
     Failure,
     FitHead,
     FitSplit,
+    MeasureModel,
+    ModelCosts,
     Precomputed,
     Shared,
     SplitResult,
     Task,
 )
+from pilah.models.checks.profile import Profile, profile_of
 from pilah.models.features.columns import blank_rows
 from pilah.records import Array, Predictions
 from pilah.text.stems.stemming import saving_stems
@@ -40,6 +44,7 @@ class TaskRunner:
             return
         self._study, self._dataset, self._splits = shared.study, shared.dataset, shared.splits
         self._stored = shared.stored
+        self._profile: Profile | None = None
         self._evaluator: Evaluator = Evaluator(shared.dataset, shared.study.seed)
 
     def run(self, task: Task) -> Any:
@@ -50,6 +55,8 @@ class TaskRunner:
                     return self._fit_split(task)
                 if isinstance(task, Compile):
                     return import_module(task.module).__name__
+                if isinstance(task, MeasureModel):
+                    return self._measure(task)
                 return self._fit_head(task) if isinstance(task, FitHead) else self._compute(task)
         except PilahError as error:
             return Failure(str(error))
@@ -58,17 +65,13 @@ class TaskRunner:
 
     def _fit_split(self, task: FitSplit) -> SplitResult:
         split, schema = self._splits.named[task.split], self._dataset.schema
-        candidate, final = task.candidate, split.name in ("holdout", "all")
-        if candidate.sample is not None and final:
-            # The final fits take the same share of their rows as the folds did.
-            growth = len(split.train) / len(self._splits.folds[0].train)
-            candidate = replace(candidate, sample=round(candidate.sample * growth))
-        with parallel_config(backend="threading", n_jobs=task.threads):
-            labels = range(len(schema.labels))
-            outputs = [self._evaluator.classify(candidate, split, label, final) for label in labels]
+        outputs = self._classify(task)
         if split is self._splits.folds[0]:
             _check_own_classes(outputs[0])
         costs = {key: cost for output in outputs for key, cost in output.costs.items()}
+        seconds: dict[str, float] = defaultdict(float)
+        for key, cost in costs.items():
+            seconds[step_of(key)] += cost.row_seconds
         resampled = {}
         for label, output in enumerate(outputs):
             if output.y is not None:
@@ -82,11 +85,29 @@ class TaskRunner:
             scores=np.stack([output.valid for output in outputs], axis=1),
             fit_seconds=sum(cost.fit_seconds for cost in costs.values() if not cost.shared),
             shared={key: cost.fit_seconds for key, cost in costs.items() if cost.shared},
-            row_seconds=sum(cost.row_seconds for cost in costs.values()),
+            step_seconds=dict(seconds),
             resampled=resampled,
             steps={key: s for output in outputs for key, s in output.steps.items() if kept},
             classifiers=tuple(output.key for output in outputs),
         )
+
+    def _classify(self, task: FitSplit) -> list[StepOutput]:
+        split, schema = self._splits.named[task.split], self._dataset.schema
+        candidate, final = task.candidate, split.name in ("holdout", "all")
+        if candidate.sample is not None and final:
+            # The final fits take the same share of their rows as the folds did.
+            growth = len(split.train) / len(self._splits.folds[0].train)
+            candidate = replace(candidate, sample=round(candidate.sample * growth))
+        with parallel_config(backend="threading", n_jobs=task.threads):
+            labels = range(len(schema.labels))
+            return [self._evaluator.classify(candidate, split, label, final) for label in labels]
+
+    def _measure(self, task: MeasureModel) -> ModelCosts:
+        from pilah.execution.measuring import measure
+
+        outputs = self._classify(FitSplit(task.candidate, self._splits.everything.name))
+        self._profile = self._profile or profile_of(self._dataset, self._dataset.targets, {})
+        return measure(task.candidate, outputs, self._dataset, self._profile)
 
     def _fit_head(self, task: FitHead) -> tuple[FittedHeads, Predictions | None]:
         study, splits, rows = self._study, self._splits, self._splits.predicted_rows

@@ -48,15 +48,35 @@ class SplitResult:
     fit_seconds: float
     shared: dict[str, float]
     """The seconds of each step that runs once for all splits, by key."""
-    row_seconds: float
+    step_seconds: dict[str, float]
+    """The processor time that each step takes for one row, by key."""
     resampled: dict[str, tuple[int, int]]
     steps: dict[str, Any]
     """The fitted steps by key, from the fit on all rows only."""
     classifiers: tuple[str, ...]
 
     @property
+    def row_seconds(self) -> float:
+        return sum(self.step_seconds.values())
+
+    @property
     def shared_seconds(self) -> float:
         return sum(self.shared.values())
+
+
+@dataclass(frozen=True, eq=False)
+class MeasureModel:
+    """Fit a candidate on all rows, as if it had won. Gives ModelCosts."""
+
+    candidate: Candidate
+
+
+@dataclass(frozen=True)
+class ModelCosts:
+    """By step: the processor time that it takes for one row, and its bytes in the saved model."""
+
+    step_seconds: dict[str, float]
+    step_bytes: dict[str, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +104,7 @@ class Compile:
     module: str
 
 
-Task = FitSplit | FitHead | ComputePiece | Compile
+Task = FitSplit | MeasureModel | FitHead | ComputePiece | Compile
 Shared = Workload | Precomputed
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from pilah.evaluation.bounds import SPEED, bounds_among
 from pilah.evaluation.metrics import summary
 from pilah.inspection import diagnosis
 from pilah.inspection.diagnosis import CalibrationCurve, ClassCurves, ConfusionMatrix
@@ -120,6 +121,22 @@ class ReportContents:
     def settings(self) -> dict[str, Setting]:
         """The settings of the winner, or of its heaviest member, including the defaults."""
         return settings_of(self.members[0][0])
+
+    @property
+    def unbeaten(self) -> list[Trial]:
+        """The complete trials than which no other is both better and quicker, slowest first."""
+        timed = [t for t in self.trials if t.score is not None and t.rows_per_second]
+        front: list[Trial] = []
+        for trial in sorted(timed, key=lambda t: (-(t.rows_per_second or 0), *t.rank[2:])):
+            if not front or trial.rank[2] < front[-1].rank[2]:
+                front.append(trial)
+        return front[::-1]
+
+    @property
+    def least_speed(self) -> float | None:
+        """The study's bound on `rows_per_second`, if it has one."""
+        bounds = bounds_among(self.study.require)
+        return max((bound.value for bound in bounds if bound.name == SPEED), default=None)
 
     def members_of(self, trial: Trial) -> list[tuple[Trial, float]]:
         return _members_of(trial, self.trials)

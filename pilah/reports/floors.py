@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pilah.evaluation.bounds import Bound, bound_named, bounds_among, spelled_score
 from pilah.records import HoldoutResult, StudyDefinition
 
 _ROWS = {
@@ -23,8 +24,10 @@ class FloorResult:
 
 
 def floor_results(study: StudyDefinition, verdict: HoldoutResult) -> list[FloorResult]:
-    """Every floor, the missed ones first. There are none if the verdict withholds its scores."""
-    results = [] if verdict.withheld else [_result(floor, verdict) for floor in study.require]
+    """Every floor and bound, the missed ones first. A withheld verdict has only the bounds."""
+    floors = [] if verdict.withheld else [text for text in study.require if not bound_named(text)]
+    results = [_result(floor, verdict) for floor in floors]
+    results += [_bound_result(bound, verdict) for bound in bounds_among(study.require)]
     return sorted(results, key=lambda result: (result.met is not False, result.met is True))
 
 
@@ -38,3 +41,13 @@ def _result(floor: str, verdict: HoldoutResult) -> FloorResult:
     met = score >= float(least)
     message = f"The floor {floor} is {'met' if met else 'missed'} {rows}, with {score:.4f}."
     return FloorResult(floor, score, met, message)
+
+
+def _bound_result(bound: Bound, verdict: HoldoutResult) -> FloorResult:
+    if (cost := verdict.costs.get(bound.name)) is None:
+        message = f"The bound {bound.text} was not measured, because no model has been saved."
+        return FloorResult(bound.text, None, None, message)
+    met, spelled = bound.allows(cost), spelled_score(bound.text, cost)
+    word = "met" if met else "missed"
+    message = f"The bound {bound.text} is {word} by the saved model, with {spelled}."
+    return FloorResult(bound.text, cost, met, message)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from pilah import __version__
 from pilah.migration.audits import AuditScope, audit_scope
 from pilah.reports.contents import ReportContents
-from pilah.reports.plots import charts
+from pilah.reports.plots import charts, speed
 from pilah.reports.plots import winner as plots
 from pilah.reports.plots.canvas import Plot
 from pilah.reports.tables.differences import differences_sheet
@@ -47,6 +47,11 @@ def plots_of(contents: ReportContents) -> dict[str, Plot]:
         stages = enumerate(("Before resampling", "After"))
         counts = {stage: {c: pair[i] for c, pair in trial.resampled.items()} for i, stage in stages}
         draws["resampling"] = partial(charts.class_counts, counts)
+    if contents.unbeaten:
+        shown = contents.trials, contents.unbeaten, contents.winner
+        draws["speed"] = partial(
+            speed.score_against_speed, *shown, study.metric, contents.least_speed
+        )
     if contents.choices:
         draws["choices"] = partial(charts.choice_scores, contents.choices, study.metric)
     if scores.curves:

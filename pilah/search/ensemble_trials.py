@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
+from pilah.ensembles.costs import step_costs, with_costs
 from pilah.ensembles.selection import Proposal, Proposer, final_work, name_of, shortlist
 from pilah.execution.tasks import Failure
 from pilah.records import Trial
@@ -88,9 +89,11 @@ class EnsembleTrials:
         walks = (set(study.candidate(member.number).classifier.walk()) for member in used)
         steps = Counter(step.key for walk in walks for step in walk)
         saved = sum((n - 1) * shared.get(key, 0) for key, n in steps.items())
-        fits, rows = [t.fit_seconds for t in used], [1 / (t.rows_per_second or 1) for t in used]
+        fits = [member.fit_seconds for member in used]
         return replace(
-            scored(trial, study.score(predictions)),
+            with_costs(
+                scored(trial, study.score(predictions)), *step_costs(used), study.goal.bounds
+            ),
             # A head that drops members is named after those that are left.
             name=name_of(proposal.params, used) if proposal.prunes else proposal.name,
             weights=heads.weights,
@@ -98,7 +101,6 @@ class EnsembleTrials:
             fit_seconds=max(sum(fits) - saved, *fits),
             refit_seconds=sum(member.refit_seconds for member in used),
             refit_shared={key: s for member in used for key, s in member.refit_shared.items()},
-            rows_per_second=1 / max(sum(rows) - saved / len(study.dataset), *rows),
         )
 
     def _head_seconds(self, members: int) -> float:

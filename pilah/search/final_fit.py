@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pilah.evaluation.bounds import SIZE, SPEED, costs_of
 from pilah.execution.tasks import FitSplit, Task
 from pilah.records import Trial
 from pilah.search.holdout import holdout_result
@@ -59,9 +60,15 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
         predictions = fit.predict_with_proba(
             np.array([result.scores for result in results[1::2]]), blank
         )
-    final = FinalFit(
-        holdout_result(study, trial, predictions), predictions, persistence.dumps(model)
-    )
+    saved = persistence.dumps(model)
+    costs = {SIZE: len(saved) / 1e6}
+    if any(bound.name == SPEED for bound in study.goal.bounds):
+        from pilah.evaluation.costs import row_seconds
+
+        # Its steps are the very records that were saved.
+        costs |= costs_of(row_seconds(model, study.dataset.features), {})
+    verdict = replace(holdout_result(study, trial, predictions), costs=costs)
+    final = FinalFit(verdict, predictions, saved)
     study.artifacts.save_final(final)
     study.models[trial.number] = model
     return final

@@ -16,6 +16,8 @@ def pruning_thresholds(trials: Sequence[Trial], folds: int) -> tuple[float, ...]
     It is the complete trials' median, less the noise that a mean of so few folds has.
     """
     complete = [t for t in trials if t.score is not None and not t.members]
+    # Under a bound on speed or size, a trial need not keep up with those that it rules out.
+    complete = [t for t in complete if t.megabytes is None or not t.shortfall]
     scores = np.array([t.fold_scores for t in complete if len(t.fold_scores) == folds])
     if len(scores) < _LEAST_COMPLETE:
         return ()

@@ -9,9 +9,10 @@ from typing import Self
 
 import numpy as np
 
+from pilah.ensembles.costs import with_costs
 from pilah.evaluation.goal import ValidationScores
 from pilah.execution.scheduler import Job
-from pilah.execution.tasks import Failure, FitSplit, SplitResult
+from pilah.execution.tasks import Failure, FitSplit, MeasureModel, ModelCosts, SplitResult, Task
 from pilah.records import Predictions, State, Trial
 from pilah.search.objective import Objective
 from pilah.spaces.steps import Candidate
@@ -52,6 +53,9 @@ class RunningTrial:
         self._objective, self._study, self._thresholds = objective, objective.study, thresholds
         self._scheduler, self._started = objective.scheduler, time.time()
         self._splits = self._study.splits.folds + self._study.splits.inner
+        self._tasks: list[Task] = [FitSplit(candidate, split.name) for split in self._splits]
+        self._tasks += [MeasureModel(candidate)] if self._study.goal.bounds else []
+        self._costs: ModelCosts | None = None
         self._queued = 0
         self._results: dict[int, SplitResult] = {}
         self._fold_scores: list[float] = []
@@ -59,20 +63,20 @@ class RunningTrial:
     def queue(self, report: Callable[[Self], None], first_only: bool = False) -> None:
         """Queue the first split, or all that are not queued yet. `report` is called after each."""
         self._objective.prepare(self.candidate)
-        for position in range(self._queued, 1 if first_only else len(self._splits)):
-            task = FitSplit(self.candidate, self._splits[position].name)
+        for position in range(self._queued, 1 if first_only else len(self._tasks)):
             done = partial(self._take, report, position)
-            self._scheduler.add(Job(task, done, self.number, position))
+            self._scheduler.add(Job(self._tasks[position], done, self.number, position))
             self._queued += 1
 
     @property
     def finished(self) -> bool:
-        return len(self._results) == len(self._splits)
+        return len(self._results) + bool(self._costs) == len(self._tasks)
 
     @property
     def seconds_left(self) -> float:
         """How long its splits that have not started should take, on all workers."""
-        waiting = len(self._splits) - len(self._results) - len(self._scheduler.ages(self.number))
+        waiting = len(self._tasks) - len(self._results) - bool(self._costs)
+        waiting -= len(self._scheduler.ages(self.number))
         rounds = math.ceil(waiting / self._scheduler.executor.size)
         return rounds * self._seconds(len(self._splits[0].train), len(self._splits[0].valid))
 
@@ -123,20 +127,29 @@ class RunningTrial:
         except ValueError as error:
             return self.ended("failed", str(error))
         study.artifacts.save_trial(self.number, predictions.predicted, scores)
-        row_seconds = float(np.mean([result.row_seconds for result in self._results.values()]))
+        trial = scored(self.ended("complete"), validated)
+        costs = self._costs or ModelCosts(self._mean_step_seconds(), {})
         return replace(
-            scored(self.ended("complete"), validated),
+            with_costs(trial, costs.step_seconds, costs.step_bytes, study.goal.bounds),
             refit_seconds=self.refit_seconds,
             refit_shared=self.refit_shared,
-            rows_per_second=1 / max(row_seconds, 1e-9),
             resampled=self._results[0].resampled,
         )
 
+    def _mean_step_seconds(self) -> dict[str, float]:
+        each = [result.step_seconds for result in self._results.values()]
+        return {key: float(np.mean([seconds[key] for seconds in each])) for key in each[0]}
+
     def _take(
-        self, report: Callable[[Self], None], position: int, result: SplitResult | Failure
+        self,
+        report: Callable[[Self], None],
+        position: int,
+        result: SplitResult | ModelCosts | Failure,
     ) -> None:
         if isinstance(result, Failure):
             self.stopped = self.ended("failed", result.reason)
+        elif isinstance(result, ModelCosts):
+            self._costs = result
         else:
             self._results[position] = result
             self._objective.note_shared(self.candidate, result.shared)
@@ -164,4 +177,5 @@ class RunningTrial:
         growth = (train / len(self._splits[0].train)) ** self.candidate.growth
         fitting = growth * np.mean([result.fit_seconds for result in results])
         shared_row = max(r.shared_seconds for r in results) / len(self._study.dataset)
-        return float(fitting + valid * (np.mean([r.row_seconds for r in results]) - shared_row))
+        own_row = float(np.mean([r.row_seconds for r in results])) - shared_row
+        return float(fitting + valid * max(own_row, 0))

@@ -28,8 +28,10 @@ _FIELDS = {
     "std": "std",
     "time": "fit_seconds",
     "speed": "rows_per_second",
+    "rows_per_second": "rows_per_second",
+    "megabytes": "megabytes",
 }
-_ASCENDING = ("number", "std", "time")
+_ASCENDING = ("number", "std", "time", "megabytes")
 
 
 @dataclass(frozen=True, repr=False)

@@ -30,7 +30,10 @@ class Simulated(Inline):
             seconds = task.candidate.params["softmax.C"]
             result = self._answers[0][1]
             shared = dict.fromkeys(result.shared, 0.0)
-            self._answers[0] = 0, replace(result, fit_seconds=seconds, row_seconds=0, shared=shared)
+            self._answers[0] = (
+                0,
+                replace(result, fit_seconds=seconds, step_seconds={}, shared=shared),
+            )
         self.began, self.seconds = self.now, seconds
 
     def wait(self, seconds):

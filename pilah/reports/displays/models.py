@@ -71,7 +71,7 @@ def promotion_view(result: Promotion) -> View:
     ours, theirs = promotion.sides(result)
     notes = [*promotion.decision_notes(result), *(Note(text, "doubt") for text in result.notes)]
     for check in result.floors:
-        text = f"The floor {check.floor} is {'met' if check.met else 'missed'}: {check.score:.4f}."
+        text = f"The floor {check.floor} is {'met' if check.met else 'missed'}: {check.spelled}."
         notes.append(Note(text, "plain" if check.met else "doubt"))
     tables = []
     if gain := result.gain:

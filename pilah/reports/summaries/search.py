@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pilah.evaluation.bounds import bound_named
 from pilah.reports.floors import floor_results
 from pilah.reports.summaries import Note, spelled_interval
 
@@ -38,7 +39,12 @@ def warnings_of(result: SearchResult) -> list[str]:
         goal = "could not meet the floor" if result.study.require else "found no good model"
         warnings.append(f"The search {goal}. Of the best trial: {shortfall}.")
     for floor in floor_results(result.study, result.verdict):
-        if floor.met is False and result.holdout and not shortfall:
+        if floor.met is False and not shortfall and bound_named(floor.floor):
+            warnings.append(
+                f"The winner's saved model misses {floor.floor}, so `pilah promote` will refuse "
+                "it. Register another trial, or search again with a tighter bound."
+            )
+        elif floor.met is False and result.holdout and not shortfall:
             warnings.append(
                 f"The winner met {floor.floor} in validation but misses it on the rows that judged "
                 "it, so `pilah promote` will refuse it there. More labelled rows would help most."

@@ -26,24 +26,30 @@ def leaderboard(trials: Sequence[Trial]) -> DataFrame:
     ]
     metrics = pd.DataFrame([trial.metrics for trial in trials])
     settings = pd.DataFrame([trial.params for trial in trials]).add_prefix("param_")
-    return pd.concat([pd.DataFrame(rows, columns=_COLUMNS), metrics, settings], axis=1)
+    sizes = pd.DataFrame({"megabytes": [trial.megabytes for trial in trials]}).dropna(
+        axis=1, how="all"
+    )
+    return pd.concat([pd.DataFrame(rows, columns=_COLUMNS), sizes, metrics, settings], axis=1)
 
 
 def leaderboard_sheet(
     trials: Sequence[Trial], metric: str, top: int, detailed: bool = False
 ) -> Sheet:
     """The first trials. `detailed` adds the settings that tell trials of one name apart."""
-    rows = []
+    rows, sized = [], any(trial.megabytes for trial in trials)
     for trial in trials[:top]:
         remark = _fault(trial) or (_details(trial, trials) if detailed else "")
         speed = trial.rows_per_second and round(float(f"{trial.rows_per_second:.2g}"))
         scores = (trial.score, trial.std) if trial.score is not None else (trial.state, None)
-        rows.append((trial.number, *scores, f"{trial.fit_seconds:5.1f}", speed, trial.name, remark))
-    headers = ("Trial", metric, "Std", "Fit s", "Rows/s", "Model", "Notes")
+        costs = [f"{trial.fit_seconds:5.1f}", speed, trial.megabytes and f"{trial.megabytes:6.2f}"]
+        rows.append((trial.number, *scores, *costs[: 2 + sized], trial.name, remark))
+    headers = ("Trial", metric, "Std", "Fit s", "Rows/s", *["MB"] * sized, "Model", "Notes")
     width = len(headers) - (not any(row[-1] for row in rows))
     counts = ", ".join(f"{n} {state}" for state, n in Counter(t.state for t in trials).items())
     caption = f"{len(trials)} trial{'s' * (len(trials) != 1)}: {counts}"
-    return Sheet(headers[:width], tuple(row[:width] for row in rows), caption, frozenset(range(5)))
+    return Sheet(
+        headers[:width], tuple(row[:width] for row in rows), caption, frozenset(range(5 + sized))
+    )
 
 
 def _fault(trial: Trial) -> str | None:

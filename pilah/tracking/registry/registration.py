@@ -160,5 +160,6 @@ def _tags(study: StudyDefinition, trial: Trial, result: HoldoutResult) -> dict[s
         SOURCE: source_of(study),
         "pilah.validation": trial.score,
         "pilah.holdout": result.holdout and result.holdout.score,
+        **{f"pilah.{name}": cost for name, cost in result.costs.items()},
     }
     return {name: str(value) for name, value in tags.items() if value is not None}

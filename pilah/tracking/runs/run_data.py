@@ -96,6 +96,7 @@ def trial_data(
         "std": trial.std,
         "fit_seconds": trial.fit_seconds,
         "rows_per_second": trial.rows_per_second,
+        "megabytes": trial.megabytes,
     }
     for name, (before, after) in trial.resampled.items():
         scores |= {f"rows_before_resampling:{name}": before, f"rows_after_resampling:{name}": after}
@@ -119,9 +120,10 @@ def trial_data(
 
 def holdout_data(result: HoldoutResult, now: int) -> RunData:
     """What the parent run and the winner's run gain once the winner has been scored."""
+    costs = {f"model_{name}": [cost] for name, cost in result.costs.items()}
     if result.withheld:
         tags = {"pilah.winner": result.trial, WITHHELD: result.withheld}
-        return RunData(finished=now, tags=_texts(tags))
+        return RunData(finished=now, tags=_texts(tags), metrics=_metrics(costs))
     scores: dict[str, float] = {"baseline": result.baseline}
     if found := result.holdout:
         scores |= {f"holdout_{name}": value for name, value in result.metrics.items()}
@@ -130,7 +132,7 @@ def holdout_data(result: HoldoutResult, now: int) -> RunData:
     return RunData(
         finished=now,
         tags=_texts({"pilah.winner": result.trial, "pilah.scored_on": result.source}),
-        metrics=_metrics({name: [value] for name, value in scores.items()}),
+        metrics=_metrics({name: [value] for name, value in scores.items()} | costs),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pilah.errors import unknown
+from pilah.evaluation.bounds import bounds_among
 from pilah.fingerprints import digest
 from pilah.records import StudyDefinition, Trial
 from pilah.tracking.runs.run_data import key
@@ -59,7 +60,8 @@ def save(store: Store, experiment: str, study: StudyDefinition, trials: Sequence
     """Save the study's view, with columns chosen from the trials so far."""
     complete = sorted((t for t in trials if t.state == "complete"), key=lambda t: t.rank)
     score = key(study.metric)
-    metrics = dict.fromkeys([score, "std", "accuracy", "fit_seconds"])
+    bounded = [bound.name for bound in bounds_among(study.require)]
+    metrics = dict.fromkeys([score, "std", "accuracy", "fit_seconds", *bounded])
     leading = complete[:_LEADING]
     warnings = ["pilah.shortfall"] if any(trial.shortfall for trial in complete) else []
     warnings += ["pilah.narrow"] if any(t.narrow and not t.shortfall for t in complete) else []

@@ -187,7 +187,8 @@ def _paired(rows: Dataset, challenger: LoadedVersion, answers: Sequence[_Answers
         for side in answers
     ]
     sides.append(always(challenger.evidence.largest, int(fair.sum()), len(schema.classes)))
-    return Pairing(schema, truth, group_ids_of(rows)[fair], sides[0], sides[1], int((~fair).sum()))
+    groups, left_out = group_ids_of(rows)[fair], int((~fair).sum())
+    return Pairing(schema, truth, groups, sides[0], sides[1], left_out, rows.features)
 
 
 def _merged(classes: Iterable[str], schema: Schema) -> list[str]:

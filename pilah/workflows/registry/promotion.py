@@ -12,6 +12,7 @@ from pilah import cells
 from pilah.datasets.files.sources import Sources
 from pilah.displayed import Displayed
 from pilah.errors import InputError, PilahError, quoted
+from pilah.evaluation.bounds import SIZE, SPEED, bounds_among, costs_of
 from pilah.evaluation.gate import GateResult, GateRules, judge
 from pilah.options import Reading, from_keywords
 from pilah.tracking.registry import champions, version_files, versions
@@ -67,7 +68,7 @@ def promote(
     min_gain : float
         The interval of the gain must lie above this; -0.01 accepts "no worse".
     require : str or list of str
-        Floors besides the study's, as in "accuracy>=0.8".
+        Floors besides the study's, as in "accuracy>=0.8" or "megabytes<=10".
     dry_run : bool
         Judge, and change nothing.
     force : bool
@@ -112,7 +113,8 @@ def promote(
             try:
                 if not already:
                     rows = _pair(loaded, _champion(store, champion, trust, force), on, reading)
-                    gate = judge(rows, GateRules(metric, floors, min_gain, first=champion is None))
+                    costs = _costs(store, challenger, loaded, rows, floors)
+                    gate = judge(rows, GateRules(metric, floors, min_gain, champion is None, costs))
             except IncomparableError as error:
                 gate = GateResult("inconclusive", str(error))
             result = Promotion(
@@ -142,6 +144,27 @@ def _load(store: Store, version: ModelVersion, trust: Sequence[str]) -> LoadedVe
     if evidence.holdout is not None:  # A model may load, yet fail to predict.
         model.predict_with_proba(evidence.holdout.features.head(1))
     return LoadedVersion(model, evidence)
+
+
+def _costs(
+    store: Store,
+    version: ModelVersion,
+    loaded: LoadedVersion,
+    rows: pairing.Pairing,
+    floors: Sequence[str],
+) -> dict[str, float]:
+    """The version's size and speed, if they are bounded. A speed that its study measured stands."""
+    costs, bounded = {}, {bound.name for bound in bounds_among(floors)}
+    if SIZE in bounded:
+        costs[SIZE] = len(version_files.read(store, version, version_files.MODEL)) / 1e6
+    if SPEED in bounded:
+        if measured := version_files.as_registered(store, version).tags.get(f"pilah.{SPEED}"):
+            return costs | {SPEED: float(measured)}
+        from pilah.evaluation.costs import row_seconds
+
+        assert rows.features is not None
+        costs |= costs_of(row_seconds(loaded.model, rows.features), {})
+    return costs
 
 
 def _champion(

@@ -85,7 +85,7 @@ def design_study(request: SearchRequest, started: float) -> Design:
         counts=dataset.counts,
         findings=dataset.findings,
         metric=goal.metric.name,
-        require=tuple(floor.text for floor in goal.floors),
+        require=goal.require,
         folds=chosen.folds,
         repeats=chosen.repeats,
         holdout=chosen.holdout,
