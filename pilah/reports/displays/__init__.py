@@ -85,7 +85,8 @@ def text_of(result: Any) -> str:
     if isinstance(result, Listing) or kind == "Comparison":
         return _as_text(view.tables[0].sheet) if view.tables else "[]"
     notes = [text for text, tone in view.notes if tone != "plain"] + [view.link] * bool(view.link)
-    return "<" + "\n  ".join(map(wording.one_line, [f"{kind}: {view.title}", *notes])) + ">"
+    title = view.title if view.title.startswith(kind) else f"{kind}: {view.title}"
+    return "<" + "\n  ".join(map(wording.one_line, [title, *notes])) + ">"
 
 
 def frame_of(result: Any) -> DataFrame:

@@ -14,7 +14,7 @@ from pilah.reports.displays.history import history
 from pilah.reports.displays.view import SHOWN_ROWS, Mark, Table, View, sheet_of
 from pilah.reports.summaries import Note
 from pilah.reports.summaries.dataset import finding_notes
-from pilah.reports.summaries.search import floor_notes, registration, score_notes, warnings_of
+from pilah.reports.summaries.search import all_notes
 from pilah.reports.tables.leaderboard import leaderboard_sheet
 
 if TYPE_CHECKING:
@@ -31,19 +31,15 @@ def search_view(result: SearchResult) -> View:
     from pilah.reports.tables.pivot import paper_table
 
     study, best = result.study, result.best
-    findings = finding_notes(study.findings)
-    doubts = [note for note in findings if note.tone == "doubt"]
-    doubts += [Note(warning, "doubt") for warning in warnings_of(result)]
     tables = [trials_table(result.trials, study.metric, _LEADING_TRIALS)]
     if table := paper_table(study, result.trials):
         tables.append(Table(table.sheet()))
-    asides = [note for note in findings if note.tone != "doubt"]
     rows = {"holdout": "held-out", "test": "test", "validation": "validation"}[
         result.verdict.source
     ]
     return View(
         f"{study.name}: trial {best.number} wins, {best.name}",
-        [*score_notes(result), *floor_notes(result), *doubts],
+        all_notes(result),
         tables,
         history(result.trials, study.metric),
         {
@@ -52,7 +48,7 @@ def search_view(result: SearchResult) -> View:
             for name, image in result.plots.items()
             if not result.verdict.withheld
         },
-        asides + [Note(text) for text in [registration(result)] if text],
+        finding_notes(finding for finding in study.findings if not finding.doubt),
     )
 
 
@@ -74,13 +70,13 @@ def trials_view(trials: Sequence[Trial]) -> View:
 def trial_view(trial: Trial) -> View:
     outcome = trial.state if trial.score is None else f"{trial.score:.4f} in validation"
     fault = trial.reason or wording.doubt(trial.shortfall, trial.narrow)
-    settings = [(name, wording.setting(value)) for name, value in trial.params.items()]
-    scores = [(name, score) for name, score in trial.metrics.items() if ":" not in name]
-    sheets = sheet_of(("Setting", "Value"), settings), sheet_of(("Metric", "Score"), scores)
+    settings = ", ".join(f"{name}={wording.setting(value)}" for name, value in trial.params.items())
+    scores = {name: score for name, score in trial.metrics.items() if ":" not in name}
     return View(
         f"Trial {trial.number}, {trial.name}: {outcome}",
         [Note(fault, "doubt")] if fault else [],
-        [Table(sheet) for sheet in sheets if sheet.rows],
+        [Table(sheet_of([*scores], [[*scores.values()]]))] if scores else [],
+        asides=[Note(settings)],
     )
 
 
@@ -98,7 +94,8 @@ def study_row(summary: StudySummary) -> dict[str, Any]:
 def studies_view(summaries: Sequence[StudySummary]) -> View:
     rows = [study_row(one) | {"megabytes": wording.megabytes(one.megabytes)} for one in summaries]
     sheet = sheet_of([*rows[-1]], [[*row.values()] for row in reversed(rows)], "Latest first.")
-    return View("", tables=[Table(sheet)])
+    figures = sheet.figures | {sheet.headers.index("megabytes")}
+    return View("", tables=[Table(replace(sheet, figures=figures))])
 
 
 def comparison_view(comparison: Comparison) -> View:

@@ -14,7 +14,7 @@ from pilah.reports.displays.view import View
 from pilah.reports.progress.state import Progress, clock, opening
 from pilah.reports.summaries import Note
 from pilah.reports.summaries.dataset import finding_notes, headline
-from pilah.reports.summaries.search import floor_notes, score_notes, warnings_of
+from pilah.reports.summaries.search import all_notes
 
 if TYPE_CHECKING:
     from pilah.workflows.search.conduct import SearchResult
@@ -32,19 +32,19 @@ class NotebookProgress(Progress):
 
     def __init__(self) -> None:
         super().__init__()
-        self._title, self._metric = "Search", "score"
+        self._title, self._name, self._metric = "Search", "", "score"
         self._about_data: list[Note] = []
-        self._ending: View | None = None
+        self._ending: list[Note] = []
         self._output, self._updated = Output(self._view()), time.monotonic()
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
         if kind is None:
             done = f"{len(self.trials)} trials, done in {clock(time.monotonic() - self.started)}"
-            view = self._ending or View("", self._about_data)
-            self._output.update(replace(view, title=f"{self._title}: {done}"))
+            self._output.update(View(f"{self._name}: {done}", self._ending or self._about_data))
         else:
-            stopped = Note(f"Stopped after {len(self.trials)} trials.", "doubt")
-            self._output.update(replace(self._view(), notes=[stopped], progress=None))
+            stopped = [Note(f"Stopped after {len(self.trials)} trials.", "doubt")]
+            view = replace(self._view(), notes=stopped, progress=None)
+            self._output.update(view if self._name else View(""))  # Bad input: no study began.
 
     def study_designed(self, design: Design) -> None:
         super().study_designed(design)
@@ -54,7 +54,8 @@ class NotebookProgress(Progress):
 
     def study_opened(self, study: StudyDefinition, trials: tuple[Trial, ...]) -> None:
         super().study_opened(study, trials)
-        self._title, self._metric = opening(study, len(trials)), study.metric
+        self._title, self._name = opening(study, len(trials)), study.name
+        self._metric = study.metric
         self._update()
 
     def trial_finished(self, trial: Trial) -> None:
@@ -65,12 +66,13 @@ class NotebookProgress(Progress):
         changed = status != self.status
         super().status_changed(status)
         # What follows a new status may be long, and tell of nothing meanwhile.
-        self._update() if changed else self._update_if_due()
+        if changed:
+            self._update()
+        else:
+            self._update_if_due()
 
     def search_ended(self, result: SearchResult) -> None:
-        doubts = finding_notes(finding for finding in result.study.findings if finding.doubt)
-        doubts += [Note(warning, "doubt") for warning in warnings_of(result)]
-        self._ending = View("", [*score_notes(result), *floor_notes(result), *doubts])
+        self._ending = all_notes(result)
 
     def _update_if_due(self) -> None:
         if time.monotonic() - self._updated >= _UPDATE_SECONDS:

@@ -12,7 +12,7 @@ from pilah.records import StudyDefinition, Trial
 from pilah.reports.console import STYLES, err, note, plain
 from pilah.reports.progress.state import Progress, opening
 from pilah.reports.summaries.dataset import brief, headline
-from pilah.reports.summaries.search import floor_notes, score_notes, warnings_of
+from pilah.reports.summaries.search import all_notes
 
 if TYPE_CHECKING:
     from pilah.workflows.search.conduct import SearchResult
@@ -70,10 +70,8 @@ class TerminalProgress(Progress):
 
     def search_ended(self, result: SearchResult) -> None:
         note(f"Winner: trial {result.best.number}, {result.best.name}")
-        for text, tone in (*score_notes(result), *floor_notes(result)):
+        for text, tone in all_notes(result):
             note(text, STYLES[tone])
-        for warning in warnings_of(result):
-            note(warning, "yellow")
 
     def _line(self) -> Spinner:
         self._spinner.text = plain(self.summary())

@@ -14,6 +14,17 @@ if TYPE_CHECKING:
 _FLATTERED = "No held-out rows judged it, so this is a validation score, which flatters the best."
 
 
+def all_notes(result: SearchResult) -> list[Note]:
+    """The score, the floors, every reason for doubt, and what was registered."""
+    doubts = [finding.message for finding in result.study.findings if finding.doubt]
+    return [
+        *score_notes(result),
+        *floor_notes(result),
+        *(Note(doubt, "doubt") for doubt in (*doubts, *warnings_of(result))),
+        *(Note(text, "strong") for text in [registration(result)] if text),
+    ]
+
+
 def floor_notes(result: SearchResult) -> list[Note]:
     floors = floor_results(result.study, result.verdict)
     return [Note(floor.message, "good" if floor.met else "doubt") for floor in floors]
