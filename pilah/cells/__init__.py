@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -42,12 +42,15 @@ _ESCAPE = re.compile(rb"""\\(x[0-9a-fA-F]{2}|[nrt\\'"])""")
 _ESCAPED = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 _DECIMAL = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?")
 _MOST_STRAY_WORDS = 5
+_SHORT_COLUMN = 2_000
+"""Up to this length, it is sooner done to read every cell than to find the distinct ones."""
 _LARGEST = float(np.finfo(np.float32).max)
 
 TOKEN = re.compile(r"[#@]?\w+|[:;=]-?[()dp](?!\w)|\S", re.IGNORECASE)
 """A word, a hashtag, an emoticon or a single sign: what `Column.without` can take from a text."""
 
 
+@lru_cache(maxsize=2**15, typed=True)
 def key(name: object) -> str:
     """What two headers share if they differ only in case, spaces or underscores."""
     return _folded(spelled(name)).replace(" ", "").replace("_", "")
@@ -67,17 +70,26 @@ def spelled(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float | np.floating) else str(cell)
 
 
+def listed(array: Any) -> list[Any]:
+    """A pandas array's `tolist`, which for strings would take them from Arrow one at a time."""
+    return (np.asarray(array) if array.dtype == STRING else array).tolist()
+
+
 def distinct(values: pd.Series) -> tuple[Array, list[Any]]:
     """Each row's position among the distinct values, and those values. The last is ""."""
     try:
         codes, found = values.array.factorize()
     except (TypeError, NotImplementedError, UnicodeError):  # lists of tokens, for example
         codes, found = pd.array([spelled(cell) for cell in values], dtype=object).factorize()
-    return codes, [*found.tolist(), ""]
+    return codes, [*listed(found), ""]
 
 
 def texts(values: pd.Series) -> pd.Series:
     """Strings, "" where missing, with Python's b'...' literals decoded."""
+    if values.dtype == STRING and len(values) <= _SHORT_COLUMN:
+        found = listed(values.array)
+        if set(map(type, found)) == {str} and quantities.plain_lines(found):
+            return values
     return mapped(values, _text)
 
 
@@ -134,7 +146,7 @@ def unreadable(values: pd.Series, read: pd.Series) -> pd.Series:
 def unreadable_by_column(frame: pd.DataFrame, read: pd.DataFrame) -> dict[str, pd.Series]:
     """The `unreadable` cells of each number column in `read` that has some."""
     positions = positions_by_key(frame)
-    names = [name for name in read if key(name) in positions]
+    names = [name for name in read.columns[read.isna().any()] if key(name) in positions]
     lost = {name: unreadable(frame.iloc[:, positions[key(name)]], read[name]) for name in names}
     return {name: found for name, found in lost.items() if len(found)}
 
@@ -147,8 +159,8 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False)
     """
     headers, positions = list(frame.columns), positions_by_key(frame)
     notations = frame.attrs.get(NOTATION, {})
-    result = {}
-    for column in columns:
+    result: dict[str, Any] = _ready_numbers(frame, columns, positions)
+    for column in (column for column in columns if column.name not in result):
         if column.between and key(column.name) not in positions:
             ends = typed(frame, [Column(name, "number") for name in column.between])
             result[column.name] = (ends.iloc[:, 1] - ends.iloc[:, 0]).array
@@ -169,7 +181,8 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False)
         else:
             read = categories(values)
         result[column.name] = read.array
-    return pd.DataFrame(result, index=pd.RangeIndex(len(frame)))
+    ordered = {column.name: result[column.name] for column in columns}
+    return pd.DataFrame(ordered, index=pd.RangeIndex(len(frame)))
 
 
 def mapped(values: pd.Series, convert: Callable[[str], str]) -> pd.Series:
@@ -182,6 +195,22 @@ def mapped(values: pd.Series, convert: Callable[[str], str]) -> pd.Series:
 def label_key(cell: str) -> str:
     """What two spellings of one class share. 1 and 1.0 are one class, but 7 and 007 are two."""
     return re.sub(r"^([-+]?\d+)[.,]0{1,2}$", r"\1", _word(cell))
+
+
+def _ready_numbers(
+    frame: pd.DataFrame, columns: Sequence[Column], positions: dict[str, int]
+) -> dict[str, Array]:
+    """The number columns that need no reading, taken all at once, by name."""
+    dtypes, ready = frame.dtypes.tolist(), {}
+    for column in (column for column in columns if column.role == "number"):
+        if (position := positions.get(key(column.name))) is not None:
+            doubtful = column.unit in (units.MIXED_AGES, units.PERCENTAGES)
+            if dtypes[position] == np.float64 or (dtypes[position] == np.int64 and not doubtful):
+                ready[column.name] = position
+    if not ready:
+        return {}
+    table = frame.take(list(ready.values()), axis=1).to_numpy(np.float64).T
+    return dict(zip(ready, np.where(np.abs(table) <= _LARGEST, table, np.nan), strict=True))
 
 
 def _one_spelling(values: pd.Series, column: Column) -> pd.Series:
@@ -202,6 +231,8 @@ def positions_by_key(frame: pd.DataFrame) -> dict[str, int]:
 
 def _distinct_strings(values: pd.Series) -> tuple[Array, list[str]]:
     codes, found = distinct(values)
+    if values.dtype == STRING:
+        return codes, found
     return codes, [cell if isinstance(cell, str) else _unmistakable(cell) for cell in found]
 
 
@@ -209,7 +240,7 @@ def _measured(
     values: pd.Series, notation: str | None, unit: str | None, lenient: bool
 ) -> pd.Series:
     read = numbers(values, notation, unit, lenient)
-    if len(values) > _MOST_STRAY_WORDS and not pd.api.types.is_numeric_dtype(values.dtype):
+    if np.isnan(read.to_numpy()).sum() > _MOST_STRAY_WORDS and not pd.api.types.is_numeric_dtype(values.dtype):
         lost = unreadable(values, read)
         if len(lost) > read.count() and lost.nunique() > _MOST_STRAY_WORDS:
             raise InputError(

@@ -28,6 +28,8 @@ _BEFORE = r"(?P<sign>[-+−(]?) ?(?:rp\.?|idr|usd|[$€£¥])? ?(?P<minus>-?)"
 _AFTER = r"(?:[.,]-)? ?(?P<unit>%|[km]?g|gr|gram|[ckm]?m|m?l|mmhg|°c|[€$])?(?P<tail>[-)]?)"
 _NUMBER = re.compile(rf"{_BEFORE}(?P<digits>[\d.,' ]*\d){_AFTER}")
 _PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
+_PLAIN_LINES = re.compile(rf"(?:(?:{_PLAIN.pattern})?\n)*+")
+_EITHER_LINE = re.compile(r"\.\d{3}\n")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SHOWS = r"\d*M(?:\d\d?|\d{4,})|(?:0|\d{4,})?M\d{3}|\d+(?:T\d{3})+(?:T\d{3}|M\d+)"
@@ -82,6 +84,8 @@ _DATES = parser.parser(_Calendar())
 
 def clues(cells: Sequence[str], wanted: Iterable[str] = CLUES) -> set[str]:
     """Which of the `QUESTIONS` these cells raise, and which of the answers other cells show."""
+    if plain_lines(cells):
+        wanted = [name for name in wanted if name in ("decimal", "thousands", "point")]
     lines = "\n".join(["", *cells, ""]).replace("\xa0", " ")
     return {name for name in wanted if CLUES[name].search(lines)}
 
@@ -110,12 +114,28 @@ def read(
     used, and failing that ages become months. If `lenient`, a refused cell becomes NaN, unless most
     are refused.
     """
+    if unit not in (units.MIXED_AGES, units.PERCENTAGES) and (lines := plain_lines(cells)):
+        if notation is None and _EITHER_LINE.search(lines):
+            notation = settled("decimal", clues(cells))
+        if notation == "point" or not _EITHER_LINE.search(lines):
+            return [float(cell) if cell else nan for cell in cells]
     column = _Column(cells, header, notation, unit)
     values = [column.number(cell.strip()) for cell in cells]
     column.check_refused(max(_STRAY_CELLS, len(cells) // 2) if lenient else 0)
     if unit is None:
         column.check_one_unit()
     return values
+
+
+def plain_lines(cells: Sequence[str]) -> str:
+    """The cells one to a line, if each is empty or a number such as -12.5, and otherwise "".
+
+    Most columns of a wide table are like that, and need none of the work on single cells.
+    """
+    if not all(map(_PLAIN.fullmatch, filter(None, cells[:1]))):
+        return ""
+    lines = "\n".join([*cells, ""])
+    return lines if lines.count("\n") == len(cells) and _PLAIN_LINES.fullmatch(lines) else ""
 
 
 def unit_of(cells: Sequence[str], header: str) -> str:

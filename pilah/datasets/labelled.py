@@ -134,7 +134,7 @@ def labelled(
 
 
 def _filled(frame: pd.DataFrame) -> Array:
-    return np.sum([cells.texts(values) != "" for _, values in frame.items()], axis=0)
+    return np.sum([cells.texts(values).array != "" for _, values in frame.items()], axis=0)
 
 
 def _notes(contents: FileContents, raw: pd.DataFrame, codes: Array) -> list[int]:

@@ -102,10 +102,10 @@ def choose(
 
     frame = file.typed(columns)
     for column in (column for column in columns if column.name not in insisted):
-        values = frame[column.name]
-        if (values.isna() if column.role == "number" else values == "").all():
+        values = frame[column.name].to_numpy() if column.role == "number" else frame[column.name]
+        if (pd.isna(values) if column.role == "number" else values == "").all():
             reasons[column.name] = _EMPTY
-        elif (values == values.iloc[0]).all():
+        elif (values == values[0]).all():
             reasons[column.name] = _CONSTANT
     columns = [column for column in columns if column.name not in reasons]
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from pilah import cells
 from pilah.cells import quantities
 from pilah.datasets.files.headers import unnamed
 from pilah.datasets.files.tables import DECLARED
-from pilah.records import Role
+from pilah.records import Array, Role
 
 LEXICON_SCORE = "lexicon_score"
 
@@ -79,7 +80,9 @@ def guess(values: pd.Series) -> Guess:
         return Guess("number", "it is the score from which the labels were made")
     if not counts:
         return Guess("category")
-    numeric = Counter({cell: n for cell, n in counts.items() if quantities.is_quantity(cell)})
+    numeric = counts
+    if not quantities.plain_lines(list(counts)):
+        numeric = Counter({cell: n for cell, n in counts.items() if quantities.is_quantity(cell)})
     # A small file can hold a few remarks such as "not weighed" among many different numbers.
     if numeric.total() >= (0.7 if len(numeric) > _FEW else 0.9) * counts.total():
         found = _number(values, numeric, words)
@@ -122,13 +125,18 @@ def _as_declared(found: Guess, values: pd.Series, counts: Counter[str]) -> Guess
 
 def _sampled(values: pd.Series) -> Counter[str]:
     """How often each spelling occurs among a sample of the cells that hold something."""
-    order = np.random.default_rng(0).permutation(len(values))
+    order = _shuffled(len(values))
     counts: Counter[str] = Counter()
     for block in np.split(order, [_SAMPLE, 10 * _SAMPLE]):
-        counts.update(filter(None, cells.texts(values.iloc[block]).tolist()))
+        counts.update(filter(None, cells.listed(cells.texts(values.take(block)).array)))
         if counts.total() >= _SAMPLE // 2 or len(values) <= _SAMPLE:
             break
     return counts
+
+
+@lru_cache(maxsize=1)
+def _shuffled(length: int) -> Array:
+    return np.random.default_rng(0).permutation(length)
 
 
 def _varied(counts: Counter[str]) -> bool:
@@ -153,9 +161,8 @@ def _is_count(counts: Counter[str], found: Guess) -> bool:
 
 
 def _mostly(counts: Counter[str], test: Callable[[str], object]) -> bool:
-    return sum(n for cell, n in counts.most_common(50) if test(cell)) >= 0.7 * sum(
-        n for _, n in counts.most_common(50)
-    )
+    commonest = counts.most_common(50)
+    return sum(n for cell, n in commonest if test(cell)) >= 0.7 * sum(n for _, n in commonest)
 
 
 def _number(values: pd.Series, counts: Counter[str], words: list[str]) -> Guess:

@@ -142,8 +142,8 @@ def _strings(values: pd.Series) -> pd.Series:
 
 def _clues(frame: pd.DataFrame, wanted: Iterable[str]) -> Iterator[tuple[str, set[str]]]:
     for name, values in frame.items():
-        strings = _strings(values)
-        short = strings[strings.str.len() <= quantities.LONGEST].unique().tolist()
+        found = cells.distinct(_strings(values))[1]
+        short = [cell for cell in found if len(cell) <= quantities.LONGEST]
         yield name, quantities.clues(short, wanted)
 
 

@@ -90,7 +90,8 @@ def filled_by_label(values: pd.Series, codes: Array) -> str | None:
 
 def _levels(values: pd.Series) -> Array:
     """A code for each value, rising with it, and -1 for a gap."""
-    return pd.factorize(values.where(values != ""), sort=True)[0]
+    filled = values.to_numpy() if values.dtype.kind == "f" else values.where(values != "")
+    return pd.factorize(filled, sort=True)[0]
 
 
 def _gaps_leak(gaps: Array, codes: Array, text: bool) -> bool:

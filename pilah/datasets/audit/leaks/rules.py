@@ -27,15 +27,16 @@ def determines(values: pd.Series, codes: Array) -> bool:
     """
     tolerance, odds = (0.05, 1e-2) if _SCORE.search(str(values.name).lower()) else (0.02, 1e-10)
     numeric = values.dtype.kind == "f"
-    rows = np.flatnonzero(values.notna() if numeric else values != "")
+    held = values.to_numpy()
+    rows = np.flatnonzero(~np.isnan(held) if numeric else held != "")
     if not len(rows):
         return False
-    levels = pd.factorize(values.iloc[rows], sort=numeric)[0]
+    levels = pd.factorize(held[rows], sort=numeric)[0]
     _, classes, sizes = np.unique(codes[rows], return_inverse=True, return_counts=True)
     allowed = tolerance * (len(rows) - sizes.max())
     labellings = lgamma(len(rows) + 1) - sum(lgamma(size + 1) for size in sizes)
     fits = _by_ranges(levels, classes, allowed) if numeric else _by_category(levels, classes)
-    if numeric and (values.iloc[rows] % 1 == 0).all():  # Whole numbers may be codes.
+    if numeric and (held[rows] % 1 == 0).all():  # Whole numbers may be codes.
         fits = [*fits, *_by_category(levels, classes)]
     return len(sizes) > 1 and any(
         mistakes <= allowed
@@ -97,8 +98,10 @@ def _nearly_perfect(classifier: Any, X: Array, codes: Array) -> bool:
 
 def _by_category(levels: Array, classes: Array) -> list[tuple[int, float]]:
     """The best rule's mistakes, with the logarithm of how many such rules there are."""
-    right = pd.Series(classes).groupby(levels).value_counts().groupby(level=0).max()
-    return [(len(classes) - int(right.sum()), len(right) * log(classes.max() + 1))]
+    kinds = classes.max() + 1
+    pairs, counts = np.unique(levels * kinds + classes, return_counts=True)
+    right = np.maximum.reduceat(counts, np.unique(pairs // kinds, return_index=True)[1])
+    return [(len(classes) - int(right.sum()), len(right) * log(kinds))]
 
 
 def _by_ranges(levels: Array, classes: Array, allowed: float) -> list[tuple[int, float]]:
