@@ -94,7 +94,7 @@ class _Assembly:
         return columns_of(str(self.params["fields"]), self.schema)
 
     def taken(self, role: Any) -> tuple[str, ...]:
-        return tuple(name for name in self.schema.names(role) if name in self.columns)
+        return tuple(filter(set(self.columns).__contains__, self.schema.names(role)))
 
     @cached_property
     def texts(self) -> list[tuple[str, ...]]:

@@ -193,7 +193,7 @@ class Candidates:
             params.update({slot: name} | settings)
             return name
 
-        columns = columns_of(str(params["fields"]), self._schema)
+        columns = set(columns_of(str(params["fields"]), self._schema))
         roles = {column.role for column in self._schema.columns if column.name in columns}
         features = fill("features").split("+") if "text" in roles else []
         if set(features) - {"embeddings"}:

@@ -14,6 +14,8 @@ from pilah.records import Array, Dataset
 SAMPLE_ROWS = 160
 
 _GROUPS = 40
+_MOST_CELLS, _FEWEST_ROWS = 100_000, 40
+"""A very wide table's sample has fewer rows, down to this many."""
 _LEAST_CHANGE, _ENOUGH_CHANGE = 0.04, 0.1
 """A model relies on a column if erasing it changes enough, or at least half of what erasing the
 most important column does. From the least change upwards, a quarter of that will do."""
@@ -32,6 +34,7 @@ def reliance_of(model: Model, data: Dataset, rows: int = SAMPLE_ROWS) -> dict[st
     ]
     if len(used) == 1 or not names:
         return dict.fromkeys(names, 1.0)
+    rows = min(rows, max(_MOST_CELLS // len(data.schema.columns), _FEWEST_ROWS))
     eraser = _Eraser(model, data.features.iloc[_balanced_sample(data.targets, rows)])
     texts = data.schema.names("text")
     try:
@@ -78,12 +81,16 @@ class _Eraser:
         """For each group, the mean of two changes: in the classes, and in their probabilities."""
         again = np.tile(np.arange(len(self.sample)), len(groups))
         turn = np.repeat(np.arange(len(groups)), len(self.sample))
+        turns = {name: index for index, group in enumerate(groups) for name in group}
         rows = self.sample.iloc[again].reset_index(drop=True)
-        for index, group in enumerate(groups):
-            for name in group:
-                gap = np.nan if rows[name].dtype.kind == "f" else ""
-                rows[name] = rows[name].mask(turn == index, gap)
-        kept = self._text_steps_without({name for group in groups for name in group})
+        numbers = rows.select_dtypes("float")
+        gaps = turn[:, None] == [turns.get(name, -1) for name in numbers]
+        others = rows.drop(columns=numbers.columns)
+        for name in others.columns.intersection(list(turns)):
+            others[name] = others[name].mask(turn == turns[name], "")
+        erased_numbers = pd.DataFrame(np.where(gaps, np.nan, numbers), columns=numbers.columns)
+        rows = pd.concat([erased_numbers, others], axis=1)[rows.columns]
+        kept = self._text_steps_without(set(turns))
         outputs = {key: self.outputs[key][again] for key in kept}
         erased, whole = self.model.predict_typed(rows, outputs), self.whole[again]
         assert erased.probabilities is not None and whole.probabilities is not None
