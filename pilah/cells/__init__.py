@@ -240,7 +240,9 @@ def _measured(
     values: pd.Series, notation: str | None, unit: str | None, lenient: bool
 ) -> pd.Series:
     read = numbers(values, notation, unit, lenient)
-    if np.isnan(read.to_numpy()).sum() > _MOST_STRAY_WORDS and not pd.api.types.is_numeric_dtype(values.dtype):
+    if np.isnan(read.to_numpy()).sum() > _MOST_STRAY_WORDS and not pd.api.types.is_numeric_dtype(
+        values.dtype
+    ):
         lost = unreadable(values, read)
         if len(lost) > read.count() and lost.nunique() > _MOST_STRAY_WORDS:
             raise InputError(

@@ -97,6 +97,7 @@ RECORDS = {
     "count-bayes": "pilah.models.predictors.classifiers:CountBayes",
     "neural-network": "pilah.models.predictors.classifiers:NeuralNetwork",
     "nearest-neighbours": "pilah.models.predictors.classifiers:NearestNeighbours",
+    "support-vectors": "pilah.models.predictors.kernel:SupportVectors",
     "forest": "pilah.models.predictors.forest:Forest",
     "booster": "pilah.models.predictors.booster:Booster",
 }

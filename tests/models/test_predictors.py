@@ -24,6 +24,8 @@ from sklearn.preprocessing import (
 
 from pilah.models.classifiers.boosting import BoostedTrees
 from pilah.models.classifiers.c45 import C45Classifier
+from pilah.models.classifiers.linear import OneAgainstRest
+from pilah.models.classifiers.svm import KernelSVM
 from pilah.models.features.encoding import KFoldTargetEncoder
 from pilah.models.head import raw_scores
 from tests.models.stored_steps import reloaded
@@ -61,6 +63,8 @@ def same_scores(fitted, rows):
         RandomForestClassifier(5, min_samples_leaf=3, class_weight="balanced", random_state=0),
         ExtraTreesClassifier(5, random_state=0),
         BoostedTrees(5),
+        OneAgainstRest(),
+        KernelSVM(),
     ],
     ids=lambda classifier: type(classifier).__name__,
 )

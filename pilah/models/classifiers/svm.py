@@ -1,18 +1,17 @@
 """A kernel SVM that computes its kernel with matrix products."""
 
-from collections.abc import Iterator
-from functools import reduce
 from itertools import combinations
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_scalar, gen_batches
+from sklearn.utils import check_scalar
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import row_norms
 
 from pilah.models.classifiers.margins import MarginClassifier
+from pilah.models.predictors.kernel import SupportVectors, kernel_blocks, stretches
 from pilah.records import Array
 
 KERNEL_BYTES = 1_250_000_000
@@ -21,9 +20,6 @@ KERNEL_BYTES = 1_250_000_000
 _NARROW, _NARROW_BYTES = 30, 150_000_000
 _FEW_CLASSES = 100
 """With more, a call from Python for each pair of classes costs more than libsvm's copying."""
-
-_BLOCK_CELLS = 500_000
-_COMMON_SHARE = 0.04
 
 
 class KernelSVM(MarginClassifier):
@@ -71,7 +67,7 @@ class KernelSVM(MarginClassifier):
         codes = np.searchsorted(self.classes_, y)
         order = np.argsort(codes, kind="stable")
         X, codes = X[order], codes[order]
-        gram, owned = self._gram(X.astype(np.float32)), _stretches(np.bincount(codes))
+        gram, owned = self._gram(X.astype(np.float32)), stretches(np.bincount(codes))
         if not np.isfinite(gram.diagonal()).all():
             raise ValueError("The values are too large for an SVM's kernel. Scale the columns.")
         dual, intercepts = np.zeros((len(owned) - 1, len(codes))), []
@@ -106,56 +102,14 @@ class KernelSVM(MarginClassifier):
 
     def _gram(self, X: Any) -> Array:
         gram = np.empty((X.shape[0], X.shape[0]), X.dtype)
-        for rows, block in self._kernel(X, X):
+        for rows, block in kernel_blocks(X, X, self.kernel, self.gamma_, self.degree):
             gram[rows] = block
         return gram
 
+    def plain_form(self) -> SupportVectors:
+        """The record that a model holds in its place."""
+        fitted = self.n_support_, self.vectors_, self.dual_coef_, self.intercept_
+        return SupportVectors(self.classes_, self.kernel, self.gamma_, self.degree, *fitted)
+
     def _margins(self, X: Any) -> Array:
-        return np.concatenate(
-            [self._one_vs_one(block) for _, block in self._kernel(X, self.vectors_)]
-        )
-
-    def _one_vs_one(self, kernel: Array) -> Array:
-        owned = _stretches(self.n_support_)
-        sums = [kernel[:, vectors] @ self.dual_coef_[:, vectors].T for vectors in owned]
-        margins = np.full((len(self.classes_), len(kernel)), np.inf)
-        for pair, (i, j) in enumerate(zip(*np.triu_indices(len(owned), 1), strict=True)):
-            margin = sums[i][:, j - 1] + sums[j][:, i] + self.intercept_[pair]
-            margins[i], margins[j] = np.minimum(margins[i], margin), np.minimum(margins[j], -margin)
-        return margins.T
-
-    def _kernel(self, X: Any, Y: Any) -> Iterator[tuple[slice, Array]]:
-        x_norms, y_norms = row_norms(X, squared=True), row_norms(Y, squared=True)
-        for rows, block in _products(X, Y):
-            if self.kernel == "rbf":
-                block -= x_norms[rows, None] / 2
-                block -= y_norms / 2
-                np.exp(np.multiply(block, 2 * self.gamma_, out=block), out=block)
-            elif self.kernel == "poly":
-                block = reduce(np.multiply, [self.gamma_ * block] * self.degree)
-            elif self.kernel == "sigmoid":
-                block = np.tanh(self.gamma_ * block)
-            yield rows, block
-
-
-def _stretches(sizes: Array) -> list[slice]:
-    edges = [0, *np.cumsum(sizes).tolist()]
-    return list(map(slice, edges, edges[1:]))
-
-
-def _products(X: Any, Y: Any) -> Iterator[tuple[slice, Array]]:
-    """The dot products of X's rows with Y's, a block of X at a time."""
-    batches = list(gen_batches(X.shape[0], max(64, _BLOCK_CELLS // Y.shape[0])))
-    if not (sparse.issparse(X) and sparse.issparse(Y)) or X.shape[0] < 50:
-        for rows in batches:
-            yield rows, np.asarray(safe_sparse_dot(Y, X[rows].T, dense_output=True)).T
-        return
-    # A term costs the square of its frequency in a sparse product, so common ones go to BLAS.
-    common = np.bincount(Y.indices, minlength=Y.shape[1]) > _COMMON_SHARE * Y.shape[0]
-    x_common, y_common = X[:, common], Y[:, common].toarray().T
-    x_rare, y_rare = X[:, ~common], Y[:, ~common].T.tocsr()
-    for rows in batches:
-        block = x_common[rows].toarray() @ y_common
-        if not common.all():
-            block += safe_sparse_dot(x_rare[rows], y_rare, dense_output=True)
-        yield rows, block
+        return self.plain_form().margins(X)
