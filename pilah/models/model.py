@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,16 +24,11 @@ from pilah.models.checks.review import (
 )
 from pilah.models.features.columns import blank_rows, input_for
 from pilah.models.head import Head, raw_scores
+from pilah.models.requirements import requirements_of
 from pilah.records import Array, Predictions, Schema
 
 _BATCH_ROWS, _BATCH_SCORES = 5_000, 1_000_000
-_BASE_REQUIREMENTS = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn")
-_TEXT_REQUIREMENTS = ("nltk", "PySastrawi", "indoNLP", "platformdirs")
-_STEP_REQUIREMENTS = {
-    "BoostedTrees": "lightgbm",
-    "Booster": "lightgbm",
-    "SentenceEmbedder": "sentence-transformers",
-}
+_BATCH_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,11 +174,7 @@ class Model(Displayed):
 
     def requirements(self) -> list[str]:
         """The distributions that loading and running this model needs."""
-        kinds = {type(step.estimator).__name__ for step in self.steps}
-        text = _TEXT_REQUIREMENTS if self.schema.names("text") else ()
-        steps = [name for kind, name in _STEP_REQUIREMENTS.items() if kind in kinds]
-        escapes = ["ftfy"] if any(column.unescape for column in self.schema.columns) else []
-        return [*_BASE_REQUIREMENTS, *text, *escapes, *steps]
+        return requirements_of(self.schema, (step.estimator for step in self.steps))
 
     @property
     def classes_(self) -> Array:
@@ -226,15 +218,23 @@ class Model(Displayed):
     def _in_batches(self, rows: pd.DataFrame, skipped: Array | None = None) -> Predictions:
         predicted = np.full((len(rows), len(self.heads)), -1)
         probabilities = np.full((*predicted.shape, len(self.schema.classes)), np.nan)
-        size = min(_BATCH_ROWS, _BATCH_SCORES // len(self.schema.classes))
-        for start in range(0, len(rows), size):
-            batch: Any = slice(start, start + size)
+        for start, end in pairwise(self._batch_bounds(rows)):
+            batch: Any = slice(start, end)
             if skipped is not None and skipped[batch].any():
                 batch = start + np.flatnonzero(~skipped[batch])
             if len(taken := rows.iloc[batch]):
                 found = self.predict_typed(taken, {})
                 predicted[batch], probabilities[batch] = found.predicted, found.probabilities
         return Predictions(predicted, probabilities)
+
+    def _batch_bounds(self, rows: pd.DataFrame) -> list[int]:
+        """Where batches begin and end. The n-grams of a character take about a hundred bytes."""
+        size = min(_BATCH_ROWS, _BATCH_SCORES // len(self.schema.classes))
+        starts = set(range(0, len(rows), size))
+        if len(rows) > 1 and (texts := self.schema.names("text")):
+            lengths = np.sum([rows[name].str.len().to_numpy(int) for name in texts], axis=0)
+            starts.update(np.flatnonzero(np.diff(lengths.cumsum() // _BATCH_CHARACTERS)) + 1)
+        return [*sorted(starts), len(rows)]
 
     @cached_property
     def _classifiers(self) -> set[str]:
