@@ -136,6 +136,9 @@ def evaluate(
 def serve(
     model: ModelReference,
     port: Port = None,
+    max_megabytes: Annotated[
+        float, option("N", "A larger request is refused with status 413.")
+    ] = 10.0,
     answer_all: AnswerAll = False,
     trust: Trust = None,
     json: Json = False,
@@ -148,11 +151,12 @@ def serve(
             f"{endpoint.model}/{endpoint.version} answers at {endpoint.url}",
             'POST JSON such as {"dataframe_records": [{...}]}, with the columns: '
             + ", ".join(endpoint.columns),
+            f"A request may hold {endpoint.max_megabytes:g} MB and {_rows(endpoint.max_rows)}.",
         ]
         _note_model(endpoint.checked, endpoint.thresholds)
         announce(endpoint, json, lines)
 
-    serving.serve(model, port, trust or (), ready, answer_all)
+    serving.serve(model, port, trust or (), ready, answer_all, max_megabytes)
 
 
 @commands.command()

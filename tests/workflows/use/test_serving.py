@@ -1,11 +1,15 @@
+import asyncio
 import json
 import subprocess
 import sys
+import urllib.request
 from contextlib import contextmanager
 
 import pandas as pd
+import pytest
 import requests
 
+from pilah.tracking.serving.limits import LimitedApp, RequestLimit
 from pilah.workflows.use.prediction import predict
 from tests.tracking.made import a_store, a_version, patients
 
@@ -49,5 +53,67 @@ def test_a_served_model_answers_raw_records_as_predict_does():
             served = pd.DataFrame(found)
             pd.testing.assert_frame_equal(served, expected[served.columns], atol=1e-6)
         refused = requests.post(endpoint["url"], json={"dataframe_records": [{"x": 1, "noise": 1}]})
+        # urllib sends the whole body before it reads anything.
+        with pytest.raises(urllib.error.HTTPError, match="413"):
+            urllib.request.urlopen(endpoint["url"], b" " * 12_000_000)
+    assert (endpoint["max_megabytes"], endpoint["max_rows"]) == (10, 1_000_000 // 7)
     assert refused.status_code == 400
     assert "missing inputs ['kind']" in refused.json()["message"]
+
+
+def posted(body, kind="application/json", part=None, declared=True):
+    """Post to a limit of 0.1 MB. Gives the status, the answer, and the bytes read before that."""
+    parts = [body[i : i + (part or len(body))] for i in range(0, len(body), part or len(body))]
+    sent, read = [], []
+
+    async def echo(scope, receive, send):
+        await send({"status": 200})
+        await send({"body": json.dumps(len((await receive())["body"]))})
+
+    async def receive():
+        read.append(0 if sent else len(parts[0]))
+        return {"type": "http.request", "body": parts.pop(0), "more_body": bool(parts)}
+
+    async def send(message):
+        sent.append(message)
+
+    headers = {b"content-type": kind.encode()}
+    headers |= {b"content-length": b"%d" % len(body)} if declared else {}
+    app = LimitedApp(echo, RequestLimit(0.1, answer_columns=4))
+    asyncio.run(app({"type": "http", "headers": headers.items()}, receive, send))
+    assert not parts, "a client that is cut off while it sends never sees the answer"
+    return sent[0]["status"], json.loads(sent[1]["body"]), sum(read)
+
+
+@pytest.mark.parametrize(("declared", "held"), [(True, 0), (False, 110_000)])
+def test_a_body_over_the_limit_is_refused_before_it_is_held(declared, held):
+    assert posted(b" " * 100_000, part=10_000, declared=declared) == (200, 100_000, 100_000)
+    status, answer, read = posted(b" " * 1_000_000, part=10_000, declared=declared)
+    assert (status, read) == (413, held)
+    assert "at most 0.1 MB" in answer["message"]
+    assert "--max-megabytes" in answer["message"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "written"),
+    [
+        ("application/json", lambda rows: {"dataframe_records": rows.to_dict("records")}),
+        ("application/json", lambda rows: {"dataframe_split": rows.to_dict("split")}),
+        ("application/json", lambda rows: {"inputs": rows.to_dict("list")}),
+        ("application/json", lambda rows: {"instances": rows.to_dict("records")}),
+        ("text/csv; charset=utf-8", lambda rows: rows.to_csv(index=False).encode()),
+        ("application/vnd.apache.parquet", lambda rows: rows.to_parquet()),
+    ],
+)
+def test_a_small_body_of_too_many_rows_is_refused(kind, written):
+    def status(rows):
+        body = written(pd.DataFrame({"x": ["a\nb"] * rows}))
+        return posted(body if isinstance(body, bytes) else json.dumps(body).encode(), kind)[0]
+
+    # 10,000 cells, of which a row takes one and its answer four.
+    assert (status(2000), status(2001)) == (200, 413)
+
+
+def test_records_count_as_the_table_that_all_their_keys_make():
+    records = [{f"question {number}": 1} for number in range(200)]
+    assert posted(json.dumps({"dataframe_records": records}).encode())[0] == 413
