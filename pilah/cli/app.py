@@ -6,6 +6,7 @@ Command modules import their workflows inside each function, so that `--help` lo
 import atexit
 import gc
 import io
+import os
 import sys
 
 import typer
@@ -39,6 +40,8 @@ def main() -> None:
     # quarter of their import time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # After each use, OpenBLAS's idle threads would spin for a tenth of a second on a busy core.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         with mlflow_settings():
             app(prog_name="pilah")

@@ -1,7 +1,6 @@
 """Temperature scaling, which turns a classifier's raw scores into probabilities."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from pilah.models.head import LOG_FLOOR
 from pilah.records import Array
@@ -23,6 +22,8 @@ def inverse_temperature(scores: Array, truth: Array) -> float:
         scale = unit * np.exp(log_scale)
         logs = scale * true_gaps - np.log(np.exp(scale * gaps).sum(axis=0))
         return -(logs.clip(min=LOG_FLOOR).sum() + max(scale * typical_gap, LOG_FLOOR))
+
+    from scipy.optimize import minimize_scalar  # Slow to import, and only workers need it.
 
     best = minimize_scalar(loss, bounds=(-5, 4), method="bounded", options={"xatol": 0.02})
     return float(unit * np.exp(best.x))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import helmert
-from scipy.optimize import minimize
 
 from pilah.models.head import log_softmax
 from pilah.records import Array
@@ -103,6 +102,8 @@ def _pool(logs: Array, truth: Array) -> tuple[Array, Array]:
         return (value + pull @ (point - even) ** 2 / 2) / n_rows, slope / n_rows
 
     bounds = [(0, None)] * n_members + [(None, None)] * n_classes
+    from scipy.optimize import minimize  # Slow to import, and only workers need it.
+
     best = minimize(loss, even, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
     return (best if best[:n_members].any() else even)[:n_members], best[n_members:]
 
@@ -123,6 +124,8 @@ def _blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
         return (value + penalty * (matrix**2).sum() / 2) / n_rows, slope / n_rows
 
     start = np.zeros(n_classes * (1 + len(X)))
+    from scipy.optimize import minimize  # Slow to import, and only workers need it.
+
     best = minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-5, options={"maxiter": 100}).x
     shift, matrix = best[:n_classes], best[n_classes:].reshape(n_classes, -1)
     corrections = matrix.T.reshape(n_members, n_classes, n_classes)

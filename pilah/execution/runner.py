@@ -28,6 +28,8 @@ from pilah.execution.tasks import (
 )
 from pilah.models.checks.profile import Profile, profile_of
 from pilah.models.features.columns import blank_rows
+from pilah.models.model import FittedStep
+from pilah.models.predictors.conversion import plain_form
 from pilah.records import Array, Predictions
 from pilah.text.stems.stemming import saving_stems
 
@@ -87,7 +89,7 @@ class TaskRunner:
             shared={key: cost.fit_seconds for key, cost in costs.items() if cost.shared},
             step_seconds=dict(seconds),
             resampled=resampled,
-            steps={key: s for output in outputs for key, s in output.steps.items() if kept},
+            steps={key: _plain(s) for output in outputs for key, s in output.steps.items() if kept},
             classifiers=tuple(output.key for output in outputs),
         )
 
@@ -120,6 +122,11 @@ class TaskRunner:
     def _compute(self, task: ComputePiece) -> tuple[Array, float]:
         output = Evaluator(self._dataset[task.rows], self._study.seed).shared_output(task.step)
         return output.train, sum(cost.fit_seconds for cost in output.costs.values())
+
+
+def _plain(step: FittedStep) -> FittedStep:
+    """The step as a plain record, if it has one. Its receiver then need not import scikit-learn."""
+    return replace(step, estimator=plain_form(step.estimator) or step.estimator)
 
 
 def _check_own_classes(output: StepOutput) -> None:

@@ -7,6 +7,7 @@ from pilah.records import Array
 
 _FEWEST_VALUES, _MOST_COLUMNS, _BATCH_CELLS = 10, 32, 4_000_000
 _TREE_COLUMNS, _TREE_CELLS = 8, 50_000_000
+_NARROW_COLUMNS, _NARROW_CELLS = 3, 2_000_000
 
 
 def measurements(numbers: pd.DataFrame) -> tuple[Array, Array]:
@@ -29,7 +30,8 @@ def standardised(X: Array) -> Array:
 def nearest(X: Array, queries: Array, count: int) -> Array:
     """For the rows at the positions `queries`, the `count` nearest other rows, nearest first."""
     count = min(count, len(X) - 1)
-    if X.shape[1] <= _TREE_COLUMNS and len(queries) * len(X) > _TREE_CELLS:
+    most_cells = _NARROW_CELLS if X.shape[1] <= _NARROW_COLUMNS else _TREE_CELLS
+    if X.shape[1] <= _TREE_COLUMNS and len(queries) * len(X) > most_cells:
         from scipy.spatial import KDTree
 
         return KDTree(X, balanced_tree=False).query(X[queries], count + 1)[1][:, 1:]
