@@ -159,7 +159,7 @@ def _texts(data: Dataset) -> list[Finding]:
         findings.append(Finding("empty_texts", f"There is no text in {rows(empty)}."))
     texts = max(columns, key=lambda values: values.str.len().sum())
     label = "|".join(re.escape(name) for name in data.schema.classes[:50] if name.isascii())
-    broken = texts[texts.str.contains("\n", regex=False)]
+    broken = texts[texts.str.contains("\n")]  # Arrow finds a pattern sooner than a plain string.
     glued = broken[broken.str.contains(rf"\S[,;\t](?:{label})\n|\n(?:{label})[,;\t][^\s\d]")]
     if label and (joined := glued.str.count("\n").sum()):
         message = (

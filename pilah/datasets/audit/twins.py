@@ -98,8 +98,10 @@ def normalised(text: str) -> str:
     text = text.casefold()
     if any(sign in text for sign in _SIGNS_OF_NOISE):
         text = _NOISE.sub(" ", text)
-    words = text.split()
-    return " ".join([word for word in words if word != "rt"] if "rt" in words else words)
+    spaced = f" {text} "
+    if text.isprintable() and "  " not in spaced and " rt " not in spaced:
+        return text
+    return " ".join([word for word in text.split() if word != "rt"])
 
 
 def hashed(strings: Sequence[str]) -> Array:

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_digits
 
 from pilah.datasets.audit.origins import graphs, seen
+from pilah.datasets.audit.origins import texts as copies
+from pilah.datasets.audit.twins import hashed
 from pilah.datasets.loading import load, load_like
 from pilah.options import Data
 from tests.collected import clinic, posts, reworded, visits
@@ -198,3 +200,29 @@ def test_links_never_part_equal_keys_nor_make_a_set_much_too_large(links, most):
     assert pd.Series(sets).groupby(keys).nunique().max() == 1
     assert np.bincount(sets).max() < most + 3
     assert most < 60 or (sets[links[0]] == sets[links[1]]).all()
+
+
+def test_long_texts_are_reduced_to_their_first_words_in_whichever_batch_they_fall(monkeypatch):
+    monkeypatch.setattr(copies, "_BATCH_CHARACTERS", 30)
+    many = [f"w{i}" for i in range(500)]
+    written = [
+        "RT @ani: Gizi,gizi\xa0buruk http://t.co/x",
+        "",
+        "?!",
+        " ".join(many),
+        "buruk\nsekali",
+    ]
+    expected = [["gizi", "buruk"], [], [], many[:400], ["buruk", "sekali"]]
+    found = copies.word_sets(pd.Series(written))
+    assert list(found) == [(hashed(w) >> np.uint64(32)).astype("<u4").tobytes() for w in expected]
+
+
+def test_the_quick_bound_on_a_pairs_evidence_is_never_too_low_and_rules_most_pairs_out():
+    random = np.random.default_rng(0)
+    rows = [random.zipf(1.2, random.integers(3, 300)) % 5000 for _ in range(60)]
+    rows += [row[: random.integers(2, len(row))] for row in rows]
+    sets = copies.word_sets(pd.Series([" ".join(map(str, row)) for row in rows]))
+    compared, pairs = copies._Texts(sets), np.array(np.triu_indices(len(rows), 1))
+    bounds = compared.most_evidence(pairs)
+    assert (bounds >= compared.evidence(pairs)).all()
+    assert (bounds < copies._LENIENT).mean() > 0.9

@@ -6,7 +6,9 @@ that. Only texts with the same opening or rarest words are compared, so the work
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from itertools import chain, combinations, pairwise
 
 import numpy as np
@@ -17,11 +19,13 @@ from pilah import cells
 from pilah.datasets.audit.origins import graphs
 from pilah.datasets.audit.twins import hashed, mixed, normalised
 from pilah.records import Array
+from pilah.text.sequences import Sequences, places
 
 _WORD = re.compile(r"\w+")
 _MOST_WORDS = 400
 _RAREST, _RAREST_PAIRED, _OPENING, _NEIGHBOURS = 8, 6, 4, 2
-_BATCH_WORDS = 5_000_000
+_BATCH_WORDS, _BATCH_CHARACTERS, _THREADS = 5_000_000, 2_000_000, 2
+_BUCKETS_PER_WORD, _BATCH_BUCKETS = 4, 200_000
 
 _MOST_COST, _TYPO_COST = 4.0, 2.0
 """A word that only one of two texts has costs its rarity, up to the first of these.
@@ -42,13 +46,32 @@ _PHRASE_WORDS = 8
 def word_sets(texts: pd.Series) -> Array:
     """Each text's distinct words, in order of appearance, as the bytes of 32-bit hashes."""
     codes, found = cells.distinct(texts)
-    words = [_WORD.findall(normalised(text))[:_MOST_WORDS] for text in found]
-    positions, vocabulary = pd.factorize(np.array([*chain.from_iterable(words)], dtype=object))
-    owners = np.repeat(np.arange(len(found), dtype=np.uint64), [*map(len, words)])
-    entries = pd.unique(owners << np.uint64(32) | hashed(vocabulary)[positions] >> np.uint64(32))
-    edges = 4 * np.searchsorted(entries >> np.uint64(32), np.arange(len(found) + 1, dtype="u8"))
+    ends = np.cumsum([*map(len, found)])
+    cuts = np.unique(ends.searchsorted(np.arange(0, ends[-1], _BATCH_CHARACTERS)))[1:]
+    batches = (found[a:b] for a, b in pairwise([0, *cuts.tolist(), len(found)]))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        sets = pool.map(partial(_word_sets, cache(_word_hashes)), batches)
+        return np.array([*chain.from_iterable(sets)], dtype=object)[codes]
+
+
+def _word_hashes(piece: str) -> bytes:
+    """The 32-bit hashes of the words in a piece of text that holds no spaces."""
+    return (hashed(_WORD.findall(normalised(piece))) >> np.uint64(32)).astype("<u4").tobytes()
+
+
+def _word_sets(hashes_of: Callable[[str], bytes], texts: list[str]) -> list[bytes]:
+    pieces = Sequences.of_words(texts)
+    own = [*map(hashes_of, pieces.symbols)]
+    sizes = np.fromiter(map(len, own), np.intp, len(own)) // 4
+    words = Sequences([], np.frombuffer(b"".join(own), "<u4"), sizes)[pieces.codes]
+    owners = np.repeat(pieces.owners.astype(np.uint64), words.lengths)
+    entries = owners << np.uint64(32) | words.codes
+    if (lengths := np.bincount(owners.view(np.int64))).max(initial=0) > _MOST_WORDS:
+        entries = entries[places(lengths) < _MOST_WORDS]
+    entries = pd.unique(entries)
+    edges = 4 * np.searchsorted(entries >> np.uint64(32), np.arange(len(texts) + 1, dtype="u8"))
     packed = entries.astype("<u4").tobytes()
-    return np.array([packed[a:b] for a, b in pairwise(edges.tolist())], dtype=object)[codes]
+    return [packed[a:b] for a, b in pairwise(edges.tolist())]
 
 
 def near_copies(sets: Array, start: int = 0) -> Array:
@@ -65,6 +88,7 @@ def near_copies(sets: Array, start: int = 0) -> Array:
     pairs = np.c_[pairs, [repeated, repeated]]
     pairs = pairs[:, ~phrase[pairs].any(axis=0)]
 
+    pairs = pairs[:, texts.most_evidence(pairs) >= _LENIENT]
     evidence = texts.evidence(pairs)
     copied = np.isin(codes[start:], pairs[:, evidence >= _STRICT]).mean()
     pairs = pairs[:, evidence >= (_LENIENT if copied > _MANY_COPIES else _STRICT)]
@@ -82,13 +106,17 @@ class _Texts:
         order = np.argsort(counts, kind="stable")
         starts = np.cumsum([0, *map(len, sets)]) // 4
         self.counts = counts[order]
-        places = np.minimum(starts[:-1, None] + np.arange(_OPENING), starts[1:, None] - 1)
-        self.openings = mixed(np.append(hashes, 0).astype(np.uint64)[places]).sum(axis=1)
+        first = np.minimum(starts[:-1, None] + np.arange(_OPENING), starts[1:, None] - 1)
+        self.openings = mixed(np.append(hashes, np.uint32(0))[first].astype(np.uint64)).sum(axis=1)
+        # NumPy sorts all cells several times sooner than SciPy sorts each row's.
+        kind = np.min_scalar_type(len(sets) * max(len(counts), 1))
+        offsets = np.repeat(np.arange(len(sets), dtype=kind) * len(counts), np.diff(starts))
+        columns = np.argsort(order).astype(kind)[words] + offsets
+        columns.sort()
         self.words = sparse.csr_matrix(
-            (np.ones(len(words), np.float32), np.argsort(order)[words], starts),
+            (np.ones(len(words), np.float32), (columns - offsets).astype(np.int32), starts),
             shape=(len(sets), len(counts)),
         )
-        self.words.sort_indices()
         rarity = np.log((len(sets) + 1) / self.counts).astype(np.float32)
         # The words of a much-copied text are common for that very reason. Only those that most
         # texts have are the file's own form, and worth next to nothing.
@@ -98,11 +126,12 @@ class _Texts:
 
     def candidates(self) -> Array:
         """Pairs of texts that share their opening, or one or two of their rarest words."""
-        shareable = self.words[:, np.searchsorted(self.counts, 2) :]
-        places = shareable.indptr[:-1, None] + np.arange(_RAREST)
-        held = places < shareable.indptr[1:, None]
-        rarest = np.where(held, np.append(shareable.indices, 0)[places * held] + 1, 0)
-        rarest = rarest.astype(np.uint64)
+        starts, unique = self.words.indptr, np.searchsorted(self.counts, 2)
+        skipped = (self.words @ (self.counts < 2).astype(np.float32)).astype(np.intp)
+        at = (starts[:-1] + skipped)[:, None] + np.arange(_RAREST)
+        held = at < starts[1:, None]
+        rarest = np.zeros(held.shape, np.uint64)
+        rarest[held] = self.words.indices[at[held]] - unique + 1
         choices = [*((i, i) for i in range(_RAREST)), *combinations(range(_RAREST_PAIRED), 2)]
         first, second = np.array(choices).T
         owners, choice = np.nonzero(held[:, second])
@@ -117,6 +146,24 @@ class _Texts:
             one, other = owners[alike], owners[alike + step]
             found.append(np.minimum(one, other) * size + np.maximum(one, other))
         return np.array(np.divmod(pd.unique(np.concatenate(found)), size))
+
+    def most_evidence(self, pairs: Array) -> Array:
+        """A bound on each pair's `evidence` that costs a tenth as much, and rules out most pairs.
+
+        Each text's words are summed into buckets. Two texts share at most the smaller sum in each.
+        """
+        size, words = self.words.shape[0], self.words
+        width = _BUCKETS_PER_WORD * (words.nnz // size + 1)
+        # A shared word adds its rarity, and spares both texts its cost.
+        worth = np.ceil(self.rarity + (1 + _ADDED_SHARE) * self.costs).astype(np.uint16)
+        parts = worth[words.indices], words.indices % width, words.indptr
+        sums = sparse.csr_matrix(parts, shape=(size, width)).toarray()
+        batches = np.array_split(pairs, 1 + pairs.shape[1] * width // _BATCH_BUCKETS, axis=1)
+        shared = [np.minimum(sums[a], sums[b]).sum(axis=1, dtype=np.uint16) for a, b in batches]
+        one, other = self.total_costs[pairs]
+        costs = np.minimum(one, other) + _ADDED_SHARE * np.maximum(one, other)
+        # The 1 allows for rounding.
+        return (1 + np.concatenate(shared) - costs) / np.log(size + 10)
 
     def evidence(self, pairs: Array) -> Array:
         """How strongly each pair looks like a copy. Sharing one unique word is worth about 1."""
