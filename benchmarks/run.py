@@ -5,6 +5,7 @@ from pathlib import Path
 
 import checks
 import kills
+import long_texts
 import papers
 import quality
 import reading
@@ -24,6 +25,7 @@ BENCHMARKS = {
         speed.commands,
         speed.workers,
         speed.scale,
+        long_texts.long_texts,
         speed.coordinator,
         kills.kills,
         traps.traps,
