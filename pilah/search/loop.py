@@ -99,6 +99,8 @@ class SearchLoop:
             self._start_more(most)
             if not self._running:
                 break
+            if self._grid and not self._ensembles.wanted and self._has_spare_worker():
+                self._objective.fit_leader_early()
             self._study.announce("searching")
             self._scheduler.work()
             self._stop_overruns()
@@ -112,6 +114,10 @@ class SearchLoop:
 
     def _spare(self) -> float:
         return self._budget.left() - self._reserve
+
+    def _has_spare_worker(self) -> bool:
+        """Whether a worker has nothing left to do, as happens while a grid's last trials run."""
+        return not self._scheduler.queue and bool(self._scheduler.executor.idle())
 
     def _start_more(self, most: float) -> None:
         """Keep a little work queued, and for a grid enough that each worker finds its own folds."""

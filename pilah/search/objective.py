@@ -23,6 +23,7 @@ from pilah.search.study import Study
 from pilah.spaces.steps import Candidate, Step
 
 KEPT_SCORES = 36
+_KEPT_BYTES = 100_000_000
 _PIECE_ROWS = 256
 
 
@@ -40,6 +41,9 @@ class Objective:
         """What each step that runs once for all splits took, by the step's key."""
         self._slowest: dict[str, float] = {}
         self._precomputed: set[str] = set()
+        self._has_guessed = False
+        self._early: dict[str, dict[int, Any]] = {}
+        """By candidate, where the result arrives of a fit on all rows that was started early."""
         stored = study.artifacts.path is not None
         self.scheduler.executor.share(
             Workload(study.definition, study.dataset, study.splits, stored)
@@ -61,17 +65,29 @@ class Objective:
 
     def start(self, tasks: Sequence[Task], what: str) -> Callable[[], list[Any]]:
         """Start tasks that the study cannot do without. Call the result to wait for theirs."""
-        results = self.scheduler.submit(tasks)
+        slots = [self._submitted(task) for task in tasks]
 
         def collect() -> list[Any]:
-            while len(results) < len(tasks):
+            while True:
+                results = [slot[0] for slot in slots if slot]
+                if failure := next((r for r in results if isinstance(r, Failure)), None):
+                    raise PilahError(f"Failed while {what}. {failure.reason}")
+                if len(results) == len(tasks):
+                    return results
                 self.study.announce(f"{what} ({len(results) / len(tasks):.0%})")
                 self.scheduler.work()
-                if failure := next((r for r in results.values() if isinstance(r, Failure)), None):
-                    raise PilahError(f"Failed while {what}. {failure.reason}")
-            return [results[index] for index in range(len(tasks))]
 
         return collect
+
+    def fit_leader_early(self) -> None:
+        """Start fitting the best trial so far on all rows, as it will probably win. Only once."""
+        if self._has_guessed or not (ranked := self.study.ranked()) or ranked[0].score is None:
+            return
+        leader, self._has_guessed = ranked[0], True
+        if not leader.members and self.study.artifacts.final(leader.number) is None:
+            self.prepare(candidate := self.study.candidate(leader.number))
+            task = FitSplit(candidate, self.study.splits.everything.name)
+            self._early[candidate.key] = self.scheduler.submit([task])
 
     def prepare(self, candidate: Candidate) -> None:
         """Give the workers the outputs of the candidate's costly steps, such as embeddings."""
@@ -103,8 +119,17 @@ class Objective:
     def trim_scores(self) -> None:
         """Keep the bulky scores only for the leading trials, and for possible ensemble members."""
         ranked = self.study.ranked()
-        kept = ranked[:KEPT_SCORES] + shortlist(ranked, np.inf)
+        each = 4 * self.study.truth.size * len(self.study.definition.schema.classes)
+        kept = ranked[: np.clip(_KEPT_BYTES // each, 1, KEPT_SCORES)] + shortlist(ranked, np.inf)
         self.study.artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)})
+
+    def _submitted(self, task: Task) -> dict[int, Any]:
+        """Where the task's result will arrive, under the key 0."""
+        if isinstance(task, FitSplit) and task.split == self.study.splits.everything.name:
+            early = self._early.pop(task.candidate.key, None)
+            if early is not None and not isinstance(early.get(0), Failure):
+                return early
+        return self.scheduler.submit([task])
 
     def _raw_scores(self, number: int) -> Array:
         study = self.study
