@@ -9,8 +9,9 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from pilah import cells
-from pilah.records import Array, Dataset, Finding, Role, Schema
+from pilah.records import Array, Dataset, Finding, Predictions, Role, Schema
 
+_MOST_EXACT = 100_000
 _ABOUT = TypeAdapter(tuple[str, Schema, dict[str, Role], tuple[Finding, ...], str])
 
 
@@ -26,6 +27,23 @@ def from_arrays(stored: Mapping[str, Array]) -> Dataset:
     rows = frame_of(stored["features"]), stored["targets"], stored["twins"], stored.get("groups")
     origins = frame_of(stored.get("traces")), stored.get("origins")
     return Dataset(name, schema, *rows, roles, findings, fingerprint, *origins)
+
+
+def prediction_arrays(predictions: Predictions | None) -> dict[str, Any]:
+    """Predictions by name. The probabilities of very many classes or rows keep seven digits."""
+    arrays = {} if predictions is None else dict(vars(predictions))
+    if (proba := arrays.get("probabilities")) is not None and proba.size > _MOST_EXACT:
+        arrays["probabilities"] = proba.astype(np.float32)
+    return arrays
+
+
+def predictions_of(stored: Mapping[str, Array]) -> Predictions | None:
+    """What `prediction_arrays` stored, or None if it stored none."""
+    if "predicted" not in stored:
+        return None
+    if (proba := stored["probabilities"]).dtype != np.float64:
+        proba = proba / proba.sum(axis=2, keepdims=True, dtype=np.float64)
+    return Predictions(stored["predicted"], proba)
 
 
 def as_arrays(values: Mapping[str, Any]) -> dict[str, Any]:

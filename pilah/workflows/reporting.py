@@ -10,6 +10,8 @@ from pilah.displayed import Displayed
 from pilah.errors import InputError, PilahError, unknown
 from pilah.reports.contents import gather
 from pilah.reports.page import page, plots_of
+from pilah.search.final_fit import fit_final
+from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from pilah.tracking.runs.sync import log_report
@@ -71,6 +73,8 @@ def report(
         raise unknown("plot format", plot_format, _PLOT_FORMATS)
     check_output(path)
     opened = Study.open(study, Storage(storage))
+    if (final := opened.final()) and not final.model:  # Its version has lost its files.
+        fit_final(Objective(opened), opened.trial(final.verdict.trial))
     contents = gather(opened)
     html = page(contents)
     write_file(html.encode(), path)

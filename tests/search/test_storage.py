@@ -4,13 +4,17 @@ import shutil
 from dataclasses import make_dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pilah
+from pilah.datasets.arrays import prediction_arrays, predictions_of
 from pilah.errors import InputError
 from pilah.execution.inline import Inline
 from pilah.fingerprints import fingerprint
+from pilah.records import Predictions
 from pilah.search.final_fit import fit_final
+from pilah.search.objective import Objective
 from pilah.search.storage.studies import MemoryStorage
 from pilah.workflows.search.optimizing import open_study, optimize
 from tests.collected import visits
@@ -67,3 +71,44 @@ def test_a_fingerprint_follows_values_and_not_names():
     assert fingerprint(one(1, 2)) != fingerprint(one(2, 1))
     # The start of the SHA-256 of ["a",[1,2.5]]. Stored studies hold such hashes.
     assert fingerprint("a", (1, 2.5)) == "3119c9f545f27cbf"
+
+
+def test_very_many_probabilities_are_stored_in_half_the_room_and_still_add_up():
+    proba = np.random.default_rng(0).dirichlet(np.ones(900), (200, 1))
+    stored = prediction_arrays(Predictions(proba.argmax(axis=2), proba))
+    assert stored["probabilities"].nbytes == proba.nbytes / 2
+    read = predictions_of(stored).probabilities
+    np.testing.assert_allclose(read, proba, rtol=1e-6)
+    np.testing.assert_allclose(read.sum(axis=2), 1, rtol=1e-12)
+
+
+def test_a_worker_that_a_grid_leaves_idle_fits_the_leader_and_that_fit_is_used():
+    class TwoWorkers(Inline):
+        """Finishes one task at a time, in the order in which they began."""
+
+        size = 2
+
+        def __init__(self):
+            super().__init__()
+            self.busy, self.log = {}, []
+
+        def idle(self):
+            return [worker for worker in (0, 1) if worker not in self.busy]
+
+        def start(self, worker, task):
+            self.busy[worker] = task
+            self.log.append(getattr(task, "split", None))
+
+        def wait(self, seconds):
+            worker = next(iter(self.busy))
+            super().start(0, self.busy.pop(worker))
+            return [(worker, result) for _, result in super().wait(seconds)]
+
+    grid = {"defaults": {"sampler": "grid"}, "classifier": {"softmax": {"C": [1, 1e-6]}}}
+    design, executor = designed(children(), space=grid, folds=1, holdout=0), TwoWorkers()
+    with open_study(design, MemoryStorage()) as study:
+        objective, _ = optimize(study, design, executor)
+    assert executor.log.count("all") == 1
+    early = fit_final(objective, study.ranked()[0])
+    assert executor.log.count("all") == 1
+    assert early.model == fit_final(Objective(study), study.ranked()[0]).model

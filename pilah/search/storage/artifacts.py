@@ -3,7 +3,9 @@
 Every file is written whole or not at all, and all but the rows can be computed again.
 """
 
+import hashlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,25 @@ from zipfile import BadZipFile
 import numpy as np
 from pydantic import TypeAdapter
 
-from pilah.datasets.arrays import as_arrays, from_arrays, to_arrays
+from pilah.datasets.arrays import (
+    as_arrays,
+    from_arrays,
+    prediction_arrays,
+    predictions_of,
+    to_arrays,
+)
 from pilah.evaluation.splits import Splits
 from pilah.execution.tasks import Precomputed
 from pilah.migration.studies import dataset_arrays, split_arrays
-from pilah.records import Array, Dataset, HoldoutResult, Predictions, StudyDefinition, WordLists
+from pilah.records import (
+    STORE,
+    Array,
+    Dataset,
+    HoldoutResult,
+    Predictions,
+    StudyDefinition,
+    WordLists,
+)
 
 _SUFFIXES = (".npz", ".partial")
 _LISTS, _VERDICT = TypeAdapter(WordLists), TypeAdapter(HoldoutResult)
@@ -40,6 +56,7 @@ class FinalFit:
     predictions: Predictions | None
     """For every row of the holdout or the test file."""
     model: bytes
+    """Empty if a version held it for the study, and has lost it. It must then be fitted again."""
 
 
 class ArtifactStore:
@@ -103,25 +120,32 @@ class ArtifactStore:
         )
 
     def save_final(self, final: FinalFit) -> None:
-        predictions = {} if final.predictions is None else vars(final.predictions)
-        verdict = _VERDICT.dump_json(final.verdict)
-        self._write(
-            f"final/{final.verdict.trial}", verdict=verdict, model=final.model, **predictions
-        )
+        self._save_final(final, model=final.model)
+
+    def rely_on_copy(self, final: FinalFit, copy: Path) -> None:
+        """Drop the study's copy of a model, if this file of the project holds the same bytes."""
+        if copy.is_relative_to(root := STORE.resolve()) and copy.read_bytes() == final.model:
+            where = copy.relative_to(root).as_posix()
+            self._save_final(final, copy=where, sha256=hashlib.sha256(final.model).hexdigest())
 
     def final(self, number: int) -> FinalFit | None:
         if (stored := self._read(f"final/{number}")) is None:
             return None
-        predictions = None
-        if "predicted" in stored:
-            predictions = Predictions(stored["predicted"], stored["probabilities"])
+        model = stored["model"].tobytes() if "model" in stored else _copy_of_model(stored)
         verdict = _VERDICT.validate_json(stored["verdict"].tobytes())
-        return FinalFit(verdict, predictions, stored["model"].tobytes())
+        return FinalFit(verdict, predictions_of(stored), model)
 
     def files(self) -> list[Path]:
         """The files in the folder that are of the kinds that this class writes."""
         found = self.path.rglob("*") if self.path else ()
         return [path for path in found if path.suffix in _SUFFIXES and not path.is_dir()]
+
+    def _save_final(self, final: FinalFit, **model: object) -> None:
+        verdict, predictions = (
+            _VERDICT.dump_json(final.verdict),
+            prediction_arrays(final.predictions),
+        )
+        self._write(f"final/{final.verdict.trial}", verdict=verdict, **model, **predictions)
 
     def _write(self, name: str, **values: Any) -> None:
         arrays = as_arrays(values)
@@ -144,3 +168,12 @@ class ArtifactStore:
         except (FileNotFoundError, EOFError, BadZipFile):
             # A power cut can leave a renamed file empty.
             return None
+
+
+def _copy_of_model(stored: dict[str, Array]) -> bytes:
+    """The file that a final fit names in place of its model. Empty if it is lost or has changed."""
+    with suppress(OSError):
+        content = (STORE / str(stored["copy"])).read_bytes()
+        if hashlib.sha256(content).hexdigest() == str(stored["sha256"]):
+            return content
+    return b""

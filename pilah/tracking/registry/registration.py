@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 import uuid
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pilah.errors import InputError, PilahError
@@ -128,6 +129,15 @@ def register(
             source = f"runs:/{run_id}/{folder}/model"
             number = store.add_version(name, run_id, source, tags, description)
         return _set_challenger(store, name, number)
+
+
+def model_file(version: Version) -> Path | None:
+    """Where the version's model is on this disk. None if a server or another store has it."""
+    with opened_store() as store:
+        found = store.version(version.name, version.version)
+        if found and (folder := store.folder_of(found.run_id)):
+            return folder / f"{version_files.folder_of(found)}/{version_files.MODEL}"
+    return None
 
 
 def _version_of(

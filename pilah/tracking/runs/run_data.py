@@ -23,6 +23,8 @@ from pilah.tracking.stores.entities import (
 )
 
 _STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+_MOST_PER_CLASS = 500
+"""Each metric takes 400 bytes of the database, so a run of 900 classes would take a megabyte."""
 _LONGEST_PART = 100
 _LONGEST_NAME = 250
 _LONGEST_VALUE = 6000
@@ -71,7 +73,7 @@ def parent_data(study: StudyDefinition, tags: Mapping[str, str]) -> RunData:
         started=round(study.created * 1000),
         params=_texts(settings),
         tags=_texts({**tags, **_study_tags(study), **own_tags, FORMAT: study.format}),
-        metrics=_metrics({f"rows:{name}": [count] for name, count in study.counts.items()}),
+        metrics=_metrics({f"rows:{name}": [count] for name, count in study.counts.items()}, study),
     )
 
 
@@ -114,16 +116,16 @@ def trial_data(
         finished=round(trial.finished * 1000),
         params=_texts(trial.params),
         tags=_texts({**tags, **_study_tags(study), **own_tags}),
-        metrics=_metrics(series),
+        metrics=_metrics(series, study),
     )
 
 
-def holdout_data(result: HoldoutResult, now: int) -> RunData:
+def holdout_data(study: StudyDefinition, result: HoldoutResult, now: int) -> RunData:
     """What the parent run and the winner's run gain once the winner has been scored."""
     costs = {f"model_{name}": [cost] for name, cost in result.costs.items()}
     if result.withheld:
         tags = {"pilah.winner": result.trial, WITHHELD: result.withheld}
-        return RunData(finished=now, tags=_texts(tags), metrics=_metrics(costs))
+        return RunData(finished=now, tags=_texts(tags), metrics=_metrics(costs, study))
     scores: dict[str, float] = {"baseline": result.baseline}
     if found := result.holdout:
         scores |= {f"holdout_{name}": value for name, value in result.metrics.items()}
@@ -132,7 +134,7 @@ def holdout_data(result: HoldoutResult, now: int) -> RunData:
     return RunData(
         finished=now,
         tags=_texts({"pilah.winner": result.trial, "pilah.scored_on": result.source}),
-        metrics=_metrics({name: [value] for name, value in scores.items()} | costs),
+        metrics=_metrics({name: [value] for name, value in scores.items()} | costs, study),
     )
 
 
@@ -166,7 +168,14 @@ def _text(value: object) -> str:
     return text.replace("\0", "")[:_LONGEST_VALUE]
 
 
-def _metrics(series: Mapping[str, Iterable[float | None]]) -> dict[str, tuple[float, ...]]:
+def _metrics(
+    series: Mapping[str, Iterable[float | None]], study: StudyDefinition
+) -> dict[str, tuple[float, ...]]:
+    """The finite values. Of very many for single classes, only those that the goal names."""
+    if sum(":" in name for name in series) > _MOST_PER_CLASS:
+        goal = {study.metric, *(floor.rpartition(">=")[0].strip() for floor in study.require)}
+        wanted = (n for n in series if ":" not in n or n.removeprefix("holdout_") in goal)
+        series = {name: series[name] for name in wanted}
     finite = {
         key(name): tuple(float(v) for v in values if v is not None and math.isfinite(v))
         for name, values in series.items()

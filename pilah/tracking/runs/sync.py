@@ -10,7 +10,7 @@ from pilah.tracking.runs import views
 from pilah.tracking.runs.run_data import holdout_data, parent_data, trial_data
 from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import DIGEST, ORDER, WITHHELD, Run, RunData
-from pilah.tracking.stores.store import Store
+from pilah.tracking.stores.store import Store, ignoring
 
 
 class RunSync:
@@ -31,7 +31,10 @@ class RunSync:
         if parent:
             self.experiment, self.parent = parent.experiment, parent.id
             store.set_status(self.parent, "RUNNING")
-            store.write(self.parent, data)
+            store.write(self.parent, replace(data, params={}))
+            # MLflow refuses another value for a param, such as the name of an edited space.
+            with ignoring("INVALID_PARAMETER_VALUE"):
+                store.write(self.parent, RunData(params=data.params))
         else:
             self.experiment = store.experiment(experiment)
             self.parent = store.add_run(self.experiment, data)
@@ -57,7 +60,7 @@ class RunSync:
         self, result: HoldoutResult, files: Mapping[str, bytes], trials: Sequence[Trial]
     ) -> None:
         """Log the winner's holdout result on its run and the parent's, and attach `files`."""
-        data = holdout_data(result, round(time.time() * 1000))
+        data = holdout_data(self.study, result, round(time.time() * 1000))
         self.store.write(self.parent, data)
         if winner := self.run_ids.get(result.trial):
             reason = {name: text for name, text in data.tags.items() if name == WITHHELD}

@@ -134,15 +134,24 @@ class LocalStore(Store):
                 self._tables.vacuum()
         return max(before - self.path.stat().st_size, 0)
 
+    def folder_of(self, run_id: str) -> Path | None:
+        location = self._tables.artifact_uri(run_id) if self._is_tested() else None
+        location = location or self.client.get_run(run_id).info.artifact_uri
+        # A read-only copy still names the folder that it was copied from.
+        for home in (self.artifacts, *self._tables.homes()):
+            if location.startswith(home + "/"):
+                return self.folder / location.removeprefix(home + "/")
+        return None
+
     def attach(self, run_id: str, files: Mapping[str, bytes]) -> None:
         # MLflow's client remembers a run's folder by its id, which a copy of the store shares.
-        if folder := self._folder_of(run_id):
+        if folder := self.folder_of(run_id):
             write_files(folder, files)
         else:
             super().attach(run_id, files)
 
     def discard(self, run_id: str, path: str) -> None:
-        if (folder := self._folder_of(run_id)) is None:
+        if (folder := self.folder_of(run_id)) is None:
             super().discard(run_id, path)
             return
         if (target := folder / path).is_dir() and not target.is_symlink():
@@ -155,17 +164,17 @@ class LocalStore(Store):
                 (self.folder / parent).rmdir()
 
     def read(self, run_id: str, path: str) -> bytes:
-        folder = self._folder_of(run_id)
+        folder = self.folder_of(run_id)
         return (folder / path).read_bytes() if folder else super().read(run_id, path)
 
     @contextmanager
     def local_copy(self, run_id: str, path: str) -> Iterator[Path]:
-        folder = self._folder_of(run_id)
+        folder = self.folder_of(run_id)
         with nullcontext(folder / path) if folder else super().local_copy(run_id, path) as found:
             yield found
 
     def files(self, run_id: str, folder: str = "") -> dict[str, int]:
-        if (root := self._folder_of(run_id)) is None:
+        if (root := self.folder_of(run_id)) is None:
             return super().files(run_id, folder)
         found = (path for path in (root / folder).rglob("*") if not path.is_dir())
         return {path.relative_to(root).as_posix(): path.lstat().st_size for path in found}
@@ -194,16 +203,6 @@ class LocalStore(Store):
         if self._revision is None and self.exists():
             self._revision = self._tables.revision()
         return self._revision in internals.TESTED_REVISIONS
-
-    def _folder_of(self, run_id: str) -> Path | None:
-        """The folder of a run's files. None if its experiment keeps them somewhere else."""
-        location = self._tables.artifact_uri(run_id) if self._is_tested() else None
-        location = location or self.client.get_run(run_id).info.artifact_uri
-        # A read-only copy still names the folder that it was copied from.
-        for home in (self.artifacts, *self._tables.homes()):
-            if location.startswith(home + "/"):
-                return self.folder / location.removeprefix(home + "/")
-        return None
 
     def _artifact_location(self) -> str:
         return f"{self.artifacts}/{uuid.uuid4().hex[:8]}"

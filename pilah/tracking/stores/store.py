@@ -165,6 +165,10 @@ class Store:
         params = [Param(*pair) for pair in data.params.items()]
         self.client.log_batch(run_id, metrics, params, [RunTag(*t) for t in data.tags.items()])
 
+    def folder_of(self, run_id: str) -> Path | None:
+        """The folder of a run's files, if that lies beside the store on this disk."""
+        return None
+
     def attach(self, run_id: str, files: Mapping[str, bytes]) -> None:
         """Add files to a run, by their relative paths."""
         with tempfile.TemporaryDirectory() as folder:

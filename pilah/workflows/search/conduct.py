@@ -120,7 +120,10 @@ def register_trial(
         study.announce("registering the model")
         restore_runs(definition, study.ranked(), winner.verdict if winner else None, trial.number)
         made = study.model(final), final.model, evidence_of(study, final), final.verdict
-        return registration.register(name, definition, trial, *made), True
+        version = registration.register(name, definition, trial, *made)
+    if copy := registration.model_file(version):
+        study.artifacts.rely_on_copy(final, copy)
+    return version, True
 
 
 @contextmanager
@@ -146,7 +149,8 @@ def _final(objective: Objective, trial: Trial) -> FinalFit:
 
     study = objective.study
     try:
-        return study.artifacts.final(trial.number) or fit_final(objective, trial)
+        final = study.artifacts.final(trial.number)
+        return final if final and final.model else fit_final(objective, trial)
     except PilahError as error:
         other = command_line("register", study.definition.name, "--trial", "N")
         raise PilahError(f"{error} Every trial is kept. To use another one: {other}") from error

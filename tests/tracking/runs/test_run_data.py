@@ -42,3 +42,11 @@ def test_no_folder_or_password_reaches_a_run():
     written = str([parent_data(study, tags), trial_data(study, trial, "parent", tags)])
     assert "mine.yaml" in written
     assert [word for word in ("someone", "hunter2", str(Path.home())) if word in written] == []
+
+
+def test_of_very_many_classes_only_those_that_the_goal_names_are_logged():
+    study = a_study(metric="f1:k7", require=("recall:k8>=0.9",))
+    scores = {f"{kind}:k{n}": 0.5 for kind in ("recall", "f1") for n in range(900)}
+    logged = trial_data(study, a_trial(0, metrics=scores | {"accuracy": 0.5}), "", {}).metrics
+    assert {name for name in logged if "/" in name} == {"f1/k7", "recall/k8"}
+    assert "accuracy" in logged

@@ -1,6 +1,7 @@
 import errno
 import json
 import socket
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -200,3 +201,10 @@ def test_after_a_full_disk_the_results_arrive_when_the_study_continues(monkeypat
 def test_looking_for_runs_creates_no_store():
     assert run_ids(a_study()) == {}
     assert not Path("mlruns").exists()
+
+
+def test_a_study_continues_under_another_name_for_its_space(store):
+    study = a_study()
+    track(study, new=[a_trial(0)])
+    track(replace(study, space="wider.yaml"), earlier=[a_trial(0)], new=[a_trial(1)])
+    assert list(run_ids(study)) == [0, 1]

@@ -125,6 +125,20 @@ def test_the_advice_for_lost_files_brings_the_champion_back(search, loss):
     assert pilah.predict("data", children(20)).equals(expected)
 
 
+def test_a_models_weights_are_stored_once_and_the_study_still_reports_without_them(search):
+    search(name="s")
+    [saved] = Path().rglob("model.zip")
+    files = [path for path in Path("mlruns").rglob("*") if path.is_file()]
+    assert [path for path in files if saved.read_bytes() in path.read_bytes()] == [saved]
+    assert pilah.register("s", model="copy").version == 1
+    assert pilah.predict("copy/1", children(20)).equals(pilah.predict("data/1", children(20)))
+
+    whole = pilah.report("s").path.read_text(encoding="utf-8").count("<table")
+    shutil.rmtree("mlruns/mlartifacts")
+    report = pilah.report("s")
+    assert (report.path.read_text(encoding="utf-8").count("<table"), report.warnings) == (whole, ())
+
+
 @pytest.mark.parametrize(("status", "cure"), [(401, "MLFLOW_TRACKING_PASSWORD"), (403, "access")])
 def test_a_server_that_refuses_is_reported_before_any_trial(search, monkeypatch, status, cure):
     class Refusal(BaseHTTPRequestHandler):
