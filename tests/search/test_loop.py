@@ -169,6 +169,8 @@ def test_a_sampled_trial_that_leads_is_tried_on_more_rows():
 
 @pytest.mark.parametrize("metric", ["neg_brier_score", "average_precision", "roc_auc_ovr"])
 def test_a_metric_of_probabilities_survives_a_rare_class(metric):
+    if metric == "neg_brier_score":
+        pytest.importorskip("sklearn", "1.7", "scikit-learn 1.6 has this for two classes only")
     frame = children(200)
     frame.loc[:4, "label"] = "rare"
     study = searched(frame, space={"classifier": {"softmax": {}}}, trials=1, metric=metric)

@@ -169,7 +169,8 @@ def test_declining_never_raises_any_score(seed, shape):
     assert (scored.predicted != truth)[declined].all()
     assert (scored.probabilities == chances)[~declined].all()
     names = ["f1_macro", "precision_macro", "precision:a", "specificity:b", "roc_auc_ovr"]
-    for name in names + ["neg_log_loss", "neg_brier_score"] * (labels == 1):
+    names += ["neg_brier_score"] * (shape == (1, 2))  # scikit-learn 1.6 has it for two classes.
+    for name in names + ["neg_log_loss"] * (labels == 1):
         metric = metric_named(name, schema)
         assert metric(truth, scored) <= metric(truth, judged) + 1e-9, name
 

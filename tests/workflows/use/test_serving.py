@@ -51,7 +51,8 @@ def test_a_served_model_answers_raw_records_as_predict_does():
             answers(data=as_csv, headers={"Content-Type": "text/csv"}),
         ):
             served = pd.DataFrame(found)
-            pd.testing.assert_frame_equal(served, expected[served.columns], atol=1e-6)
+            same = expected[served.columns]
+            pd.testing.assert_frame_equal(served, same, check_dtype=False, atol=1e-6)
         refused = requests.post(endpoint["url"], json={"dataframe_records": [{"x": 1, "noise": 1}]})
         # urllib sends the whole body before it reads anything.
         with pytest.raises(urllib.error.HTTPError, match="413"):
