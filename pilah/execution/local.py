@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import os
+import sys
 import time
 from contextlib import suppress
-from multiprocessing.connection import wait
+from multiprocessing.connection import Pipe, wait
 from typing import TYPE_CHECKING, Any
 
 import psutil
-from loky.backend.context import cpu_count, get_context
+from loky.backend.context import cpu_count
 
 from pilah.errors import PilahError
-from pilah.execution.worker import serve
+from pilah.execution.forking import ForkServer
+from pilah.execution.worker import serve, spawn
 
 if TYPE_CHECKING:
     from pilah.execution.tasks import Shared, Task
@@ -21,36 +22,40 @@ STALL_CHECKS = 30
 """A busy worker that uses no processor time in this many checks, a second apart, has hung."""
 
 _MEMORY_SHARE = 0.8
-_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {
-    "TOKENIZERS_PARALLELISM": "false",
-    "PYTHONWARNINGS": "ignore",
-    # Otherwise glibc keeps the memory of freed matrices.
-    "MALLOC_MMAP_THRESHOLD_": "8000000",
-    "MALLOC_TRIM_THRESHOLD_": "32000000",
-}
+_FORKS = sys.platform == "linux"
 
 
 class _Worker:
-    """One worker process, and what is known of its health."""
+    """One worker process, forked by a server or else spawned, and what is known of its health."""
 
-    def __init__(self) -> None:
-        # loky spawns without importing the caller's script, which so needs no __main__ guard.
-        context = get_context("loky")
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, os.getpid()), env=_ENVIRONMENT)
-        self.process.start()
-        theirs.close()
-        self.probe = psutil.Process(self.process.pid)
+    def __init__(self, server: ForkServer | None) -> None:
+        self.connection, theirs = Pipe()
+        self._server, self._process = server, None
+        with theirs:
+            if server:
+                server.fork(theirs)
+            else:
+                self._process = spawn(serve, theirs)
+        self._probe: Any = self._process and psutil.Process(self._process.pid)
         self.ready = self.busy = self.patient = False
         self.n_shared = self.stalls = 0
         self.cpu_seconds = 0.0
+        self.exit_status: int | None = None
+
+    def receive(self) -> Any:
+        """Its next message. The first is its process id. Raises EOFError if it has died."""
+        message = self.connection.recv()
+        if not self.ready:
+            with suppress(psutil.Error):
+                self._probe = self._probe or psutil.Process(message)
+        self.ready = True
+        return message
 
     def fault(self, most_memory: float) -> str | None:
         with suppress(psutil.Error):
-            if (used := self.probe.memory_info().rss) > most_memory:
+            if (used := self._probe.memory_info().rss) > most_memory:
                 return f"It took {used / 1e9:.1f} GB, more than one worker's share of the memory."
-            cpu_seconds = sum(self.probe.cpu_times()[:2])
+            cpu_seconds = sum(self._probe.cpu_times()[:2])
             if cpu_seconds > self.cpu_seconds + 0.1 or self.patient:
                 self.cpu_seconds, self.stalls = cpu_seconds, 0
             self.stalls += 1
@@ -59,17 +64,26 @@ class _Worker:
         )
 
     def kill(self) -> None:
-        with suppress(psutil.Error):
-            self.probe.kill()
-        self.process.join()
-        self.connection.close()
+        with suppress(EOFError, OSError):
+            if not self._probe and self.connection.poll():
+                self.receive()
+        self.connection.close()  # This ends a worker that is yet to be forked.
+        if self._probe:
+            with suppress(psutil.Error):
+                self._probe.kill()
+        if self._process:
+            self._process.join()
+            self.exit_status = self._process.exitcode
+        elif self._server and self._probe:
+            self.exit_status = self._server.reap(self._probe.pid)
 
 
 class LocalPool:
     """An Executor whose workers use one thread each, and are replaced when they die."""
 
     def __init__(self, jobs: int | None) -> None:
-        self._workers = [_Worker() for _ in range(jobs or cpu_count())]
+        self._server = ForkServer() if _FORKS else None
+        self._workers = [_Worker(self._server) for _ in range(jobs or cpu_count())]
         self._shared: list[Shared] = []
         self._most_memory = _MEMORY_SHARE * psutil.virtual_memory().total / min(self.size, 4)
         self._checked = time.monotonic()
@@ -107,13 +121,13 @@ class LocalPool:
         for index, worker in enumerate(self._workers):
             if worker.connection in speaking:
                 try:
-                    answer = worker.connection.recv()
+                    answer = worker.receive()
                 except (EOFError, OSError):
                     self._replace_dead(index)
-                    reason = f"Its worker died with exit status {worker.process.exitcode}."
+                    reason = f"Its worker died with exit status {worker.exit_status}."
                     answer = Failure(reason, lost=True)
                 answers += [(index, answer)] if worker.busy else []
-                worker.ready, worker.busy = True, False
+                worker.busy = False
             elif due and worker.busy and (fault := worker.fault(self._most_memory)):
                 self.abort(index)
                 answers.append((index, Failure(fault)))
@@ -121,11 +135,16 @@ class LocalPool:
 
     def abort(self, worker: int) -> None:
         self._workers[worker].kill()
-        self._workers[worker] = _Worker()
+        if self._server and not self._server.process.is_alive():
+            self._server.close()
+            self._server = ForkServer()
+        self._workers[worker] = _Worker(self._server)
 
     def close(self) -> None:
         while self._workers:
             self._workers.pop().kill()
+        if self._server:
+            self._server.close()
 
     def _replace_dead(self, index: int) -> None:
         self._false_starts += not self._workers[index].ready

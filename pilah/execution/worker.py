@@ -6,35 +6,70 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import psutil
+from loky.backend.context import get_context
 
-READY = "ready"
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {
+    "TOKENIZERS_PARALLELISM": "false",
+    "PYTHONWARNINGS": "ignore",
+    # Otherwise glibc keeps the memory of freed matrices.
+    "MALLOC_MMAP_THRESHOLD_": "8000000",
+    "MALLOC_TRIM_THRESHOLD_": "32000000",
+}
+
+
+def spawn(target: Callable[[Any, int], None], channel: object) -> Any:
+    """Start a fresh Python, which calls `target` with the channel and this process's id."""
+    # loky spawns without importing the caller's script, which so needs no __main__ guard.
+    context = get_context("loky")
+    process = context.Process(target=target, args=(channel, os.getpid()), env=_ENVIRONMENT)
+    process.start()
+    return process
 
 
 def serve(connection: Connection, parent: int) -> None:
     """Answer each task until the parent closes the connection or dies."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    watch(parent)
+    set_up()
+    answer(connection)
+
+
+def watch(parent: int) -> None:
+    """End this process when that one ends."""
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+
+
+def set_up() -> None:
+    """Make this process fit to be a worker, and import what every task needs."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Whatever an estimator prints must not spoil the JSON on standard output.
     with suppress(OSError):  # Under pythonw a process has neither stream.
         os.dup2(2, 1)
     sys.path.append(str(Path.cwd()))
 
     gc.disable()
-    from pilah.execution.runner import TaskRunner
-    from pilah.execution.tasks import Failure, Shared
-
+    import_module("pilah.execution.runner")
     # The libraries' own objects are never garbage, so no collection need visit them.
     gc.freeze()
     gc.enable()
 
+
+def answer(connection: Connection) -> None:
+    """Send this process's id, to say that it is ready, and then each task's result."""
+    from pilah.execution.runner import TaskRunner
+    from pilah.execution.tasks import Failure, Shared
+
     runner = TaskRunner()
     with suppress(EOFError, OSError):
-        connection.send(READY)
+        connection.send(os.getpid())
         while True:
             message = connection.recv()
             if isinstance(message, Shared):

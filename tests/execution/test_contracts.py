@@ -107,6 +107,37 @@ def test_a_crash_or_an_endless_fit_costs_one_failed_trial(executor):
     assert "--fold-timeout" in spun.reason
 
 
+class Exits:
+    """Unpickling it ends the process."""
+
+    def __reduce__(self):
+        return os._exit, (9,)
+
+
+def until_all_are_idle(pool):
+    while len(pool.idle()) < pool.size:
+        assert pool.wait(0.1) == []
+
+
+@pytest.mark.parametrize("forks", {False, local._FORKS})
+def test_a_dead_worker_gives_its_exit_status_and_closing_leaves_no_process(forks, monkeypatch):
+    monkeypatch.setattr(local, "_FORKS", forks)
+    with closing(LocalPool(2 if forks else 1)) as pool:
+        until_all_are_idle(pool)
+        processes = [worker._probe for worker in pool._workers]
+        pool.start(0, Exits())
+        [(_, failure)] = pool.wait(30)
+    assert "exit status 9" in failure.reason
+    assert not [process for process in processes if process.is_running()]
+
+
+@pytest.mark.skipif(not local._FORKS, reason="workers are spawned here")
+def test_workers_arrive_even_if_the_fork_server_dies():
+    with closing(LocalPool(2)) as pool:
+        psutil.Process(pool._server.process.pid).kill()
+        until_all_are_idle(pool)
+
+
 def test_a_hung_or_greedy_local_worker_costs_one_failed_trial(monkeypatch):
     monkeypatch.setattr(local, "STALL_CHECKS", 3)
     monkeypatch.setattr(local, "_MEMORY_SHARE", 1.4e9 / psutil.virtual_memory().total)
