@@ -46,7 +46,13 @@ def usage(parameter: Any) -> str:
     """An argument or a flag as a user writes it, such as `--label COL`."""
     if parameter.param_type_name == "argument":
         return str(parameter.metavar or parameter.name).upper()
-    kind = parameter.type_descriptor.annotation
-    choices = "|".join(get_args(kind)) if get_origin(kind) is Literal else ""
+    choices = "|".join(_choices(parameter))
     value = "" if parameter.is_flag else parameter.metavar or choices or parameter.name.upper()
     return " ".join(filter(None, ["/".join(parameter.opts + parameter.secondary_opts), value]))
+
+
+def _choices(parameter: Any) -> tuple[str, ...]:
+    if not hasattr(parameter, "type_descriptor"):  # Colab's Typer still has Click's types.
+        return getattr(parameter.type, "choices", ())
+    kind = parameter.type_descriptor.annotation
+    return get_args(kind) if get_origin(kind) is Literal else ()

@@ -33,8 +33,9 @@ def rows(path, query):
 
 def test_a_new_store_has_the_schema_that_mlflows_migrations_make():
     def described(path):
-        # Alembic lists a table's constraints in no fixed order.
+        # Alembic lists a table's constraints in no fixed order, and SQLAlchemy 2.0 brackets a 0.
         found = rows(path, "SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL")
+        found = [(name, sql.replace("DEFAULT (0)", "DEFAULT 0")) for name, sql in found]
         return {name: sorted(re.split(r",?\s*\n\s*", sql)) for name, sql in found}
 
     assert internals.installed_revision() == utils._get_latest_schema_revision()
