@@ -54,7 +54,7 @@ def _serve_forks(control: socket.socket, parent: int) -> None:
     with suppress(OSError):
         while (request := socket.recv_fds(control, _NUMBER.size, 1))[0]:
             if not request[1]:
-                _, status = os.waitpid(*_NUMBER.unpack(request[0]), 0)
+                _, status = os.waitpid(_NUMBER.unpack(request[0])[0], 0)
                 control.sendall(_NUMBER.pack(os.waitstatus_to_exitcode(status)))
                 continue
             with Connection(request[1][0]) as connection:
