@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pilah.models.classifiers import svm
+from pilah.models.classifiers import linear, svm
 from pilah.models.classifiers.boosting import BoostedTrees
 from pilah.models.classifiers.linear import OneAgainstRest, log_count_ratios
 from pilah.models.classifiers.svm import KernelSVM
@@ -69,3 +69,16 @@ def test_a_class_missing_from_training_is_never_predicted():
     known = np.isin(Y, [0, 2])
     classifier = OneAgainstRest().fit(X[known], Y[known])
     assert (raw_scores(classifier, X, 10).argmax(axis=1) == classifier.predict(X)).all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"bayes": 0.5, "class_weight": "balanced", "C": 0.3}])
+def test_the_compiled_solver_for_many_values_finds_liblinears_optimum(monkeypatch, settings):
+    rows, y = sparse.csr_matrix(X / 16), np.digitize(Y, [1, 4])
+    monkeypatch.setattr(linear, "_TOLERANCE", 1e-5)
+    monkeypatch.setattr(linear, "_PASSES", 10_000)
+    expected = OneAgainstRest("hinge", random_state=0, **settings).fit(rows, y)
+    monkeypatch.setattr(linear, "_MANY_VALUES", rows.nnz)
+    ours = OneAgainstRest("hinge", random_state=0, **settings).fit(rows, y)
+    assert ours.compiled_module(rows)
+    assert ours.coef_ == pytest.approx(expected.coef_, abs=1e-3)
+    assert ours.intercept_ == pytest.approx(expected.intercept_, abs=1e-3)
