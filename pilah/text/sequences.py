@@ -1,9 +1,10 @@
 """Texts as arrays of integers, so that a step works on each distinct word once."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import compress
-from typing import Self
+from itertools import compress, pairwise
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from pilah.records import Array
 
 _EDGES = ["<s>", "</s>"]
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_BATCH_CHARACTERS, _BATCH_ITEMS = 2_000_000, 300_000
+"""Arrays of this size stay in the processor's cache, and their memory is used again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +32,28 @@ class Sequences:
     @classmethod
     def of_words(cls, texts: list[str]) -> Self:
         """Each text's words, as `str.split` finds them."""
+        if len(texts) < 2 or sum(map(len, texts)) <= _BATCH_CHARACTERS:
+            return cls._split(texts, pc.utf8_split_whitespace)
+        # Finding ASCII's spaces is twice as quick. Other spaces are then found in each word once.
+        ends = np.cumsum([*map(len, texts)])
+        spans = _spans(ends, _BATCH_CHARACTERS)
+        parts = [cls._split(texts[a:b], pc.ascii_split_whitespace) for a, b in spans]
+        pieces = pa.array([s for part in parts for s in part.symbols], pa.large_string())
+        coded = pieces.dictionary_encode()
+        merged = np.split(coded.indices.to_numpy(), np.cumsum([len(p.symbols) for p in parts]))
+        codes = np.concatenate([own[p.codes] for own, p in zip(merged, parts, strict=False)])
+        words = cls(_strings(coded.dictionary), codes, np.concatenate([p.lengths for p in parts]))
+        if all(symbol.split() == [symbol] for symbol in words.symbols):
+            return words
+        return words._with(cls._split(words.symbols, pc.utf8_split_whitespace))
+
+    @classmethod
+    def _split(cls, texts: list[str], splitter: Callable[[Any], Any]) -> Self:
         try:
             column = pa.array(texts, pa.large_string())
         except UnicodeEncodeError:  # Half an emoji, from a tweet cut short.
             column = pa.array([_SURROGATE.sub("\ufffd", text) for text in texts], pa.large_string())
-        split = pc.utf8_split_whitespace(column)
+        split = splitter(column)
         coded = split.values.dictionary_encode()
         symbols, offsets = _strings(coded.dictionary), split.offsets.to_numpy()
         words = cls(symbols, coded.indices.to_numpy(), offsets[1:] - offsets[:-1])
@@ -66,14 +86,29 @@ class Sequences:
 
     def replaced(self, texts: list[str]) -> Self:
         """With the words of a text in place of each symbol. A text may hold none, or several."""
-        if texts == self.symbols:
-            return self
-        parts = self.of_words(texts)
+        return self if texts == self.symbols else self._with(self.of_words(texts))
+
+    def batches(self) -> list[Self]:
+        """The rows in parts, so that work on many of them needs little memory at a time."""
+        if len(self.codes) <= _BATCH_ITEMS:
+            return [self]
+        at = self._offsets
+        return [
+            type(self)(self.symbols, self.codes[at[a] : at[b]], self.lengths[a:b])
+            for a, b in _spans(at[1:], _BATCH_ITEMS)
+        ]
+
+    def _with(self, parts: Self) -> Self:
+        """With one of the rows of `parts` in place of each symbol."""
         if (parts.lengths == 1).all():
             return type(self)(parts.symbols, parts.codes[self.codes], self.lengths)
-        items = parts[self.codes]
-        ends = np.concatenate([[0], items.lengths.cumsum()])[self._offsets]
-        return type(self)(parts.symbols, items.codes, ends[1:] - ends[:-1])
+        codes, lengths = [], []
+        for batch in self.batches():
+            items = parts[batch.codes]
+            ends = np.concatenate([[0], items.lengths.cumsum()])[batch._offsets]
+            codes.append(items.codes)
+            lengths.append(ends[1:] - ends[:-1])
+        return type(self)(parts.symbols, np.concatenate(codes), np.concatenate(lengths))
 
     def joined(self) -> list[str]:
         """Each row's symbols with spaces between them."""
@@ -118,6 +153,12 @@ class Sequences:
 def places(lengths: Array) -> Array:
     """0, 1, 2 and so on up to each of the lengths in turn."""
     return np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+
+
+def _spans(ends: Array, size: int) -> Iterator[tuple[int, int]]:
+    """The bounds of runs of rows that hold about `size` items, given where each row ends."""
+    cuts = ends.searchsorted(np.arange(size, ends[-1], size))
+    return pairwise(sorted({0, *cuts.tolist(), len(ends)}))
 
 
 def _strings(column: pa.Array) -> list[str]:

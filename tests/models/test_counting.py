@@ -41,3 +41,20 @@ def test_edges_tell_how_a_text_begins_and_ends():
 def test_texts_with_no_words_give_empty_rows(unit):
     counter = TermCounter(unit, "1-2").fit(["", ""])
     assert not np.any(counter.transform(["", "baru"]).toarray())
+
+
+@pytest.mark.parametrize("ngrams", ["1-1", "1-3", "2-3", "7-7"])
+@pytest.mark.parametrize("edges", [False, True])
+def test_texts_counted_in_batches_give_what_they_give_at_once(monkeypatch, ngrams, edges):
+    random = np.random.default_rng(0)
+    words = ["a", "b", "c", "anak", "é", "b\xa0c", "\u2003", "x\x1fy", "\n"]
+    texts = [" ".join(random.choice(words, random.integers(5))) for _ in range(60)]
+    whole = TermCounter("word", ngrams, edges)
+    expected = whole.fit_transform(texts)
+    monkeypatch.setattr("pilah.text.sequences._BATCH_ITEMS", 7)
+    monkeypatch.setattr("pilah.text.sequences._BATCH_CHARACTERS", 20)
+    batched = TermCounter("word", ngrams, edges)
+    counts = batched.fit_transform(texts)
+    assert list(batched.get_feature_names_out()) == list(whole.get_feature_names_out())
+    assert (counts.toarray() == expected.toarray()).all()
+    assert counts.has_canonical_format

@@ -7,7 +7,9 @@ from sklearn.utils import Tags
 
 from pilah.models.predictors.words import PreparedTexts
 from pilah.records import Array
+from pilah.text.batches import RawTexts
 from pilah.text.preparation import Preparation
+from pilah.text.sequences import Sequences
 
 _DEFAULT = Preparation()
 
@@ -39,6 +41,10 @@ class TextPreparer(TextTransformer):
 
     def transform(self, X: Any) -> Array:
         return self.plain_form().transform(self._texts(X))
+
+    def words(self, X: Any) -> Sequences:
+        """What `transform` gives, in the form that `TermCounter` counts."""
+        return RawTexts(self._texts(X)).words(self.preparation)
 
     def plain_form(self) -> PreparedTexts:
         """The record that a model holds in its place."""

@@ -40,25 +40,20 @@ class Vocabulary:
         cls, texts: Iterable[str], unit: str, orders: range, edges: bool, window: int
     ) -> tuple[Self, sparse.csr_matrix]:
         """The vocabulary of all n-grams in these texts, and their counts."""
-        keys: list[Array] = []
-
-        def locate(found: Array, order: int) -> Array:
-            positions, known = pd.factorize(found, sort=True)
-            keys.append(known)
-            return positions
-
         empty = cls(unit, orders[0], edges, window, "", ())
         words, items = empty._sequences(texts)
-        vocabulary = replace(empty, symbols="\n".join(sorted(set(items.symbols))))
-        found = vocabulary._find(items, orders[-1], locate)
-        vocabulary = replace(vocabulary, keys=tuple(keys))
-        counts = vocabulary._counts(words, items, found)
+        empty = replace(empty, symbols="\n".join(sorted(set(items.symbols))))
+        codes, longest = empty._codes(items.symbols), orders[-1]
+        if unit == "word":
+            return empty._merged([empty._learn(b, b, codes, longest) for b in words.batches()])
+        vocabulary, counts = empty._learn(words, items, codes, longest)
         # This sorts each row's columns in linear time. Estimators expect that of training rows.
-        return vocabulary, counts if unit == "word" else counts.tocsc().tocsr()
+        return vocabulary, counts.tocsc().tocsr()
 
     def transform(self, X: Iterable[str] | Sequences) -> sparse.csr_matrix:
         words, items = self._sequences(X)
-        return self._counts(words, items, self._find(items, len(self.keys) + 1, self._locate))
+        found = self._find(items, self._codes(items.symbols), len(self.keys) + 1, self._locate)
+        return self._counts(words, items, found)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         symbols = np.array(self.symbols.split("\n"), dtype=object)
@@ -139,11 +134,51 @@ class Vocabulary:
         words = words.within(self.window) if self.window else words
         return words, words if self.unit == "word" else Sequences.of_characters(words.symbols)
 
+    def _learn(
+        self, words: Sequences, items: Sequences, codes: Array, longest: int
+    ) -> tuple[Self, sparse.csr_matrix]:
+        """This vocabulary of symbols with the n-grams of some rows, and their counts."""
+        keys: list[Array] = []
+
+        def locate(found: Array, order: int) -> Array:
+            positions, known = pd.factorize(found, sort=True)
+            keys.append(known)
+            return positions
+
+        found = self._find(items, codes, longest, locate)
+        learnt = replace(self, keys=tuple(keys))
+        return learnt, learnt._counts(words, items, found)
+
+    def _merged(self, parts: list[tuple[Self, Any]]) -> tuple[Self, sparse.csr_matrix]:
+        """What `_learn` would give for all rows, from what it gave for each part of them."""
+        if len(parts) == 1:
+            return parts[0]
+        size, keys = self._sizes[0], list[Array]()
+        # For each part and each length: where its n-grams stand among those of all parts.
+        moved = [[np.arange(size, dtype=np.int32)] for _ in parts]
+        for index in range(len(parts[0][0].keys)):
+            split = (np.divmod(part.keys[index], size) for part, _ in parts)
+            own = [m[-1][a] * np.int64(size) + b for m, (a, b) in zip(moved, split, strict=True)]
+            every = np.concatenate(own)
+            every.sort()
+            keys.append(every[np.append(True, every[1:] != every[:-1])[: len(every)]])
+            for places, found in zip(moved, own, strict=True):
+                places.append(keys[-1].searchsorted(found).astype(np.int32))
+        whole = replace(self, keys=tuple(keys))
+        for places, (_, counts) in zip(moved, parts, strict=True):
+            counted = zip(whole._firsts, places[self.shortest - 1 :], strict=False)
+            counts.resize(counts.shape[0], whole.width)
+            counts.indices[:] = np.concatenate([a + at for a, at in counted])[counts.indices]
+        return whole, sparse.vstack([counts for _, counts in parts], format="csr")
+
     def _find(
-        self, items: Sequences, longest: int, locate: Callable[[Array, int], Array]
+        self, items: Sequences, codes: Array, longest: int, locate: Callable[[Array, int], Array]
     ) -> list[tuple[Array, Array]]:
-        """For each length that is counted: the row of each known n-gram, and its position."""
-        symbols, owners = self._codes(items.symbols)[items.codes], items.owners
+        """For each length that is counted: the row of each known n-gram, and its position.
+
+        `codes` has the position among its own symbols of each of the items'.
+        """
+        symbols, owners = codes[items.codes], items.owners
         following = np.append(symbols[1:], -1)
         following[np.cumsum(items.lengths)[items.lengths > 0] - 1] = -1
         ends = np.flatnonzero(symbols >= 0)
@@ -229,8 +264,9 @@ class WeightedTerms:
 
 def _tally(cells: Array, n_rows: int, width: int) -> sparse.csr_matrix:
     """How often each cell occurs, where a cell is its row times `width`, plus its column."""
-    cells, counts = np.unique(cells, return_counts=True)
-    firsts = np.arange(n_rows + 1) * width
+    narrow = np.int32 if n_rows * width < 2**31 else np.int64  # Which sorts in half the time.
+    cells, counts = np.unique(cells.astype(narrow, copy=False), return_counts=True)
+    firsts = np.arange(n_rows + 1, dtype=narrow) * width
     starts = cells.searchsorted(firsts)
     cells -= np.repeat(firsts[:-1], np.diff(starts))
     parts = counts.astype(np.float32), cells.astype(np.int32), starts.astype(np.int32)

@@ -203,7 +203,7 @@ def test_links_never_part_equal_keys_nor_make_a_set_much_too_large(links, most):
 
 
 def test_long_texts_are_reduced_to_their_first_words_in_whichever_batch_they_fall(monkeypatch):
-    monkeypatch.setattr(copies, "_BATCH_CHARACTERS", 30)
+    monkeypatch.setattr("pilah.text.sequences._BATCH_ITEMS", 3)
     many = [f"w{i}" for i in range(500)]
     written = [
         "RT @ani: Gizi,gizi\xa0buruk http://t.co/x",

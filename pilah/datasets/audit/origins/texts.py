@@ -6,9 +6,10 @@ that. Only texts with the same opening or rarest words are compared, so the work
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from itertools import chain, combinations, pairwise
 
 import numpy as np
@@ -24,8 +25,8 @@ from pilah.text.sequences import Sequences, places
 _WORD = re.compile(r"\w+")
 _MOST_WORDS = 400
 _RAREST, _RAREST_PAIRED, _OPENING, _NEIGHBOURS = 8, 6, 4, 2
-_BATCH_WORDS, _BATCH_CHARACTERS, _THREADS = 5_000_000, 2_000_000, 2
-_BUCKETS_PER_WORD, _BATCH_BUCKETS = 4, 200_000
+_BATCH_WORDS, _THREADS = 5_000_000, 2
+_BUCKETS_PER_WORD, _BATCH_BUCKETS = 4, 500_000
 
 _MOST_COST, _TYPO_COST = 4.0, 2.0
 """A word that only one of two texts has costs its rarity, up to the first of these.
@@ -46,30 +47,26 @@ _PHRASE_WORDS = 8
 def word_sets(texts: pd.Series) -> Array:
     """Each text's distinct words, in order of appearance, as the bytes of 32-bit hashes."""
     codes, found = cells.distinct(texts)
-    ends = np.cumsum([*map(len, found)])
-    cuts = np.unique(ends.searchsorted(np.arange(0, ends[-1], _BATCH_CHARACTERS)))[1:]
-    batches = (found[a:b] for a, b in pairwise([0, *cuts.tolist(), len(found)]))
+    pieces = Sequences.of_words(found)
+    words = Sequences.of_words([" ".join(_WORD.findall(normalised(p))) for p in pieces.symbols])
+    hashes = (hashed(words.symbols) >> np.uint64(32)).astype(np.uint32)
+    words = replace(words, codes=hashes[words.codes])
     with ThreadPoolExecutor(_THREADS) as pool:
-        sets = pool.map(partial(_word_sets, cache(_word_hashes)), batches)
+        sets = pool.map(partial(_word_sets, words), pieces.batches())
         return np.array([*chain.from_iterable(sets)], dtype=object)[codes]
 
 
-def _word_hashes(piece: str) -> bytes:
-    """The 32-bit hashes of the words in a piece of text that holds no spaces."""
-    return (hashed(_WORD.findall(normalised(piece))) >> np.uint64(32)).astype("<u4").tobytes()
-
-
-def _word_sets(hashes_of: Callable[[str], bytes], texts: list[str]) -> list[bytes]:
-    pieces = Sequences.of_words(texts)
-    own = [*map(hashes_of, pieces.symbols)]
-    sizes = np.fromiter(map(len, own), np.intp, len(own)) // 4
-    words = Sequences([], np.frombuffer(b"".join(own), "<u4"), sizes)[pieces.codes]
+def _word_sets(hashes: Sequences, pieces: Sequences) -> list[bytes]:
+    """`hashes` has a row for each of the pieces' symbols."""
+    words = hashes[pieces.codes]
     owners = np.repeat(pieces.owners.astype(np.uint64), words.lengths)
     entries = owners << np.uint64(32) | words.codes
     if (lengths := np.bincount(owners.view(np.int64))).max(initial=0) > _MOST_WORDS:
         entries = entries[places(lengths) < _MOST_WORDS]
     entries = pd.unique(entries)
-    edges = 4 * np.searchsorted(entries >> np.uint64(32), np.arange(len(texts) + 1, dtype="u8"))
+    edges = 4 * np.searchsorted(
+        entries >> np.uint64(32), np.arange(len(pieces.lengths) + 1, dtype="u8")
+    )
     packed = entries.astype("<u4").tobytes()
     return [packed[a:b] for a, b in pairwise(edges.tolist())]
 
@@ -159,7 +156,12 @@ class _Texts:
         parts = worth[words.indices], words.indices % width, words.indptr
         sums = sparse.csr_matrix(parts, shape=(size, width)).toarray()
         batches = np.array_split(pairs, 1 + pairs.shape[1] * width // _BATCH_BUCKETS, axis=1)
-        shared = [np.minimum(sums[a], sums[b]).sum(axis=1, dtype=np.uint16) for a, b in batches]
+
+        def overlap(some: Array) -> Array:
+            return np.minimum(sums[some[0]], sums[some[1]]).sum(axis=1, dtype=np.uint16)
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            shared = [*pool.map(overlap, batches)]
         one, other = self.total_costs[pairs]
         costs = np.minimum(one, other) + _ADDED_SHARE * np.maximum(one, other)
         # The 1 allows for rounding.
