@@ -1,11 +1,14 @@
 """Fitting a tree of steps on a split, remembering outputs so that trials share them."""
 
 import copy
+import os
 import time
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
+import psutil
 from cachetools import LRUCache
 from scipy import sparse
 from sklearn.dummy import DummyClassifier
@@ -13,14 +16,19 @@ from sklearn.utils.validation import has_fit_parameter
 
 from pilah.evaluation.splits import Split, subsample
 from pilah.models.features.columns import Join, input_for
+from pilah.models.features.counting import TermCounter
+from pilah.models.features.preparation import TextPreparer
 from pilah.models.head import raw_scores
 from pilah.models.model import FittedStep
 from pilah.models.predictors.rounding import rounded
 from pilah.records import Array, Dataset
 from pilah.spaces.steps import Candidate, Step
+from pilah.text.sequences import Sequences
 
 _LEAST_CACHE, _MOST_CACHE = 100_000_000, 500_000_000
 _CACHE_PER_BYTE = 25
+_MEMORY_PARTS = 8
+"""Shared steps cost most to run again, so they may fill one such part of a core's memory."""
 _TREE_NODE_BYTES = 64
 
 
@@ -58,7 +66,8 @@ class Evaluator:
         """The outputs of costly steps for all rows, and their seconds, by key."""
         size = _CACHE_PER_BYTE * int(dataset.features.memory_usage().sum())
         bound = min(max(size, _LEAST_CACHE), _MOST_CACHE)
-        self._shared: LRUCache[str, StepOutput] = LRUCache(bound, _size)
+        spare = psutil.virtual_memory().total // (_MEMORY_PARTS * (os.cpu_count() or 1))
+        self._shared: LRUCache[str, StepOutput] = LRUCache(max(bound, min(size, spare)), _size)
         self._fitted: LRUCache[str, StepOutput] = LRUCache(bound, _size)
 
     def classify(
@@ -79,6 +88,7 @@ class Evaluator:
             classifier, seconds = self._grow(step, fed, y, split, label)
         else:
             classifier = step.build(self.seed)
+            _load_compiled(classifier, fed.train)
             _, seconds = _timed(
                 classifier.fit, fed.train, y, **self._extras(classifier, fed, split)
             )
@@ -95,7 +105,8 @@ class Evaluator:
     def _output(self, step: Step, split: Split, label: int) -> StepOutput:
         if not step.per_split:
             whole = self.shared_output(step)
-            return replace(whole, train=whole.train[split.train], valid=whole.train[split.valid])
+            train, valid = (_plain(whole.train[rows]) for rows in (split.train, split.valid))
+            return replace(whole, train=train, valid=valid)
         key = _key(step, split, label)
         if (known := self._fitted.get(key)) is not None:
             return known
@@ -109,12 +120,15 @@ class Evaluator:
             return known
         fed = [self.shared_output(source) for source in step.inputs]
         estimator = step.build(self.seed)
-        X = input_for(estimator, [output.train for output in fed] or [self.dataset.features])
+        # Prepared texts stay in the form in which they are counted, unless another step reads them.
+        inputs = [o.train if isinstance(estimator, TermCounter) else _plain(o.train) for o in fed]
+        X = input_for(estimator, inputs or [self.dataset.features])
+        run = estimator.words if isinstance(estimator, TextPreparer) else estimator.fit_transform
         if step.key in self.given:
             rows, seconds = self.given[step.key]
             spent = seconds
         else:
-            (rows, spent), seconds = _timed(_processor_timed, estimator.fit_transform, X)
+            (rows, spent), seconds = _timed(_processor_timed, run, X)
         cost = StepCost(seconds, spent / len(self.dataset), shared=True)
         output = _after(fed, step.key, estimator, cost, train=rows, valid=None)
         return _kept(self._shared, step.key, output)
@@ -166,6 +180,16 @@ class Evaluator:
         """What the estimator asks to be told about its rows and columns."""
         offered = {"categorical": fed.categorical, "twins": self.dataset.twins[split.train]}
         return {name: v for name, v in offered.items() if has_fit_parameter(estimator, name)}
+
+
+def _plain(rows: Any) -> Any:
+    return np.array(rows.joined(), dtype=object) if isinstance(rows, Sequences) else rows
+
+
+def _load_compiled(classifier: Any, X: Any) -> None:
+    """Import the compiled code that these rows call for, so that it is no part of a fit's time."""
+    if hasattr(classifier, "compiled_module") and (module := classifier.compiled_module(X)):
+        import_module(module)
 
 
 def _key(step: Step, split: Split, label: int) -> str:
@@ -229,6 +253,8 @@ def _size(output: StepOutput) -> int:
     for matrix in (output.train, output.valid):
         if sparse.issparse(matrix):
             size += matrix.data.nbytes + matrix.indices.nbytes
+        elif isinstance(matrix, Sequences):
+            size += matrix.codes.nbytes + 70 * len(matrix.symbols)
         elif matrix is not None and matrix.dtype == object and matrix.ndim == 1:
             size += sum(map(len, matrix)) + 60 * len(matrix)
         elif matrix is not None:

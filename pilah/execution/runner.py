@@ -1,5 +1,6 @@
 """A worker's side of a study: it holds the data and the step cache, and only computes."""
 
+import uuid
 import warnings
 from collections import defaultdict
 from dataclasses import replace
@@ -45,7 +46,7 @@ class TaskRunner:
             self._evaluator.given[shared.key] = shared.rows, shared.seconds
             return
         self._study, self._dataset, self._splits = shared.study, shared.dataset, shared.splits
-        self._stored = shared.stored
+        self._stored, self._name = shared.stored, uuid.uuid4().hex
         self._profile: Profile | None = None
         self._evaluator: Evaluator = Evaluator(shared.dataset, shared.study.seed)
 
@@ -91,6 +92,7 @@ class TaskRunner:
             resampled=resampled,
             steps={key: _plain(s) for output in outputs for key, s in output.steps.items() if kept},
             classifiers=tuple(output.key for output in outputs),
+            runner=self._name,
         )
 
     def _classify(self, task: FitSplit) -> list[StepOutput]:

@@ -54,6 +54,8 @@ class SplitResult:
     steps: dict[str, Any]
     """The fitted steps by key, from the fit on all rows only."""
     classifiers: tuple[str, ...]
+    runner: str = ""
+    """Tells one worker's results from another's."""
 
     @property
     def row_seconds(self) -> float:

@@ -107,8 +107,11 @@ class SearchLoop:
         for number, candidate in self._interrupted.items():
             self._running[number] = RunningTrial(self._objective, number, candidate)
         self._interrupted = {}
+        # A worker that is stopped loses the shared steps that the final fits need.
+        best = self._study.ranked()[:1]
+        grace = max([0.02 * self._budget.seconds, *(sum(t.refit_shared.values()) for t in best)])
         for running in list(self._running.values()):
-            self._end(running.ended("pruned", OUT_OF_TIME), grace=0.02 * self._budget.seconds)
+            self._end(running.ended("pruned", OUT_OF_TIME), grace)
         if self._budget.timed and not self._spare() > 0:
             self._scheduler.drop(COMPILING, grace=0)
 

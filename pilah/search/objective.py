@@ -1,6 +1,8 @@
 """Cross-validation as the objective of a search: the folds' tasks and their predictions."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from pilah.execution.tasks import (
     FitHead,
     FitSplit,
     Precomputed,
+    SplitResult,
     Task,
     Workload,
 )
@@ -40,14 +43,14 @@ class Objective:
         self.shared_seconds: dict[str, float] = {}
         """What each step that runs once for all splits took, by the step's key."""
         self._slowest: dict[str, float] = {}
+        self._runners: dict[str, set[str]] = defaultdict(set)
         self._precomputed: set[str] = set()
         self._has_guessed = False
         self._early: dict[str, dict[int, Any]] = {}
         """By candidate, where the result arrives of a fit on all rows that was started early."""
         stored = study.artifacts.path is not None
-        self.scheduler.executor.share(
-            Workload(study.definition, study.dataset, study.splits, stored)
-        )
+        dataset = replace(study.dataset, traces=None)  # They are bulky, and no task reads them.
+        self.scheduler.executor.share(Workload(study.definition, dataset, study.splits, stored))
 
     def shared_cost(self, candidate: Candidate) -> float:
         """The seconds that its shared steps which have not run yet should take.
@@ -57,11 +60,17 @@ class Objective:
         steps = (s for s in candidate.classifier.walk() if s.key not in self.shared_seconds)
         return sum(self._slowest.get(step.maker, 0.0) for step in steps)
 
-    def note_shared(self, candidate: Candidate, seconds: Mapping[str, float]) -> None:
-        """Learn how long the candidate's shared steps took."""
+    def has_run_everywhere(self, step: Step) -> bool:
+        """Whether every worker has run this shared step, and so probably still has its output."""
+        return len(self._runners[step.key]) >= self.scheduler.executor.size
+
+    def note_shared(self, candidate: Candidate, result: SplitResult) -> None:
+        """Learn how long the candidate's shared steps took, and where they ran."""
+        seconds = result.shared
         self.shared_seconds |= seconds
         for step in (s for s in candidate.classifier.walk() if s.key in seconds):
             self._slowest[step.maker] = max(self._slowest.get(step.maker, 0), seconds[step.key])
+            self._runners[step.key].add(result.runner)
 
     def start(self, tasks: Sequence[Task], what: str) -> Callable[[], list[Any]]:
         """Start tasks that the study cannot do without. Call the result to wait for theirs."""

@@ -92,9 +92,12 @@ class RunningTrial:
     @property
     def refit_shared(self) -> dict[str, float]:
         """How long each shared step should take in its final fits, by the step's key."""
-        share = 1.0 if len(self._splits) == 1 else _SHARED_AGAIN
-        known, steps = self._objective.shared_seconds, self.candidate.classifier.walk()
-        return {s.key: share * known[s.key] for s in steps if s.key in known and not s.costly}
+        known, seconds = self._objective.shared_seconds, {}
+        for step in self.candidate.classifier.walk():
+            if step.key in known and not step.costly:
+                cached = len(self._splits) > 1 or self._objective.has_run_everywhere(step)
+                seconds[step.key] = (_SHARED_AGAIN if cached else 1.0) * known[step.key]
+        return seconds
 
     def ended(self, state: State, reason: str | None = None) -> Trial:
         results = list(self._results.values())
@@ -152,7 +155,7 @@ class RunningTrial:
             self._costs = result
         else:
             self._results[position] = result
-            self._objective.note_shared(self.candidate, result.shared)
+            self._objective.note_shared(self.candidate, result)
             if reason := self._below_threshold():
                 self.stopped = self.ended("pruned", reason)
         report(self)

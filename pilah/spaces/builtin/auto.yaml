@@ -20,6 +20,11 @@ start:
     text: {}
     features: &single {words: {ngrams: 1-1, edges: true}}
     classifier: {nb-svm: {C: 0.3, bayes: 0.5, class_weight: balanced}}
+  - name: word pairs
+    when: *huge
+    sample: 100000
+    text: {}
+    classifier: {nb-svm: {C: 0.3, bayes: 0.5, class_weight: balanced}}
   - name: word bayes
     when: *huge
     text: {}
