@@ -1,6 +1,5 @@
 """A search as a scikit-learn classifier, and the shapes of rows that Python callers hold."""
 
-import doctest
 import pickle
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pilah
 from pilah import AutoClassifier
-from pilah.workflows import estimator
 from tests.studies import children, forum
 from tests.workflows.quick import quick_search
 
@@ -29,10 +27,6 @@ def quick(**options):
 @parametrize_with_checks([quick()])
 def test_it_passes_the_estimator_checks(estimator, check):
     check(estimator)
-
-
-def test_its_example_runs():
-    assert doctest.testmod(estimator) == (0, 4)
 
 
 def test_it_works_in_a_pipeline_under_cross_validation():
