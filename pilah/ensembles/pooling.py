@@ -1,11 +1,6 @@
 """Weighted sums of members' log-probabilities for one label, given as (members, rows, classes)."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import numpy as np
-from scipy.linalg import helmert
 
 from pilah.models.head import log_softmax
 from pilah.records import Array
@@ -21,36 +16,44 @@ def pool(logs: Array, truth: Array) -> tuple[Array, Array]:
     A member that adds nothing measurable gets no weight, which spares its final fit and its time in
     every prediction. `_earning` is the test.
     """
-    weights, bias = _pool(logs, truth)
-    voters = np.flatnonzero(weights)
-    proba = np.exp(log_softmax(np.tensordot(weights, logs, 1) + bias))
-    spread = (logs[voters] - (logs[voters] * proba).sum(axis=2, keepdims=True)) * np.sqrt(proba)
-    spread = spread.reshape(len(voters), -1)
-    kept = voters[_earning(weights[voters, None, None], spread @ spread.T, _PULL)]
-    return (weights, bias) if len(kept) == len(voters) else _refitted(_pool, logs, truth, kept)
+    kept = _earning_a_weight(logs, *_pool(logs, truth))
+    return _among(len(logs), kept, *_pool(logs[kept], truth))
 
 
 def blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
     """A pool, plus a penalised stack that corrects it as far as there are rows to justify.
 
-    As in `pool`, a member that adds nothing measurable gets no weight.
+    A member stays if either its weight in the pool or its corrections add something measurable.
     """
+    from scipy.linalg import helmert
+
     n_members, n_rows, n_classes = logs.shape
     if n_members * n_classes**2 > _MOST_CORRECTIONS:
         return pool(logs, truth)
-    fit = partial(_blend, penalty=penalty)
-    weights, bias = fit(logs, truth)
+    pooled = _pool(logs, truth)
+    weights, bias = _blend(logs, truth, *pooled, penalty)
     # The likelihood's curvature is taken to be the same for all classes, which keeps it small.
     proba = np.exp(log_softmax((logs @ weights).sum(axis=0) + bias))
     doubt = (1 - (proba**2).sum(axis=1)).clip(min=1e-12) / (n_classes - 1)
     X = logs.transpose(0, 2, 1).reshape(-1, n_rows)
     X = (X - (X @ doubt / doubt.sum())[:, None]) * np.sqrt(doubt)
-    contrasts = weights @ helmert(n_classes).T
-    kept = _earning(contrasts, X @ X.T, penalty)
-    return (weights, bias) if len(kept) == n_members else _refitted(fit, logs, truth, kept)
+    corrections = (weights - pooled[0][:, None, None] * np.eye(n_classes)) @ helmert(n_classes).T
+    correcting = _earning(corrections, X @ X.T, penalty, fewest=0)
+    kept = np.union1d(_earning_a_weight(logs, *pooled), correcting).astype(int)
+    if len(kept) == n_members:
+        return weights, bias
+    return _among(n_members, kept, *_blend(logs[kept], truth, *_pool(logs[kept], truth), penalty))
 
 
-def _earning(weights: Array, curvature: Array, penalty: float) -> list[int]:
+def _earning_a_weight(logs: Array, weights: Array, bias: Array) -> Array:
+    voters = np.flatnonzero(weights)
+    proba = np.exp(log_softmax(np.tensordot(weights, logs, 1) + bias))
+    spread = (logs[voters] - (logs[voters] * proba).sum(axis=2, keepdims=True)) * np.sqrt(proba)
+    spread = spread.reshape(len(voters), -1)
+    return voters[_earning(weights[voters, None, None], spread @ spread.T, _PULL, fewest=1)]
+
+
+def _earning(weights: Array, curvature: Array, penalty: float, fewest: int) -> list[int]:
     """The members that earn their place by Akaike's criterion, found by backward elimination.
 
     One stays if the log-likelihood would lose more without it than it has effective parameters,
@@ -60,31 +63,29 @@ def _earning(weights: Array, curvature: Array, penalty: float) -> list[int]:
     kept, (_, size, outputs) = list(range(len(weights))), weights.shape
     weights = weights.reshape(-1, outputs)
     covariance = np.linalg.inv(curvature + penalty * np.eye(len(weights)))
-    while len(kept) > 1:
+    while len(kept) > fewest:
         blocks = np.arange(len(weights)).reshape(-1, size)
         own = covariance[blocks[:, :, None], blocks[:, None]]
         slopes = np.linalg.solve(own, weights[blocks])
-        losses = (weights[blocks] * slopes).sum(axis=(1, 2)) / 2
+        moves = covariance[:, blocks].transpose(1, 0, 2) @ slopes
+        # The penalty's part is left out, or else two members that are alike would both stay.
+        losses = ((weights[blocks] * slopes).sum((1, 2)) - penalty * (moves**2).sum((1, 2))) / 2
         parameters = outputs * (size - penalty * np.trace(own, axis1=1, axis2=2))
         worth = losses / parameters.clip(min=1e-6)
         if worth[least := int(worth.argmin())] > 1:
             break
         others = np.delete(blocks, least, axis=0).ravel()
         links = covariance[np.ix_(others, blocks[least])]
-        weights = weights[others] - links @ slopes[least]
-        covariance = covariance[np.ix_(others, others)] - links @ np.linalg.solve(
-            own[least], links.T
-        )
+        weights = (weights - moves[least])[others]
+        explained = links @ np.linalg.solve(own[least], links.T)
+        covariance = covariance[np.ix_(others, others)] - explained
         del kept[least]
     return kept
 
 
-def _refitted(
-    fit: Callable[[Array, Array], tuple[Array, Array]], logs: Array, truth: Array, kept: Any
-) -> tuple[Array, Array]:
-    """The weights of a fit on the kept members, with zeros for the others, and its bias."""
-    own, bias = fit(logs[kept], truth)
-    weights = np.zeros((len(logs), *own.shape[1:]))
+def _among(n_members: int, kept: Array, own: Array, bias: Array) -> tuple[Array, Array]:
+    """A fit on the kept members, with weights of zero for the others."""
+    weights = np.zeros((n_members, *own.shape[1:]))
     weights[kept] = own
     return weights, bias
 
@@ -108,9 +109,11 @@ def _pool(logs: Array, truth: Array) -> tuple[Array, Array]:
     return (best if best[:n_members].any() else even)[:n_members], best[n_members:]
 
 
-def _blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
+def _blend(
+    logs: Array, truth: Array, weights: Array, bias: Array, penalty: float
+) -> tuple[Array, Array]:
+    """The pool of these weights and this bias, corrected."""
     n_members, n_rows, n_classes = logs.shape
-    weights, bias = _pool(logs, truth)
     pooled = np.ascontiguousarray((np.tensordot(weights, logs, 1) + bias).T)
     X = logs.transpose(0, 2, 1).reshape(-1, n_rows)
     centre = X.mean(axis=1)

@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,23 @@ def test_temperature_recovers_the_true_scale(exaggeration):
 def test_a_pool_weights_the_member_that_knows():
     logs = np.log(softmax(np.array([LOGITS[::-1], LOGITS]), axis=2))
     assert pooling.pool(logs, TRUTH)[0] == pytest.approx([0, 1], abs=0.08)
+
+
+@pytest.mark.parametrize("fit", [pooling.pool, partial(pooling.blend, penalty=150)])
+def test_members_that_add_nothing_leave_and_those_that_know_something_else_stay(fit):
+    noise = np.random.default_rng(2).normal(0, 1, (3, *LOGITS.shape))
+    half, other_half = LOGITS / 2 + noise[0], LOGITS / 2 - noise[0]
+    members = [half, other_half, half + noise[1] / 100, noise[2]]
+    weights, _ = fit(np.log(softmax(np.array(members), axis=2)), TRUTH)
+    kept = weights.reshape(4, -1).any(axis=1).tolist()
+    assert kept in ([True, True, False, False], [False, True, True, False])
+
+
+def test_a_blend_keeps_a_member_that_only_its_corrections_can_use():
+    noise = np.random.default_rng(2).normal(0, 1, LOGITS.shape)
+    logs = np.log(softmax(np.array([LOGITS + noise, np.roll(LOGITS, 1, axis=1)]), axis=2))
+    assert pooling.pool(logs, TRUTH)[0][1] == 0
+    assert pooling.blend(logs, TRUTH, 150)[0][1].any()
 
 
 def test_a_member_with_blank_columns_has_no_say():
