@@ -23,6 +23,8 @@ BENCHMARKS = {
         papers.methods,
         speed.stock,
         speed.commands,
+        speed.winners,
+        speed.shapes,
         speed.workers,
         speed.scale,
         long_texts.long_texts,

@@ -126,6 +126,68 @@ def commands(data):
             show(task=task, **times)
 
 
+def winners(data):
+    """The default winner's size, and its time to predict beside a stock linear model."""
+    for task in (data / "tasks/emot", data / "tasks/smsa"):
+        with empty_folder() as folder:
+            flags = ("--label", "label", "--time", "30s", "--model", "m")
+            found = pilah(folder, "search", task / "train.csv", *flags).json
+            times = run(folder, sys.executable, HERE / "against_linear.py", "m@challenger", task)
+            show(task=task.name, **_winner(folder, found), **times.json)
+
+
+def many_classes(words, classes=900, rows=9_000):
+    """Short texts, each with one or two of its class's six words among common ones."""
+    random = np.random.default_rng(0)
+    chances = (words**0.8 / (words**0.8).sum()).to_numpy()
+    own = random.choice(words.index[200:], (classes, 6))
+    texts = []
+    for row, common in enumerate(random.choice(words.index, (rows, 6), p=chances)):
+        telling = random.choice(own[row % classes], random.integers(1, 3), replace=False)
+        texts.append(" ".join(random.permutation([*telling, *common[: random.integers(4, 7)]])))
+    return pd.DataFrame({"text": texts, "label": [f"k{row % classes}" for row in range(rows)]})
+
+
+def many_columns(columns, rows=300):
+    """Normal noise, of which the first five columns decide the class."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(rows, columns)).round(3)).add_prefix("g")
+    return table.assign(label=table.iloc[:, :5].sum(axis=1) + random.normal(size=rows) > 0)
+
+
+def shapes(data):
+    words = pd.read_csv(data / "tasks/smsa/train.csv")["text"].str.split().explode().value_counts()
+    frames = {
+        "900 classes": many_classes(words[words.index.str.isalpha()]),
+        "2,000 columns": many_columns(2_000),
+        "5,000 columns": many_columns(5_000),
+    }
+    for name, frame in frames.items():
+        with empty_folder() as folder:
+            frame.to_csv(folder / "rows.csv", index=False)
+            read = pilah(folder, "inspect", "rows.csv", "--label", "label")
+            search = pilah(folder, "search", "rows.csv", "--label", "label", "--model", "m")
+            predict = pilah(folder, "predict", "m@challenger", "rows.csv", "--output", "out.csv")
+            show(
+                data=name,
+                inspect=read.seconds,
+                search=search.seconds,
+                search_gb=search.peak_gb,
+                predict=predict.seconds,
+                predict_gb=predict.peak_gb,
+                **_winner(folder, search.json),
+            )
+
+
+def _winner(folder, found):
+    (saved,) = folder.glob("mlruns/mlartifacts/**/model.zip")
+    return {
+        "winner": found["best"]["name"],
+        "holdout": found["holdout"]["score"],
+        "megabytes": round(saved.stat().st_size / 1e6, 2),
+    }
+
+
 def workers(data):
     flags = ("--label", "label", "--space", "concept-features", "--no-register")
     for jobs in (1, 2):
