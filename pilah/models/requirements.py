@@ -12,6 +12,7 @@ _OF_A_STEP = {
     "Booster": "lightgbm",
     "Forest": "scikit-learn",
     "NearestNeighbours": "scikit-learn",
+    "SupportVectors": "scikit-learn",
     "SentenceEmbedder": "sentence-transformers",
 }
 _PLAIN_STEPS = ("pilah.models.predictors.", "pilah.models.features.columns")

@@ -175,3 +175,15 @@ def test_every_notation_of_an_amount_is_that_amount(amount):
     english = f"{amount:,.2f}"
     indonesian = english.translate(str.maketrans(",.", ".,"))
     assert numbers(english, indonesian, f"{amount:f}") == [float(amount)] * 3
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (["1.250", "-0.5", "", "007"], [1.25, -0.5, np.nan, 7]),
+        (["1.250", "2,5", "", "7"], [1250, 2.5, np.nan, 7]),
+        (["1", "2\n3"], [1, np.nan]),
+    ],
+)
+def test_a_column_of_plain_numbers_is_read_as_any_other_is(column, expected):
+    np.testing.assert_array_equal(cells.numbers(pd.Series(column, dtype=cells.STRING)), expected)

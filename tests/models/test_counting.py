@@ -37,6 +37,12 @@ def test_edges_tell_how_a_text_begins_and_ends():
     assert by_term(counter, counts) == [{"<s> apa": 1, "apa itu": 1, "itu </s>": 1}]
 
 
+@pytest.mark.parametrize(("window", "kept"), [(2, {"<s>", "apa"}), (-2, {"gizi", "</s>"})])
+def test_a_window_keeps_one_end_of_a_text(window, kept):
+    counter = TermCounter(edges=True, window=window)
+    assert set(by_term(counter, counter.fit_transform([" apa itu\tgizi ", "a"]))[0]) == kept
+
+
 @pytest.mark.parametrize("unit", ["word", "char"])
 def test_texts_with_no_words_give_empty_rows(unit):
     counter = TermCounter(unit, "1-2").fit(["", ""])

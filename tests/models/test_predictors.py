@@ -45,7 +45,8 @@ NAMES[::7, 1], NAMES[300::5, 0], NAMES[301, 0] = np.nan, "unseen", np.nan
 def same_scores(fitted, rows):
     loaded = reloaded(fitted)
     assert type(loaded).__module__.startswith("pilah.models.predictors")
-    for batch in (rows, rows[:1]):
+    # Trees take a few rows through NumPy, until many have made them use compiled code.
+    for batch in (rows[:1], rows[:250], rows[np.arange(3_000) % rows.shape[0]]):
         np.testing.assert_array_equal(raw_scores(loaded, batch, 3), raw_scores(fitted, batch, 3))
 
 

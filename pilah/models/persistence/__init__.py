@@ -8,6 +8,7 @@ skops file for each estimator that is not built in.
 import io
 import json
 import zipfile
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,6 +19,10 @@ from pilah.models.model import Model
 from pilah.models.persistence import custom
 from pilah.models.persistence.codec import CUSTOM_SUFFIX, Decoder, Encoder
 from pilah.records import FORMAT_VERSION
+
+_MOST_REMEMBERED_BYTES = 50_000_000
+_last_loaded: deque[tuple[bytes, Model]] = deque(maxlen=1)
+"""`pilah.predict` reads its model's file in every call, and need not build the model each time."""
 
 
 def dumps(model: Model) -> bytes:
@@ -37,11 +42,17 @@ def dumps(model: Model) -> bytes:
 
 def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
     """Load a saved model. Of the user's own classes, it may hold only those named in `trust`."""
+    for known, model in _last_loaded.copy():
+        if known == data:
+            return model
     custom.require_trust(untrusted_types(data), trust)
     with _opened(data) as archive:
         model = Decoder(archive.read, trust).decode(json.loads(archive.read("model.json")))
         if not isinstance(model, Model) or not _is_connected(model):
             raise ValueError("its parts do not make a model")
+    # The user's own classes must be trusted every time, and may have been edited meanwhile.
+    if len(data) <= _MOST_REMEMBERED_BYTES and not needs_skops(data):
+        _last_loaded.append((data, model))
     return model
 
 

@@ -1,14 +1,13 @@
 """Classifiers of many sparse terms, with their weights rounded so that they take little room.
 
-Rounding moves a score by about a thousandth. A final fit is rounded before it predicts anything, so
-the holdout judges the very arithmetic that is saved.
+Rounding moves a score by a few thousandths. A final fit is rounded before it predicts anything,
+so the holdout judges the very arithmetic that is saved.
 """
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from pilah.models.predictors.classifiers import CountBayes, LinearModel, NeuralNetwork
@@ -19,8 +18,8 @@ _WEIGHTS = ("coef_", "coefs_", "feature_log_prob_")
 _FEW_WEIGHTS = 20_000
 """So few are left exact."""
 _MANY_CLASSES = 20
-_NEGLIGIBLE = 0.004
-"""With many classes, a weight is dropped if it adds at most this share of a class's strongest."""
+_NEGLIGIBLE = 0.002
+"""With many classes, a weight is dropped if it adds less than this share of a class's strongest."""
 _SAMPLED_TERMS, _BLOCK_WEIGHTS = 2_000, 2_000_000
 
 
@@ -78,28 +77,31 @@ def rounded(classifier: Any, X: Any) -> Any | None:
 def _linear(classes: Array, weights: Array, intercept: Array, X: Any) -> RoundedLinearModel:
     """`weights` has a row for each term. It may be huge, so it is taken a block at a time."""
     n_terms, width = weights.shape
+    size = _BLOCK_WEIGHTS // width + 1
+    blocks = [slice(start, start + size) for start in range(0, n_terms, size)]
     common = np.zeros(width)
     if width > 1:
-        # What a term adds to all classes alike changes no probability, and only costs precision.
-        sample = _centred(weights[:: n_terms // _SAMPLED_TERMS + 1])
-        common = np.median(sample, axis=0)
-    own = np.empty(weights.shape, np.float32)
-    for start in range(0, n_terms, size := _BLOCK_WEIGHTS // width + 1):
-        block = weights[start : start + size] - common
-        own[start : start + size] = _centred(block) if width > 1 else block
-    scale = float(max(own.max(), -own.min())) / 2**14 or 1.0
-    table = (own / np.float32(scale)).astype(np.float16)
+        common = np.median(_centred(weights[:: n_terms // _SAMPLED_TERMS + 1]), axis=0)
+    # Centring at most doubles the weights' range, and half precision reaches nearly 2**16.
+    scale = float(max(weights.max(), 0) - min(weights.min(), 0)) / 2**14 or 1.0
+    largest, least = abs(X).max(axis=0).toarray().T, 0.0
     if width > _MANY_CLASSES:
-        np.abs(own, out=own)
-        own *= abs(X).max(axis=0).toarray().T.astype(np.float32)
-        table[own <= _NEGLIGIBLE * np.median(own.max(axis=0))] = 0
-    rows, _ = pd.factorize(table.view(f"V{2 * width}").ravel().astype(object))
-    distinct: Any = table[np.unique(rows, return_index=True)[1]].astype(np.float32)
+        effects = (np.abs(_centred(weights[b] - common, np.mean)) * largest[b] for b in blocks)
+        least = _NEGLIGIBLE * np.median(np.max([part.max(axis=0) for part in effects], axis=0))
+    places: dict[bytes, int] = {}
+    rows = []
+    for block in blocks:
+        own = _centred(weights[block] - common) if width > 1 else weights[block]
+        halves = np.where(np.abs(own) * largest[block] < least, 0, own / scale).astype(np.float16)
+        each = np.ascontiguousarray(halves).view(f"V{2 * width}").ravel().tolist()
+        rows += [places.setdefault(row, len(places)) for row in each]
+    table: Any = np.frombuffer(b"".join(places), np.float16).reshape(-1, width).astype(np.float32)
     # A sparse weight takes twice the room of a dense one.
-    if 2 * np.count_nonzero(distinct) < distinct.size and width > _MANY_CLASSES:
-        distinct = sparse.csr_matrix(distinct)
-    return RoundedLinearModel(classes, rows.astype(np.int32), distinct, scale, common, intercept)
+    if width > _MANY_CLASSES and 2 * np.count_nonzero(table) < table.size:
+        table = sparse.csr_matrix(table)
+    return RoundedLinearModel(classes, np.array(rows, np.int32), table, scale, common, intercept)
 
 
-def _centred(weights: Array) -> Array:
-    return weights - np.median(weights, axis=1, keepdims=True)
+def _centred(weights: Array, middle: Any = np.median) -> Array:
+    """What a term adds to all classes alike changes no probability, and only costs precision."""
+    return weights - middle(weights, axis=1, keepdims=True)
