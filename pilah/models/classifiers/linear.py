@@ -45,12 +45,12 @@ class OneAgainstRest(MarginClassifier):
         X, y = self._training_rows(X, y)
         rows = sparse.csr_matrix(X) if self.bayes else X
         holders = _holders(rows, np.ones(len(y), bool)) if self.bayes else None
+        fitted = self.classes_[len(self.classes_) == 2 :]
+        self.coef_ = np.empty((len(fitted), X.shape[1]), order="F")
+        self.intercept_ = np.empty(len(fitted))
         with config_context(assume_finite=True):  # The rows have just been checked.
-            fits = [
-                self._fit_one(rows, y, c, holders) for c in self.classes_[len(self.classes_) == 2 :]
-            ]
-        self.coef_ = np.array([coef for coef, _ in fits], order="F")
-        self.intercept_ = np.array([intercept for _, intercept in fits])
+            for i, own in enumerate(fitted):
+                self.coef_[i], self.intercept_[i] = self._fit_one(rows, y, own, holders)
         return self
 
     def compiled_module(self, X: Any) -> str | None:
