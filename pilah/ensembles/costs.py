@@ -27,13 +27,14 @@ def with_costs(
     trial: Trial, seconds: Mapping[str, float], sizes: Mapping[str, int], bounds: Sequence[Bound]
 ) -> Trial:
     """The scored trial with its speed and size, and marked if it misses a bound or nearly does."""
+    seconds = {key: float(f"{spent:.3g}") for key, spent in seconds.items()}
     costs = costs_of(seconds, sizes)
     shortfalls = [trial.shortfall, *(bound.shortfall(costs[bound.name]) for bound in bounds)]
     return replace(
         trial,
         rows_per_second=costs[SPEED],
         megabytes=costs.get(SIZE),
-        step_seconds={key: float(f"{spent:.3g}") for key, spent in seconds.items()},
+        step_seconds=dict(seconds),
         step_bytes=dict(sizes),
         shortfall="; ".join(filter(None, shortfalls)) or None,
         narrow=trial.narrow or not all(b.allows(costs[b.name], comfortably=True) for b in bounds),

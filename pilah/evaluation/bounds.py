@@ -68,5 +68,5 @@ def spelled_score(floor: str, score: float) -> str:
 
 def costs_of(seconds: Mapping[str, float], sizes: Mapping[str, int]) -> dict[str, float]:
     """A model's speed and size, from its steps' seconds for a row and their bytes, if any."""
-    speed = {SPEED: 1 / max(sum(seconds.values()), 1e-9)}
+    speed = {SPEED: 1 / max(math.fsum(seconds.values()), 1e-9)}
     return speed | ({SIZE: sum(sizes.values()) / 1e6} if sizes else {})

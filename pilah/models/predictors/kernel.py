@@ -32,6 +32,7 @@ class SupportVectors:
     intercept: Array
 
     def decision_function(self, X: Any) -> Array:
+        X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
         margins = self.margins(X.astype(np.float64, copy=False))
         return margins[:, -1] if len(self.classes_) == 2 else margins
 

@@ -47,7 +47,8 @@ class RoundedLinearModel:
         if self.rows.dtype.kind != "i" or not inside.all():
             raise ValueError("a linear model's terms lead outside its weights")
 
-    def decision_function(self, X: sparse.csr_matrix) -> Array:
+    def decision_function(self, X: Any) -> Array:
+        X = X.tocsr()
         parts = X.data.astype(np.float32), self.rows[X.indices], X.indptr
         own = sparse.csr_matrix(parts, (X.shape[0], self.table.shape[0])) @ self.table
         margins = (own.toarray() if sparse.issparse(own) else own).astype(float) * self.scale
