@@ -52,4 +52,4 @@ def replace_hashtags(text: str, keep_word: bool) -> str:
 
 
 def without_retweet_mark(text: str) -> str:
-    return _RETWEET.sub(" ", text)
+    return _RETWEET.sub(" ", text) if "rt" in text.lower() else text

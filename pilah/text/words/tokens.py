@@ -26,6 +26,8 @@ _UNTOUCHED = re.compile(rf"{ADDRESS}|[#@]\w|{_EMOTICON}")
 
 _FUSED = frozenset({"cannot", "gimme", "gonna", "gotta", "lemme", "wanna"})
 """The only runs of plain letters that one of NLTK's tokenisers splits."""
+_PLAIN_FOR_TWEETS = re.compile(r' *(["(]?)([A-Za-z]{2,}(?:-[A-Za-z]+)*)([.,!?"]?) *')
+"""Most other pieces are a word between single signs, which the tweet tokeniser just parts."""
 _LONGEST_FOR_NLTK = 200
 """NLTK's patterns take quadratic time on some longer pieces, none of which is a word."""
 
@@ -36,6 +38,8 @@ def tokenize(text: str, tokenizer: Tokenizer) -> str:
         return text
     if tokenizer == "regex" or len(text) > _LONGEST_FOR_NLTK:
         return " ".join(_TOKEN.findall(text))
+    if tokenizer == "tweet" and (plain := _PLAIN_FOR_TWEETS.fullmatch(text)):
+        return " ".join(filter(None, plain.groups()))
     return " ".join(_nltk(tokenizer)(text))
 
 
