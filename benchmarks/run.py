@@ -22,6 +22,7 @@ BENCHMARKS = {
         quality.heads,
         papers.methods,
         speed.stock,
+        speed.first_run,
         speed.commands,
         speed.winners,
         speed.shapes,

@@ -10,11 +10,14 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import psutil
 from measure import empty_folder, pilah, run, show
+
+from pilah.spaces.makers import COMPILED
 
 HERE = Path(__file__).resolve().parent
 
@@ -26,6 +29,8 @@ def stock(data, tools=("pilah", "stock")):
         "lexicon-stacking": (data / "samples/vaccine_tweets.csv", "label"),
         "resampled-boosting": (data / "originals/toddlers/data_tinggi_balita.csv", "Status Gizi"),
     }
+    if "pilah" in tools:
+        _compile()
     for space, (file, label) in studies.items():
         with empty_folder() as folder:
             labelling = 0.0
@@ -49,6 +54,28 @@ def stock(data, tools=("pilah", "stock")):
                     folder, sys.executable, HERE / "stock.py", space, file, "--label", label
                 )
                 show(tool="stock", study=space, seconds=theirs.seconds, **theirs.json)
+
+
+def _compile():
+    """Fill Numba's cache, so that the timings after this are those of every run but the first."""
+    with empty_folder() as folder:
+        run(folder, sys.executable, "-c", f"import {', '.join(set(COMPILED.values()))}")
+
+
+def first_run(data):
+    """What compiling costs once: each module alone, and a whole study."""
+    study = ("search", data / "samples/emot_900.csv", "--label", "label")
+    modules = [*sorted(set(COMPILED.values())), "pilah.models.classifiers.descent"]
+    commands = {module: ("-c", f"import {module}") for module in modules}
+    commands["term-weighting"] = ("-m", "pilah", *study, "--space", "term-weighting")
+    for name, words in commands.items():
+        with (
+            empty_folder() as first,
+            empty_folder() as second,
+            mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(first / "numba")),
+        ):
+            cold, warm = (run(f, sys.executable, *words).seconds for f in (first, second))
+        show(what=name, cold=cold, warm=warm)
 
 
 def recombined(frame, rows):
