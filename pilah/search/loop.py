@@ -108,8 +108,9 @@ class SearchLoop:
             self._running[number] = RunningTrial(self._objective, number, candidate)
         self._interrupted = {}
         # A worker that is stopped loses the shared steps that the final fits need.
-        best = self._study.ranked()[:1]
-        grace = max([0.02 * self._budget.seconds, *(sum(t.refit_shared.values()) for t in best)])
+        keys = (key for best in self._study.ranked()[:1] for key in best.refit_shared)
+        shared = sum(self._objective.shared_seconds.get(key, 0.0) for key in keys)
+        grace = max(0.02 * self._budget.seconds, shared)
         for running in list(self._running.values()):
             self._end(running.ended("pruned", OUT_OF_TIME), grace)
         if self._budget.timed and not self._spare() > 0:

@@ -30,8 +30,8 @@ def compiled_for(*examples: Any) -> Callable[[_Function], _Function]:
     def compiled(function: _Function) -> _Function:
         try:
             return _njit(signature, cache=True, **_OPTIONS)(function)
-        except (RuntimeError, OSError):
-            # Neither folder can be written to.
+        except Exception:
+            # Neither folder can be written to, or the cache is damaged. Any other fault recurs.
             return _njit(signature, **_OPTIONS)(function)
 
     return compiled
