@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pilah.text.language import SingleLanguage
+from pilah.text.nltk_modules import nltk_module
 from pilah.text.stems import sastrawi
 from pilah.text.stems.stem_file import append_stems, cache_folder, read_stems
 
@@ -77,9 +78,7 @@ class Stemmer:
     @cached_property
     def _library_stem(self) -> Callable[[str], str]:
         if self._language == "en":
-            from nltk import PorterStemmer
-
-            return PorterStemmer().stem
+            return nltk_module("nltk.stem.porter").PorterStemmer().stem
         return sastrawi.sastrawi_stemmer().stem_word
 
 

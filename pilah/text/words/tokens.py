@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from pilah.text.nltk_modules import nltk_module
 from pilah.text.settings import Tokenizer
 
 LINK, MENTION, NUMBER = "_link_", "_mention_", "_number_"
@@ -67,7 +68,6 @@ def without_digits(token: str) -> str:
 
 @cache
 def _nltk(tokenizer: str) -> Callable[[str], list[str]]:
-    from nltk import ToktokTokenizer, TreebankWordTokenizer, TweetTokenizer
-
-    known = {"tweet": TweetTokenizer, "treebank": TreebankWordTokenizer, "toktok": ToktokTokenizer}
-    return known[tokenizer]().tokenize
+    module = nltk_module(f"nltk.tokenize.{'casual' if tokenizer == 'tweet' else tokenizer}")
+    known = {"tweet": "Tweet", "treebank": "TreebankWord", "toktok": "Toktok"}
+    return getattr(module, f"{known[tokenizer]}Tokenizer")().tokenize
