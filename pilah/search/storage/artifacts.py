@@ -34,7 +34,6 @@ from pilah.records import (
     WordLists,
 )
 
-_SUFFIXES = (".npz", ".partial")
 _LISTS, _VERDICT = TypeAdapter(WordLists), TypeAdapter(HoldoutResult)
 
 
@@ -134,11 +133,6 @@ class ArtifactStore:
         model = stored["model"].tobytes() if "model" in stored else _copy_of_model(stored)
         verdict = _VERDICT.validate_json(stored["verdict"].tobytes())
         return FinalFit(verdict, predictions_of(stored), model)
-
-    def files(self) -> list[Path]:
-        """The files in the folder that are of the kinds that this class writes."""
-        found = self.path.rglob("*") if self.path else ()
-        return [path for path in found if path.suffix in _SUFFIXES and not path.is_dir()]
 
     def _save_final(self, final: FinalFit, **model: object) -> None:
         verdict, predictions = (

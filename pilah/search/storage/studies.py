@@ -1,11 +1,14 @@
 """Finding, creating and locking studies."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import optuna
 from filelock import FileLock, Timeout
@@ -16,11 +19,15 @@ from pydantic import TypeAdapter
 from pilah.errors import InputError, unknown, without_passwords
 from pilah.records import FORMAT_VERSION, StudyDefinition
 from pilah.search.storage import SOURCES_FILE, STUDIES
-from pilah.search.storage.artifacts import ArtifactStore
 from pilah.search.storage.trials import TrialStore
+
+if TYPE_CHECKING:  # It imports pandas, which listing studies and trials does not need.
+    from pilah.search.storage.artifacts import ArtifactStore
 
 _STUDY = TypeAdapter(StudyDefinition)
 _JOURNAL = "optuna.log"
+_ARRAY_SUFFIXES = (".npz", ".partial")
+"""Those of the files that an ArtifactStore writes. No other file in its folder is deleted."""
 _LOCK = re.compile(r"[0-9a-f]{8}\.lock")
 _OF_A_STUDY = re.compile(rf"[0-9a-f]{{8}}|{_JOURNAL}")
 
@@ -60,7 +67,9 @@ class Storage:
 
     def artifacts(self, study: StudyDefinition, writable: bool = False) -> ArtifactStore:
         """The study's folder. It is on this machine, wherever the trials are."""
-        return ArtifactStore(study, STUDIES / study.name / study.uid[:8], writable)
+        from pilah.search.storage.artifacts import ArtifactStore
+
+        return ArtifactStore(study, _folder_of(study), writable)
 
     def open(self, name: str) -> TrialStore:
         if (store := self.find(name)) is None:
@@ -90,7 +99,7 @@ class Storage:
         for file in self._files(study):
             file.unlink(missing_ok=True)
         freed += self._database.delete_study(study.name) if self._database else 0
-        own = folder / study.uid[:8]
+        own = _folder_of(study)
         _remove_if_empty(*sorted(own.rglob("*"), reverse=True), own)
         # The folder is shared with any study of this name in another storage.
         others = [p for p in folder.iterdir() if p != own and _OF_A_STUDY.fullmatch(p.name)]
@@ -137,7 +146,8 @@ class Storage:
 
     def _files(self, study: StudyDefinition) -> list[Path]:
         journal = [] if self._database else [STUDIES / study.name / _JOURNAL]
-        return [*self.artifacts(study).files(), *journal]
+        arrays = (path for path in _folder_of(study).rglob("*") if path.suffix in _ARRAY_SUFFIXES)
+        return [*(path for path in arrays if not path.is_dir()), *journal]
 
     def _as_stored(self, name: str) -> str:
         """Names that differ only in case are one study, as their folders are on most laptops."""
@@ -161,6 +171,8 @@ class MemoryStorage(Storage):
         return sorted(study.study_name for study in self._memory.get_all_studies())
 
     def artifacts(self, study: StudyDefinition, writable: bool = False) -> ArtifactStore:
+        from pilah.search.storage.artifacts import ArtifactStore
+
         return self._artifacts.setdefault(study.uid, ArtifactStore(study, None, False))
 
     def _lock(self, name: str, locks: ExitStack, cure: str) -> None:
@@ -186,6 +198,10 @@ class _NoLock(JournalFileOpenLock):
 
     def release(self) -> None:
         pass
+
+
+def _folder_of(study: StudyDefinition) -> Path:
+    return STUDIES / study.name / study.uid[:8]
 
 
 def _size(path: Path) -> int:

@@ -136,6 +136,7 @@ def model_file(version: Version) -> Path | None:
     with opened_store() as store:
         found = store.version(version.name, version.version)
         if found and (folder := store.folder_of(found.run_id)):
+            folder = Path(str(folder).removeprefix("\\\\?\\"))  # Windows' prefix for long paths
             return folder / f"{version_files.folder_of(found)}/{version_files.MODEL}"
     return None
 

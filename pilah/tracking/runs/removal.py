@@ -58,7 +58,7 @@ def _discard_files(
     Returns the bytes freed, and the addresses of the files that are not pilah's.
     """
     freed, foreign, discarded = 0, [], set()
-    for path, size in store.files(run.id).items():
+    for path, size in store.files(run.id).items() if store.may_have_files(run) else ():
         top = path.partition("/")[0]
         if not _PILAHS.fullmatch(top):
             foreign.append(f"runs:/{run.id}/{path}")

@@ -37,6 +37,8 @@ def model_card(
         if model.profile
         else "The model has no profile of its training data, so its rows are not checked."
     )
+    if "sentence-transformers" in model.requirements():
+        checks += " Its pretrained encoder is not in this folder, and is fetched on first use."
     parts = [
         "# A classifier made with pilah",
         indent("\n".join(lines), "    "),

@@ -43,6 +43,8 @@ class Run:
     """At least those of TRIAL, DIGEST and ORDER that it has."""
     active: bool = True
     """False once it is deleted in MLflow, which keeps it until `mlflow gc`."""
+    location: str = ""
+    """The URI of its files."""
 
     @property
     def trial(self) -> int | None:

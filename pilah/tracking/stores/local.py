@@ -173,6 +173,10 @@ class LocalStore(Store):
         with nullcontext(folder / path) if folder else super().local_copy(run_id, path) as found:
             yield found
 
+    def may_have_files(self, run: Run) -> bool:
+        within = run.location.removeprefix(self.artifacts + "/")
+        return within == run.location or (self.folder / within).exists()
+
     def files(self, run_id: str, folder: str = "") -> dict[str, int]:
         if (root := self.folder_of(run_id)) is None:
             return super().files(run_id, folder)

@@ -110,7 +110,14 @@ class Store:
         """The runs of the study with this uid, oldest first."""
         found = self.search_runs(f"tags.`{UID}` = '{uid}'", deleted_too) if self.exists() else []
         return [
-            Run(i.run_id, i.experiment_id, i.status, tags, i.lifecycle_stage == "active")
+            Run(
+                i.run_id,
+                i.experiment_id,
+                i.status,
+                tags,
+                i.lifecycle_stage == "active",
+                i.artifact_uri,
+            )
             for i, tags in ((run.info, run.data.tags) for run in found)
         ]
 
@@ -192,6 +199,10 @@ class Store:
         """A file or folder among a run's files, on this machine while the block lasts."""
         with tempfile.TemporaryDirectory() as folder:
             yield Path(self.client.download_artifacts(run_id, path, folder))
+
+    def may_have_files(self, run: Run) -> bool:
+        """False only if it is known, without a query, that the run has no file."""
+        return True
 
     def files(self, run_id: str, folder: str = "") -> dict[str, int]:
         """The size in bytes of each of a run's files, or of those in one folder, by path."""

@@ -86,12 +86,16 @@ class Tables:
         query = """
             SELECT run_uuid, CAST(experiment_id AS TEXT), status,
                 (SELECT json_group_object(key, value) FROM tags
-                    WHERE run_uuid = r.run_uuid AND key IN (?, ?, ?)), lifecycle_stage = 'active'
+                    WHERE run_uuid = r.run_uuid AND key IN (?, ?, ?)), lifecycle_stage = 'active',
+                artifact_uri
             FROM runs r JOIN tags t USING (run_uuid)
             WHERE t.key = ? AND t.value = ? AND (? OR lifecycle_stage = 'active')
             ORDER BY start_time"""
         rows = self._rows(query, TRIAL, DIGEST, ORDER, UID, uid, deleted_too)
-        return [Run(run, exp, status, json.loads(t), bool(on)) for run, exp, status, t, on in rows]
+        return [
+            Run(run, experiment, status, json.loads(tags), bool(active), location)
+            for run, experiment, status, tags, active, location in rows
+        ]
 
     def add_run(self, experiment: str, data: RunData) -> str:
         run_id = uuid.uuid4().hex
