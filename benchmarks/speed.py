@@ -136,7 +136,10 @@ def commands(data):
                 "first result": first,
                 "--help": run(folder, sys.executable, "-m", "pilah", "--help").seconds,
             }
+            files = (path for path in folder.glob("mlruns/**/*") if path.is_file())
+            times["mlruns MB"] = round(sum(path.stat().st_size for path in files) / 1e6, 1)
             for name, words in {
+                "studies": ("studies",),
                 "inspect": ("inspect", train, "--label", label),
                 "trials": ("trials", "s"),
                 "compare": ("compare", "s"),
@@ -146,10 +149,13 @@ def commands(data):
                 "predict 1": ("predict", "m", "one.csv", "--output", "out.csv"),
                 "predict 100,000": ("predict", "m", "many.csv", "--output", "all.csv"),
                 "register": ("register", "s", "--trial", 1),
+                "models": ("models",),
+                "export": ("export", "m", "exported"),
             }.items():
                 times[name] = pilah(folder, *words).seconds
             times["served ms"] = _served(folder, frame.drop(columns=label).head(50))
             times |= run(folder, sys.executable, HERE / "in_python.py", "s", "m", "many.csv").json
+            times["delete"] = pilah(folder, "delete", "s").seconds
             show(task=task, **times)
 
 
