@@ -218,8 +218,7 @@ def test_a_promotion_that_another_overtakes_is_judged_against_the_new_champion(s
 def test_a_kill_in_a_promotion_leaves_the_history_true(store, monkeypatch, writes, champion):
     a_champion(**WEAK)
     a_version("m", ROWS)
-    client = type(store.client)
-    move = client.set_registered_model_alias
+    move = type(store).set_alias
 
     def killed(*arguments):
         for _ in range(writes):
@@ -227,7 +226,7 @@ def test_a_kill_in_a_promotion_leaves_the_history_true(store, monkeypatch, write
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(client, "set_registered_model_alias", killed)
+        patch.setattr(type(store), "set_alias", killed)
         promote("m")
     assert (store.aliases("m")["champion"], len(pilah.versions("m")[1].history)) == (
         champion,
