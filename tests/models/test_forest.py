@@ -81,6 +81,21 @@ def test_without_chance_or_ties_a_tree_is_scikit_learns(seed, criterion, limits)
     assert ours.predict_proba(new) == pytest.approx(theirs.predict_proba(new))
 
 
+@pytest.mark.parametrize("power", [1, 4])
+def test_a_full_tree_of_texts_parts_its_rows_as_scikit_learns_does(power):
+    # With uneven weights, only columns that part the rows alike can tie.
+    X, y = words(400)
+    X.data *= np.random.default_rng(0).uniform(1, 2, X.nnz)
+    weights = np.random.default_rng(1).uniform(1, 3, len(y)) ** power
+    theirs = DecisionTreeClassifier(random_state=0).fit(X, y, weights)
+    ours = SparseForest(1, bootstrap=False, max_features=None, random_state=0).fit(X, y, weights)
+    assert sizes(ours) == [needed_nodes(theirs.tree_)]
+    for depth in (3, 9):
+        for model in (ours, theirs):
+            model.set_params(max_depth=depth).fit(X, y, weights)
+        assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X))
+
+
 def test_one_seed_gives_scikit_learns_bootstrap_samples():
     X, y = signed(0)
     settings = {"max_features": None, "max_depth": 1, "random_state": 7}

@@ -22,9 +22,9 @@ def solve(
     `C` has a penalty for each row. The columns count as multiplied by `scale`, and the coefficients
     apply to X as it is. `most` limits the passes over the rows.
     """
-    starts, columns = (
-        a.astype(np.int32, copy=False).view(np.uint32) for a in (X.indptr, X.indices)
-    )
+    plain: Any = "C_CONTIGUOUS", "WRITEABLE"
+    starts, columns = (np.require(a, "i4", plain).view(np.uint32) for a in (X.indptr, X.indices))
+    values = np.require(X.data, "f8", plain)
     # Fetching terms takes most of the time, so each one's coefficient and squared scale stand
     # together, in single precision.
     terms = np.c_[np.zeros(len(scale)), scale**2].astype(np.float32)
@@ -36,7 +36,7 @@ def solve(
         kept, intercept, highest, lowest = _pass(
             starts,
             columns,
-            X.data,
+            values,
             signs,
             ridge,
             curvatures,

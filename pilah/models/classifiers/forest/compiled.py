@@ -101,12 +101,9 @@ def _gather(matrix: Matrix, space: Workspace, feature: int, free: int) -> int:
         if column.size > column.count:
             column.size = _keep_cells(cells, start, start + column.size, space, start) - start
         return free
-    first, last = (
-        _int(matrix.column_starts[feature]),
-        _int(matrix.column_starts[feature + 1]),
-    )
+    first, last = _int(matrix.column_starts[feature]), _int(matrix.column_starts[feature + 1])
     end = free
-    if column.size + column.count * column.count // 4 > (last - first):
+    if column.size + column.count * column.count // 4 > last - first:
         # Picking them out of the whole column, which is in order, is quicker than sorting them.
         end = _keep_cells(matrix.cells, first, last, space, free)
     else:
@@ -235,8 +232,9 @@ def _draw(
 ) -> int:
     """Draw held columns into the places from `tried` to `last`, until one may gain over `gain`.
 
-    Returns that one's place, or `last`. A column's gain in Gini purity is bounded by its two
-    weights, taking the second to be all of the rarest class. Most columns are thus never read.
+    Returns that one's place, or `last`. Splitting off rows of weight w gains at most
+    (w * (weight + parent) - 2 * overlap) / (weight - w) in Gini purity, where `overlap` sums each
+    row's weight times its class's total. Most columns are thus never read.
     """
     held, state, shift = space.held, space.random[0], np.uint64(32)
     place, slope = np.uint64(tried), weight + parent + gain
@@ -247,10 +245,8 @@ def _draw(
         held[pick], held[place] = held[place], feature
         column = space.columns[feature]
         alike, others = column.weights[0], column.weights[1]
-        most = (alike + others) * slope - 2 * (
-            alike * space.totals[column.labels[0]] + others * rarest
-        )
-        if most > gain * weight or gain <= 0:
+        overlap = alike * space.totals[column.labels[0]] + others * rarest
+        if (alike + others) * slope - 2 * overlap > gain * weight or gain <= 0:
             break
         place += np.uint64(1)
     space.random[0] = state
@@ -259,12 +255,7 @@ def _draw(
 
 @inner
 def _best_split(
-    matrix: Matrix,
-    space: Workspace,
-    rules: Rules,
-    size: int,
-    n_held: int,
-    free: int,
+    matrix: Matrix, space: Workspace, rules: Rules, size: int, n_held: int, free: int
 ) -> tuple[int, float, int, int]:
     """The node's best feature or -1, its threshold, and the new `n_held` and `free`.
 
@@ -307,6 +298,7 @@ def _best_split(
         purity, between = _best_threshold(space, rules, column, size, weight, terms, drawn)
         if purity > best:
             best, chosen, threshold = purity, feature, between
+            # The first of equal gains wins, so a column has to promise a little more.
             gain = 0.0 if rules.entropy else (best - parent) * (1 + 1e-9)
     return chosen, threshold, n_held, free
 
@@ -432,12 +424,8 @@ def grow(matrix: Matrix, space: Workspace, rules: Rules, weights: Array) -> tupl
                 column, node = space.columns[feature], space.nodes[at]
                 taken, right, n_own = _take_smaller_side(space, column, threshold, size, n_own, top)
                 _tally(space, space.bud_rows, top, taken, -1)
-                node.feature, node.threshold, node.child, node.count = (
-                    feature,
-                    threshold,
-                    n_nodes,
-                    0,
-                )
+                node.feature, node.threshold, node.child = feature, threshold, n_nodes
+                node.count = 0
                 # Rows are float32, and fall on the same side of a threshold that is rounded down.
                 if node.threshold > threshold:
                     node.threshold = np.nextafter(node.threshold, np.float32(-math.inf))
