@@ -80,9 +80,10 @@ def _pass(
     kept, highest, lowest = 0, -math.inf, math.inf
     for place in range(len(active)):
         row = active[place]
+        own, values = indices[indptr[row] : indptr[row + 1]], data[indptr[row] : indptr[row + 1]]
         margin = intercept
-        for i in range(indptr[row], indptr[row + 1]):
-            margin += data[i] * terms[indices[i], 0]
+        for i in range(len(own)):
+            margin += values[i] * terms[own[i], 0]
         gradient = signs[row] * margin - 1 + ridge[row] * duals[row]
         if duals[row] == 0 and gradient > bound:
             continue
@@ -94,12 +95,13 @@ def _pass(
             continue
         if curvatures[row] == 0:
             curvature = 1 + ridge[row]
-            for i in range(indptr[row], indptr[row + 1]):
-                curvature += data[i] * data[i] * terms[indices[i], 1]
+            for i in range(len(own)):
+                curvature += values[i] * values[i] * terms[own[i], 1]
             curvatures[row] = curvature
         dual = max(duals[row] - gradient / curvatures[row], 0.0)
         step, duals[row] = (dual - duals[row]) * signs[row], dual
         intercept += step
-        for i in range(indptr[row], indptr[row + 1]):
-            terms[indices[i], 0] += step * data[i] * terms[indices[i], 1]
+        for i in range(len(own)):
+            term = own[i]
+            terms[term, 0] += np.float32(step * values[i]) * terms[term, 1]
     return kept, intercept, highest, lowest
