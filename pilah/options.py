@@ -105,7 +105,9 @@ class SplitsOptions:
 class SearchOptions:
     """What is searched, how, and for how long."""
 
-    space: str = flag("auto", "NAME|FILE", "A built-in space or a YAML file. Default: auto.")
+    space: str | Mapping[str, Any] = flag(
+        "auto", "NAME|FILE", "A built-in space or a YAML file. Default: auto."
+    )
     sampler: Literal["tpe", "grid", "random"] | None = flag(
         None, None, "How candidates are chosen. Default: tpe."
     )

@@ -28,11 +28,23 @@ Role: TypeAlias = Literal["text", "number", "category", "label", "ignored"]
 Language: TypeAlias = Literal["id", "en", "mixed"]
 State: TypeAlias = Literal["complete", "pruned", "failed"]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """The layout of stored studies and models. Raise it only together with a migration."""
 
 STORE = Path("mlruns")
 """Where studies, runs and models are kept, relative to the working folder."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """How a column was given for training, which is how a user's own estimator gets it."""
+
+    dtype: str
+    """NumPy's name. Strings are "object" if a gap is NaN, and "string" if it is the empty one."""
+    spellings: tuple[str, ...] = ()
+    """Its categories: the commonest first, or a pandas Categorical's in their order."""
+    ordered: bool | None = None
+    """None unless it was a pandas Categorical."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,8 @@ class Column:
     """For a text: whether the escapes that `pilah.cells.escapes` knows are decoded in it."""
     value_labels: tuple[tuple[str, str], ...] = ()
     """From SPSS or Stata: each code with its label. A later file may hold either."""
+    given: Given | None = None
+    """If a user's own estimator may read it. Its texts and categories are then not cleaned."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +85,8 @@ class Schema:
     """The table has so few distinct rows that equal rows do not count as twins."""
     traces: tuple[tuple[str, str, str | None], ...] = ()
     """The header, kind and unit of each column by which rows of one origin are recognised."""
+    layout: tuple[str, ...] = ()
+    """The headers of the frame that a user's own estimator is given, if the study has one."""
 
     @property
     def multilabel(self) -> bool:
@@ -143,6 +159,8 @@ class Dataset(Displayed):
     changes it. Without it, only twins share an origin."""
     order: Array | None = None
     """Each row's value in the schema's `order` column."""
+    positions: Array | None = None
+    """Each row's position among those that were read, of which some may have been set aside."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -157,6 +175,7 @@ class Dataset(Displayed):
             traces=None if self.traces is None else self.traces.iloc[rows].reset_index(drop=True),
             origins=None if self.origins is None else self.origins[rows],
             order=None if self.order is None else self.order[rows],
+            positions=None if self.positions is None else self.positions[rows],
         )
 
     @property
@@ -244,18 +263,27 @@ class Trial(Displayed):
     """What each step takes for one row, by key. An ensemble counts a shared step once."""
     step_bytes: dict[str, int] = field(default_factory=dict)
     """Likewise, what each step takes in the saved model."""
+    recipe: dict[str, Setting] = field(default_factory=dict)
+    """If it has parts of the user's own: `params` by their full names, and hashes of the code."""
+    retired: bool = False
+    """The study's space was edited, and no longer holds it."""
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        """All that its candidate is built from."""
+        return self.recipe or self.params
 
     @property
     def rank(self) -> tuple[bool, int, float, float, int]:
         """A sort key, best first: complete trials, then those that meet floors, then by score."""
         scores = -(self.score or 0.0), -self.metrics.get("f1_macro", 0.0)
-        doubt = 2 if self.shortfall else self.narrow
+        doubt = 3 if self.retired else 2 if self.shortfall else self.narrow
         return (self.state != "complete", doubt, *scores, self.number)
 
 
 @dataclass(frozen=True, repr=False)
 class StudyDefinition(Displayed):
-    """The data, metric, splits and space of a study, which are fixed when it is created."""
+    """A study's data, metric and splits, which are fixed, and its space, which may be edited."""
 
     name: str
     uid: str
@@ -275,7 +303,7 @@ class StudyDefinition(Displayed):
     sampler: str
     seed: int
     fingerprints: dict[str, str]
-    """A hash for each thing that must stay the same if the study is to continue."""
+    """A hash for each thing that decides which trials are run, and what they score."""
     model: str
     """The name that its winners are registered under, unless another is given."""
     command: str
@@ -287,6 +315,10 @@ class StudyDefinition(Displayed):
     """The absolute paths of the files and folders that it was read from."""
     libraries: dict[str, str] = field(default_factory=dict)
     """The versions of pilah, Python and the libraries that affect scores, when it was created."""
+    retired: tuple[int, ...] = ()
+    """The trials that its space no longer holds."""
+    edited_at: int = 0
+    """How many trials it had when its space was last edited."""
     format: int = FORMAT_VERSION
 
 

@@ -47,8 +47,6 @@ def space_file(space, name="space.yaml"):
 
 
 def designed(frame, **options):
-    if isinstance(options.get("space"), dict):
-        options["space"] = space_file(options["space"])
     return design_study(SearchRequest.of(frame, {"label": "label", **options}), time.monotonic())
 
 

@@ -174,6 +174,8 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False)
             read = _measured(values.rename(column.name), notation, column.unit, lenient)
             # scikit-learn's trees compute in float32, and fail on a number that it cannot hold.
             read = read.mask(huge) if (huge := np.abs(read.to_numpy()) > _LARGEST).any() else read
+        elif column.given and not column.without:
+            read = mapped(values, _respelling(column.given.spellings))
         elif column.role == "text":
             read = mapped(values, _unescaped_text if column.unescape else _text)
             if column.without:
@@ -211,6 +213,13 @@ def _ready_numbers(
         return {}
     table = frame.take(list(ready.values()), axis=1).to_numpy(np.float64).T
     return dict(zip(ready, np.where(np.abs(table) <= _LARGEST, table, np.nan), strict=True))
+
+
+@lru_cache(maxsize=1024)
+def _respelling(spellings: tuple[str, ...]) -> Callable[[str], str]:
+    """Keeps a cell as it is, unless it is a new way to write one of these categories."""
+    known, into = set(spellings), {_category(one): one for one in reversed(spellings)}
+    return lambda cell: cell if cell in known or not into else into.get(_category(cell), cell)
 
 
 def _one_spelling(values: pd.Series, column: Column) -> pd.Series:

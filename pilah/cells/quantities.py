@@ -60,7 +60,7 @@ _DATE = re.compile(
     r"(?:[ t,:].*)?"
 )
 # Spreadsheets count days from here, so a date that lost its format keeps its value.
-_DAY_ZERO = datetime(1899, 12, 30)
+DAY_ZERO = datetime(1899, 12, 30)
 
 
 class _Calendar(parser.parserinfo):  # type: ignore[misc,unused-ignore]
@@ -265,10 +265,10 @@ class _Column:
         except ValueError:
             either = "dates" in clues([cell], ["dates"])
             order = self._answer("dates", cell) if either else None
-            moment = _DATES.parse(cell, _DAY_ZERO, dayfirst=order == "dmy")
+            moment = _DATES.parse(cell, DAY_ZERO, dayfirst=order == "dmy")
         if moment.tzinfo:
             moment = moment.astimezone(UTC).replace(tzinfo=None)
-        return (moment - _DAY_ZERO) / timedelta(days=1)
+        return (moment - DAY_ZERO) / timedelta(days=1)
 
     def _answer(self, question: str, cell: str) -> str:
         if self.notation is None:

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import typer
@@ -57,7 +57,7 @@ def _parameter(group: str, panel: str, field: dataclasses.Field[Any]) -> inspect
     name, kind = f"--{spelled}", field.type
     if kind == tuple[str, ...]:
         kind = list[str]
-    elif kind in (str | float, str | float | None):
+    elif kind in (str | float, str | float | None, str | Mapping[str, Any]):
         kind = str
     elif kind is bool:
         name += f"/--no-{spelled}"

@@ -1,20 +1,23 @@
 """From labelled files to a `Dataset`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pilah import cells
+from pilah.cells.given import cleaned
 from pilah.datasets.audit import findings as audit
 from pilah.datasets.audit import origins, synthetic, twins
 from pilah.datasets.audit.origins import traces
 from pilah.datasets.audit.shifts import shifts
-from pilah.datasets.columns import classes, features
+from pilah.datasets.columns import classes, features, roles
 from pilah.datasets.columns.dates import moments
 from pilah.datasets.files.reading import read_contents
 from pilah.datasets.files.sources import Sources
+from pilah.datasets.given import as_given, given_schema
 from pilah.datasets.labelled import Labelled, label_columns, labelled
 from pilah.errors import InputError
 from pilah.options import Data, Reading
@@ -27,9 +30,17 @@ _Linked = tuple[Dataset, origins.Links]
 
 
 def load(
-    sources: Sources, options: Data, group: str | None = None, order: str | None = None
+    sources: Sources,
+    options: Data,
+    group: str | None = None,
+    order: str | None = None,
+    own: Collection[str] | None = None,
 ) -> Dataset:
-    """Read labelled rows, decide what each column is, and audit the result."""
+    """Read labelled rows, decide what each column is, and audit the result.
+
+    With `own`, the cells are kept as they were given, for the user's own estimators. It names
+    the columns that those ask for, which are used as if `--keep` named them.
+    """
     contents = read_contents(sources, options, options.label)
     raw = contents.joined()
     labels = label_columns(raw, options.label or contents.first.labels, options)
@@ -43,7 +54,16 @@ def load(
     rows = labelled(contents, raw, labels, merges)
     classes.check_learnable(labels, rows.coded)
     question = Schema((), tuple(labels), rows.coded.classes, merges, group=group, order=order)
-    return _real_rows(rows, lambda some: _audited(some, question, options))
+    if own is None:
+        return _real_rows(rows, lambda some: _audited(some, question, options))[1]
+    spoken_for = {cells.key(name) for name in (*labels, group, order, *options.ignore) if name}
+    asked = [name for name in raw.columns if name in own and cells.key(name) not in spoken_for]
+    # On a text that pilah reads anyway, --keep would restore words that give the label away.
+    texts = [n for n in asked if rows.cells.guess(n) == roles.Guess("text") or n in options.text]
+    options = replace(options, keep=(*options.keep, *(n for n in asked if n not in texts)))
+    rows, data = _real_rows(rows, lambda some: _audited(some, question, options))
+    from_frame = isinstance(sources, pd.DataFrame)
+    return as_given(rows, data, given_schema(rows, data.schema, options.ignore, from_frame))
 
 
 def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = None) -> Dataset:
@@ -58,14 +78,17 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
     rows = replace(rows, unescape=any(column.unescape for column in schema.columns))
 
     def read(some: Labelled) -> _Linked:
-        data = _dataset(some, replace(schema, classes=some.coded.classes))
+        plain = replace(schema, columns=cleaned(schema.columns), layout=())
+        data = _dataset(some, replace(plain, classes=some.coded.classes))
         if schema.order:
             with suppress(InputError):  # New rows need not have the column that ordered the old.
                 [name] = features.resolve([schema.order], some.raw.columns)
                 data = replace(data, order=moments(some.cells, name))
         return _linked(some, data, data.twins, traces.of_schema(schema))
 
-    data, new = _real_rows(rows, read), rows.coded.classes[len(schema.classes) :]
+    new = rows.coded.classes[len(schema.classes) :]
+    rows, data = _real_rows(rows, read)
+    data = as_given(rows, data, schema) if schema.layout else data
     if not new:
         return data
     count = int((data.targets >= len(schema.classes)).sum())
@@ -76,28 +99,28 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
     return replace(data, findings=(*data.findings, Finding("unknown_classes", message, True)))
 
 
-def _real_rows(rows: Labelled, read: Callable[[Labelled], _Linked]) -> Dataset:
+def _real_rows(rows: Labelled, read: Callable[[Labelled], _Linked]) -> tuple[Labelled, Dataset]:
     """Read the rows, and if some were synthesised from others, read them again without those."""
     data, links = read(rows)
     if data.schema.multilabel or data.schema.by_row:
-        return data
+        return rows, data
     codes = data.targets[:, 0]
     made = synthetic.interpolated(data.features[list(data.schema.names("number"))], codes)
     made = made or synthetic.copied(
         origins.graphs.joined(data.twins, links.copies, len(data)), codes
     )
     if made is None:
-        return data
+        return rows, data
     if len(made.rows):
-        data = read(rows.without(made.rows))[0]
-    return replace(data, findings=(audit.synthesised(data, made), *data.findings))
+        data = read(rows := rows.without(made.rows))[0]
+    return rows, replace(data, findings=(audit.synthesised(data, made), *data.findings))
 
 
 def _audited(rows: Labelled, question: Schema, options: Data) -> _Linked:
     """The dataset as the flags ask, with findings. Its origins are found as if without flags."""
     data = plain = _chosen(rows, question, options)
-    roles = (options.text, options.category, options.ignore, options.keep, options.only)
-    if any(roles) or question.merges:
+    flags = (options.text, options.category, options.ignore, options.keep, options.only)
+    if any(flags) or question.merges:
         try:
             coded = rows.coded
             if question.merges:
@@ -168,6 +191,7 @@ def _dataset(rows: Labelled, schema: Schema, coded: classes.Coded | None = None)
         groups=twins.group_hashes(rows.raw[group], hashes) if group else None,
         roles={name: used.get(key, "ignored") for key, name in headers.items()},
         findings=(*rows.findings, *audit.unreadable(rows.raw, frame[list(schema.names("number"))])),
+        positions=np.flatnonzero(rows.kept),
     )
     return replace(data, fingerprint=twins.fingerprint(data))
 

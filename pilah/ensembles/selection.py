@@ -40,7 +40,7 @@ def family_leaders(ranked: Sequence[Trial], keys: Sequence[str]) -> list[Trial]:
     leaders: dict[tuple[Setting, ...], Trial] = {}
     for trial in ranked:
         if trial.state == "complete" and not trial.members:
-            leaders.setdefault(tuple(trial.params.get(key) for key in keys), trial)
+            leaders.setdefault(tuple(trial.settings.get(key) for key in keys), trial)
     return list(leaders.values())
 
 
@@ -57,7 +57,7 @@ def shortlist(ranked: Sequence[Trial], seconds: float, bounds: Sequence[Bound] =
     strong one of the same. Together they meet the `bounds`.
     """
     chosen: dict[int, Trial] = {}
-    named = any("pipeline" in trial.params for trial in ranked[:MOST_MEMBERS])
+    named = any("pipeline" in trial.settings for trial in ranked[:MOST_MEMBERS])
     family = ["pipeline"] if named else _FAMILY
     for keys in (["fields"], ["fields", *family]):
         for trial in family_leaders(ranked, keys):
@@ -93,6 +93,14 @@ class Proposer:
             for proposal in self._proposals(ensemble, params, ranked, tried, seconds)
         }
         return [proposal for key, proposal in proposals.items() if key not in tried]
+
+    def allows(self, trial: Trial) -> bool:
+        """Whether an ensemble's head and its settings are among those that may be proposed."""
+        params = {key: value for key, value in trial.params.items() if key != "members"}
+        margins = (None, *_OTHER_MARGINS)
+        return any(
+            params in self._settings(e, margin) for e in self.ensembles for margin in margins
+        )
 
     def _settings(
         self, ensemble: EnsembleSpec, margin: float | None
@@ -154,8 +162,8 @@ class Proposer:
 
 
 def _family(trial: Trial) -> tuple[Setting, ...]:
-    keys = ["pipeline"] if "pipeline" in trial.params else _FAMILY
-    return tuple(trial.params.get(key) for key in ("fields", *keys))
+    keys = ["pipeline"] if "pipeline" in trial.settings else _FAMILY
+    return tuple(trial.settings.get(key) for key in ("fields", *keys))
 
 
 def _fusions(
@@ -163,7 +171,7 @@ def _fusions(
 ) -> Iterator[Proposal]:
     """Fuse the text fields; then offer the best so far each set of side features in turn."""
     leaders = family_leaders(ranked, ["fields"])
-    sides = [t for side in _SIDES for t in leaders if t.params["fields"] == side]
+    sides = [t for side in _SIDES for t in leaders if t.settings["fields"] == side]
     texts = [t for t in leaders if t not in sides] or sides[:1]
     if not texts:
         return
@@ -197,6 +205,6 @@ def _proposal(params: dict[str, Setting], members: Sequence[Trial]) -> Proposal:
 
 def _distinction(trial: Trial, members: Sequence[Trial]) -> str:
     """The word that best tells a member from the others: its columns, or else its classifier."""
-    if len({member.params["fields"] for member in members}) == len(members):
-        return str(trial.params["fields"]).removeprefix("text:")
+    if len({member.settings["fields"] for member in members}) == len(members):
+        return str(trial.settings["fields"]).removeprefix("text:")
     return trial.name.rpartition(" + ")[2].partition(" (")[0]

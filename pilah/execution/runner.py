@@ -31,6 +31,7 @@ from pilah.models.checks.profile import Profile, profile_of
 from pilah.models.features.columns import blank_rows
 from pilah.models.model import FittedStep
 from pilah.models.predictors.conversion import plain_form
+from pilah.models.own import OwnStep
 from pilah.records import Array, Predictions
 from pilah.text.stems.stemming import saving_stems
 
@@ -134,7 +135,8 @@ def _plain(step: FittedStep) -> FittedStep:
 def _check_own_classes(output: StepOutput) -> None:
     """A user's estimator is checked again once fitted, here, where it may safely crash."""
     for step in output.steps.values():
-        if not type(step.estimator).__module__.startswith(("pilah.", "sklearn.")):
+        own = step.estimator.estimator if isinstance(step.estimator, OwnStep) else None
+        if own or not type(step.estimator).__module__.startswith(("pilah.", "sklearn.")):
             from pilah.models.persistence.custom import check_storable
 
-            check_storable(step.estimator)
+            check_storable(own or step.estimator)

@@ -1,4 +1,4 @@
-"""Studies of format 1: their rows, their splits and their fingerprints."""
+"""Studies of earlier formats: their rows, their splits and their fingerprints."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pilah import fingerprints
 from pilah.records import Array, StudyDefinition
 
 if TYPE_CHECKING:
     from pilah.search.storage.artifacts import StudyInputs
-    from pilah.search.storage.studies import Storage
-    from pilah.workflows.search.design import Design
 
 
 def dataset_arrays(stored: dict[str, Array], name: str = "holdout") -> dict[str, Array]:
@@ -39,12 +38,14 @@ def split_arrays(stored: dict[str, Array], n_folds: int) -> dict[str, Any]:
 
 
 def with_fingerprints(study: StudyDefinition, inputs: StudyInputs) -> StudyDefinition:
-    """The definition with fingerprints that compare with a new one's. They were hashes of `repr`.
+    """The definition with fingerprints that compare with a new one's.
 
-    The source code of a user's own component is taken as it is now, since only its hash was kept.
+    Format 2 had none for the word lists alone. Format 1 had hashes of `repr`, so the source code
+    of a user's own component is taken as it is now.
     """
     if study.format > 1:
-        return study
+        words = {"words": fingerprints.fingerprint(inputs.lists, study.schema.language)}
+        return replace(study, fingerprints=words | study.fingerprints)
     from pilah.datasets.audit.twins import fingerprint
     from pilah.spaces.parsing import parse_space
     from pilah.workflows.search.design import fingerprints_of
@@ -53,19 +54,3 @@ def with_fingerprints(study: StudyDefinition, inputs: StudyInputs) -> StudyDefin
     space = parse_space(study.space, study.space_yaml)
     found = fingerprints_of(study, replace(inputs, dataset=rows), space)
     return replace(study, fingerprints=found)
-
-
-def earlier_name(storage: Storage, design: Design) -> str | None:
-    """The study that the same command began, if it was named after its old fingerprints."""
-    from pilah.workflows.search.design import keeps_twins_apart
-
-    asked, names = design.study, storage.names()
-    stem = asked.name.rpartition("-")[0]
-    for name in [] if asked.name in names else names:
-        store = storage.find(name) if name.rpartition("-")[0] == stem else None
-        if store and store.definition.format == 1 and store.definition.counts == asked.counts:
-            stored = storage.artifacts(store.definition).inputs()
-            found = stored and with_fingerprints(store.definition, stored).fingerprints
-            if stored and found == asked.fingerprints and keeps_twins_apart(stored, design):
-                return name
-    return None

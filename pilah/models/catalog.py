@@ -22,6 +22,10 @@ _CLASSIFIER = (_WIDTH, "classes_")
 
 ESTIMATORS = {
     "columns": OwnEstimator("pilah.models.features.columns:Columns"),
+    "cleaned-columns": OwnEstimator("pilah.models.features.columns:CleanedColumns"),
+    "records": OwnEstimator("pilah.models.features.columns:Records"),
+    "own-features": OwnEstimator("pilah.models.own:OwnFeatures"),
+    "own-classifier": OwnEstimator("pilah.models.own:OwnClassifier"),
     "join": OwnEstimator("pilah.models.features.columns:Join"),
     "text-preparer": OwnEstimator("pilah.models.features.preparation:TextPreparer"),
     "term-counter": OwnEstimator(
@@ -72,6 +76,7 @@ RECORDS = {
     "head": "pilah.models.head:Head",
     "schema": "pilah.records:Schema",
     "column": "pilah.records:Column",
+    "given": "pilah.records:Given",
     "word-lists": "pilah.records:WordLists",
     "preparation": "pilah.text.settings:Preparation",
     "profile": "pilah.models.checks.profile:Profile",

@@ -1,9 +1,11 @@
 """From classifiers' raw scores to calibrated probabilities and a predicted class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from pilah.records import Array
 
@@ -24,8 +26,11 @@ _PREDICT_THEIR_BEST = (
 """These modules' classifiers predict their highest score, so asking them would only cost time."""
 
 
-def raw_scores(classifier: Any, X: Any, n_classes: int) -> Array:
-    """A score for each row and class code, on a log scale, highest for the predicted class."""
+def raw_scores(classifier: Any, X: Any, n_classes: int, labels: Sequence[Any] = ()) -> Array:
+    """A score for each row and class code, on a log scale, highest for the predicted class.
+
+    The classifier was told the codes themselves, or else `labels[code]`.
+    """
     if hasattr(classifier, "decision_function"):
         known = classifier.decision_function(X)
         known = np.c_[-known, known] / 2 if known.ndim == 1 else known
@@ -40,22 +45,24 @@ def raw_scores(classifier: Any, X: Any, n_classes: int) -> Array:
         raise ValueError(f"{type(classifier).__name__} gave scores that are not numbers.")
     known = known.clip(-1e30, 1e30)
     scores = np.repeat(known.min(axis=1, keepdims=True) - 1, n_classes, axis=1).astype(np.float32)
-    scores[:, classifier.classes_] = known
+    codes = [*map(labels.index, classifier.classes_)] if labels else classifier.classes_
+    scores[:, codes] = known
     if not type(classifier).__module__.startswith(_PREDICT_THEIR_BEST):
-        _follow_predict(scores, classifier, X)
+        _follow_predict(scores, classifier, X, np.asarray(codes, dtype=int))
     return scores
 
 
-def _follow_predict(scores: Array, classifier: Any, X: Any) -> None:
+def _follow_predict(scores: Array, classifier: Any, X: Any, codes: Array) -> None:
     """Where `predict` chooses another class than the scores do, put that class slightly ahead.
 
     The further behind it was, the smaller its lead, so that the rows keep their order.
     """
-    predicted = np.ravel(classifier.predict(X))
-    if not np.isin(predicted, classifier.classes_).all():
+    places = pd.Index(classifier.classes_).get_indexer(np.ravel(classifier.predict(X)))
+    predicted = codes[places]
+    if (places < 0).any():
         raise ValueError(f"{type(classifier).__name__} predicted a class that it was not taught.")
     rows = np.flatnonzero(predicted != scores.argmax(axis=1))
-    chosen = predicted[rows].astype(int)
+    chosen = predicted[rows]
     scores[rows] -= scores[rows].max(axis=1, keepdims=True)
     scores[rows, chosen] = _SLIGHT_LEAD / (1 - np.maximum(scores[rows, chosen], -1e3))
 

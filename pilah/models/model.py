@@ -43,6 +43,15 @@ class FittedStep:
     estimator: Any
     inputs: tuple[str, ...]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A user's estimator goes by value, as its class may exist in one notebook only."""
+        module = type(self.estimator).__module__
+        if module.startswith("pilah.") and module != "pilah.models.own":
+            return FittedStep, (self.key, self.estimator, self.inputs)
+        from pilah.models.persistence.pickles import ByValue
+
+        return FittedStep, (self.key, ByValue(self.estimator), self.inputs)
+
 
 @dataclass(frozen=True, eq=False)
 class Member:

@@ -6,11 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from pilah.evaluation.bounds import SIZE, SPEED, costs_of
+from pilah.errors import InputError
 from pilah.execution.tasks import FitSplit, Task
 from pilah.records import Trial
 from pilah.search.holdout import holdout_result
 from pilah.search.objective import Objective
 from pilah.search.storage.artifacts import FinalFit
+from pilah.spaces.own.parts import OBJECT
+from pilah.spaces.own.steps import own_names
+from pilah.spaces.steps import Candidate
 
 
 def fit_final(objective: Objective, trial: Trial) -> FinalFit:
@@ -20,6 +24,8 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     used = [i for i in range(len(numbers)) if not trial.weights or trial.weights[i]]
     used.sort(key=lambda i: -study.trials[numbers[i]].refit_seconds)
     candidates = [study.candidate(numbers[i]) for i in used]
+    for index, candidate in zip(used, candidates, strict=True):
+        _check_unedited(study.trials[numbers[index]], candidate)
     splits = [study.splits.everything] + (
         [study.splits.holdout] if len(study.splits.holdout.valid) else []
     )
@@ -72,3 +78,10 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     study.artifacts.save_final(final)
     study.models[trial.number] = model
     return final
+
+
+def _check_unedited(trial: Trial, candidate: Candidate) -> None:
+    """Refuse a trial whose code, which the study does not keep, is no longer what was scored."""
+    imported = not any(name.startswith(OBJECT) for name in own_names(trial.settings))
+    if trial.recipe and imported and trial.recipe["code"] != candidate.recipe["code"]:
+        raise InputError(f"The code of trial {trial.number} has been edited since it was scored.")

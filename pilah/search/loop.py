@@ -49,9 +49,11 @@ class SearchLoop:
     ) -> None:
         study, scheduler = objective.study, objective.scheduler
         self._objective, self._study, self._scheduler = objective, study, scheduler
-        timed_out = [t for t in study.trials.values() if scheduler.allows_longer(t.reason)]
-        # A trial that gets a second chance does not use up one of --trials.
-        self._budget = budget = replace(budget, trials=budget.trials + len(timed_out))
+        trials = [trial for trial in study.trials.values() if not trial.retired]
+        timed_out = [trial for trial in trials if scheduler.allows_longer(trial.reason)]
+        # A trial that gets a second chance, or has left the space, does not use up one of --trials.
+        uncounted = len(timed_out) + len(study.definition.retired)
+        self._budget = budget = replace(budget, trials=budget.trials + uncounted)
         kind, seed = study.definition.sampler, study.definition.seed
         self._sampler, self._grid = Sampler(candidates, kind, seed, budget.timed), kind == "grid"
         self._ensembles = EnsembleTrials(objective, space, budget)
@@ -60,13 +62,13 @@ class SearchLoop:
         self._observed: dict[int, Trial] = {}
         """The finished trials that the sampler and the pruner have been shown."""
         self._interrupted = {n: candidates.build(p) for n, p in study.store.recover().items()}
-        self._retries = [candidates.build(t.params) for t in timed_out if not t.members]
+        self._retries = [candidates.build(t.settings) for t in timed_out if not t.members]
         self._sampler.seen |= {candidate.key for candidate in self._interrupted.values()}
-        self._has_model = any(t.score is not None for t in study.trials.values())
+        self._has_model = any(t.score is not None for t in trials)
         # If everything failed, the user may have mended the cause since, so all is tried again.
-        for trial in study.trials.values() if self._has_model else ():
+        for trial in trials if self._has_model else ():
             if not (trial.members or trial.reason == OUT_OF_TIME or trial in timed_out):
-                self._sampler.seen.add(candidates.build(trial.params).key)
+                self._sampler.seen.add(candidates.build(trial.settings).key)
         self._give_up_at = len(study.store) + _MOST_FAILURES
         self._reserve = self._ensembles.reserve()
         """The seconds that are kept for the ensembles and the final fits."""
@@ -79,11 +81,11 @@ class SearchLoop:
 
     def run(self) -> str | None:
         """Search until the budget or the space ends. Returns a remark if it ended before either."""
-        most = self._budget.trials
+        most, begun = self._budget.trials, len(self._study.store)
         ensembles = 0 if self._grid else min(self._ensembles.wanted, most // _ENSEMBLE_SHARE)
         self._search(most if most == math.inf else most - ensembles)
         if not self._has_model:
-            reasons = Counter(trial.reason for trial in self._study.trials.values())
+            reasons = Counter(trial.reason for trial in self._study.ranked())
             raise PilahError(
                 "No trial completed. Mend the space or the data, or raise --trials. The reasons:"
                 + "".join(f"\n  {count} x {reason}" for reason, count in reasons.most_common(5))
@@ -92,6 +94,8 @@ class SearchLoop:
         if not self._budget.timed:
             self._search(most)
         self._objective.trim_scores()
+        if most <= begun == self._study.definition.edited_at:
+            return "The study has all its --trials already. Raise that to try the edited space."
         return SETTLED if self._settled else None
 
     def _search(self, most: float) -> None:
@@ -151,7 +155,8 @@ class SearchLoop:
         if candidate is None and not self._settled and self._observe(number):
             observed = list(self._observed.values())
             rows = self._objective.n_rows
-            self._settled = self._budget.timed and pruners.has_settled(observed, rows)
+            since_edit = [t for t in observed if t.number >= self._study.definition.edited_at]
+            self._settled = self._budget.timed and pruners.has_settled(since_edit, rows)
             if not self._settled and (self._has_model or number < self._give_up_at):
                 seconds = min(self._trial_seconds, self._spare()) * self._scheduler.executor.size
                 candidate = sampler.enlarged(observed, seconds) or sampler.drawn(number)
@@ -164,7 +169,8 @@ class SearchLoop:
         horizon = math.inf if self._budget.timed else number - self._lag
         if not self._budget.timed and any(running < horizon for running in self._running):
             return False
-        fresh = sorted(n for n in self._study.trials.keys() - self._observed.keys() if n < horizon)
+        unseen = self._study.trials.keys() - self._observed.keys()
+        fresh = sorted(n for n in unseen if n < horizon and not self._study.trials[n].retired)
         self._observed |= {n: self._study.trials[n] for n in fresh}
         self._sampler.observe(self._observed[n] for n in fresh)
         return True
@@ -173,8 +179,8 @@ class SearchLoop:
         """Begin a new trial of the candidate, unless its shared steps alone would take too long."""
         self._sampler.seen.add(candidate.key)
         if not self._has_model or 2 * self._objective.shared_cost(candidate) <= self._spare():
-            choices = self._sampler.choices(candidate.params)
-            self._run(self._study.store.begin(candidate.params, choices), candidate, sampled)
+            choices = self._sampler.choices(candidate.settings)
+            self._run(self._study.store.begin(candidate.settings, choices), candidate, sampled)
 
     def _run(self, number: int, candidate: Candidate, sampled: bool) -> None:
         thresholds: tuple[float, ...] = ()

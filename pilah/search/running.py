@@ -110,6 +110,7 @@ class RunningTrial:
             fold_scores=tuple(self._fold_scores),
             fit_seconds=shared + sum(result.fit_seconds for result in results),
             reason=reason,
+            recipe=self.candidate.recipe,
             started=self._started,
             finished=time.time(),
         )

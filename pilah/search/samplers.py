@@ -66,7 +66,7 @@ class Sampler:
         rows = self._candidates.fold_rows
         ranked = sorted(known, key=lambda trial: trial.rank) if self._kind != "grid" else []
         for trial in family_leaders(ranked, ["fields", "pipeline", "classifier"])[:_ENLARGED]:
-            params = dict(trial.params)
+            params = dict(trial.settings)
             sample = params.pop("sample", None)
             if not isinstance(sample, int) or sample >= rows:
                 continue
@@ -102,7 +102,7 @@ class Sampler:
 
     def observe(self, trials: Iterable[Trial]) -> None:
         for trial in trials if self._kind == "tpe" else ():
-            if trial.members or not (choices := self.choices(trial.params)):
+            if trial.members or not (choices := self.choices(trial.settings)):
                 continue
             observation = optuna.trial.create_trial(
                 state=TrialState.PRUNED if trial.score is None else TrialState.COMPLETE,

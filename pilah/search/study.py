@@ -13,8 +13,8 @@ from pilah.search.storage.artifacts import ArtifactStore, FinalFit, StudyInputs
 from pilah.search.storage.studies import Storage
 from pilah.search.storage.trials import TrialStore
 from pilah.spaces.assembly import assemble
-from pilah.spaces.components import SLOTS
-from pilah.spaces.custom import is_custom
+from pilah.spaces.own.parts import OwnParts
+from pilah.spaces.own.steps import own_names
 from pilah.spaces.steps import Candidate
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Study:
         listeners: Sequence[Listener] = (),
     ) -> None:
         self.store, self.artifacts, self._listeners = store, artifacts, listeners
-        self.definition, self.trials, self.ranked = store.definition, store.trials, store.ranked
+        self.definition, self.trials = store.definition, store.trials
         self.dataset, self.splits, self.test = inputs.dataset, inputs.splits, inputs.test
         goal = Goal.of(self.definition.metric, self.definition.require, self.definition.schema)
         self.goal = goal.for_groups(self.splits.group_ids)
@@ -43,6 +43,7 @@ class Study:
         self.models: dict[int, Model] = {}
         """The final models that are in memory, by trial."""
         self._lists = inputs.lists
+        self._own: dict[object, OwnParts] = {None: OwnParts()}
 
     @classmethod
     def open(cls, name: str, storage: Storage, writable: bool = False) -> Self:
@@ -61,6 +62,10 @@ class Study:
         """The rows that judge a winner: the test file's, or the holdout."""
         rows = self.splits.holdout.valid
         return self.dataset[rows] if self.test is None and len(rows) else self.test
+
+    def ranked(self) -> list[Trial]:
+        """The finished trials that its space holds, best first."""
+        return [trial for trial in self.store.ranked() if not trial.retired]
 
     def trial(self, number: int) -> Trial:
         """A complete trial. Raises InputError for any other number."""
@@ -81,7 +86,16 @@ class Study:
         raise InputError(f"{name} has no complete trial. Continue it: {command}")
 
     def candidate(self, number: int) -> Candidate:
-        return assemble(self.trials[number].params, self.definition.schema, self._lists)
+        settings = self.trials[number].settings
+        if (digest := settings.get("objects")) not in self._own:
+            self._own[digest] = OwnParts(self.artifacts.objects(str(digest)))
+        return assemble(settings, self.definition.schema, self._lists, self._own[digest])
+
+    def keep(self, own: OwnParts) -> None:
+        """Store a space's Python objects, so that another process can fit its trials again."""
+        if own.objects:
+            self._own[own.digest] = own
+            self.artifacts.save_objects(own.digest, own.objects)
 
     def score(self, predictions: Predictions) -> ValidationScores:
         """How a trial's out-of-fold predictions meet the study's goal."""
@@ -100,8 +114,7 @@ class Study:
         number = final.verdict.trial
         if number not in self.models:
             members = self.trials[number].members or (number,)
-            params = [self.trials[member].params for member in members]
-            own = any(is_custom(str(one.get(slot))) for one in params for slot in SLOTS)
+            own = any(own_names(self.trials[member].settings) for member in members)
             trust = untrusted_types(final.model) if own else []
             self.models[number] = loads(final.model, trust)
         return self.models[number]

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from pilah.cells.given import cleaned
 from pilah.errors import unknown
 from pilah.records import Schema, Setting, WordLists
 from pilah.spaces.components import SLOTS, Component
-from pilah.spaces.custom import component_named
+from pilah.spaces.own.parts import OwnParts, is_custom
+from pilah.spaces.own.steps import own_step, whole_pipeline, with_recipe
 from pilah.spaces.steps import Candidate, Step
 from pilah.text.preparation import Preparation, prepare
 
@@ -42,9 +44,14 @@ def settings_of(name: str, params: Mapping[str, Setting]) -> dict[str, Any]:
     return {setting: params[f"{owner}.{setting}"] for owner, _, setting in parts if owner == name}
 
 
-def assemble(params: Mapping[str, Setting], schema: Schema, lists: WordLists) -> Candidate:
+def assemble(
+    params: Mapping[str, Setting], schema: Schema, lists: WordLists, own: OwnParts | None = None
+) -> Candidate:
     """The candidate with these settings. Raises UnworkableError if its parts do not fit."""
-    return _Assembly(params, schema, lists).candidate()
+    own = own or OwnParts()
+    if "estimator" in params:
+        return whole_pipeline(params, schema, columns_of(str(params["fields"]), schema), own)
+    return with_recipe(_Assembly(params, schema, lists, own).candidate(), own)
 
 
 @dataclass(frozen=True)
@@ -54,10 +61,12 @@ class _Assembly:
     params: Mapping[str, Setting]
     schema: Schema
     lists: WordLists
+    own: OwnParts
 
     def candidate(self) -> Candidate:
         self.check()
         texts = [self.text_branch(names, part) for names in self.texts for part in self.features]
+        texts += [self.own_step("features", part) for part in self.own_features]
         table = self.table_branches()
         branches, step = texts + table, (texts + table)[0]
         if len(branches) > 1:
@@ -74,12 +83,14 @@ class _Assembly:
         return str(self.params.get(slot, next(iter(SLOTS[slot]))))
 
     def chosen(self, slot: str) -> Component:
-        return component_named(slot, self.name(slot))
+        return self.own.component(slot, self.name(slot))
 
-    def step(self, slot: str, name: str, fed: Step, **traits: bool) -> Step:
-        component = component_named(slot, name)
+    def step(self, slot: str, name: str, fed: Step, **traits: Any) -> Step:
+        component = self.own.component(slot, name)
         if component.maker is None:
             return fed
+        if is_custom(name):
+            return replace(self.own_step(slot, name), inputs=(fed,), **traits)
         settings = {
             key: hyperparameter.default
             for key, hyperparameter in component.hyperparameters.items()
@@ -88,6 +99,17 @@ class _Assembly:
         settings |= {**settings_of(name, self.params), **component.fixed}
         maker = (self.sparse and component.sparse_maker) or component.maker
         return Step(maker, settings, (fed,), grows_by=component.grows_by, **traits)
+
+    def own_step(self, slot: str, name: str) -> Step:
+        return own_step(slot, name, self.params, self.schema, self.columns, self.own)
+
+    def source(self, names: tuple[str, ...], role: str) -> Step:
+        """The step that takes these columns from the typed rows."""
+        settings: dict[str, Any] = {"names": names, "role": role}
+        if not self.schema.layout or role == "number":
+            return Step("columns", settings, learns=False)
+        columns = cleaned([column for column in self.schema.columns if column.name in names])
+        return Step("cleaned-columns", settings | {"columns": columns}, learns=False)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -103,7 +125,12 @@ class _Assembly:
 
     @cached_property
     def features(self) -> list[str]:
-        return self.name("features").split("+") if self.texts else []
+        parts = self.name("features").split("+") if self.texts else []
+        return [part for part in parts if not is_custom(part)]
+
+    @cached_property
+    def own_features(self) -> list[str]:
+        return [part for part in self.name("features").split("+") if is_custom(part)]
 
     @cached_property
     def sparse(self) -> bool:
@@ -133,7 +160,7 @@ class _Assembly:
                 raise UnworkableError(f"{consumer.title} does not take negative values")
 
     def text_branch(self, names: tuple[str, ...], part: str) -> Step:
-        raw = Step("columns", {"names": names, "role": "text"}, learns=False)
+        raw = self.source(names, "text")
         if part == "embeddings":
             return self.step("features", part, raw, learns=False, costly=True)
         lists = replace(self.lists, keywords=())
@@ -162,13 +189,13 @@ class _Assembly:
         gaps = not self.sparse and all(consumer.missing for consumer in self.consumers)
         branches = []
         if names := self.taken("number"):
-            step = Step("columns", {"names": names, "role": "number"}, learns=False)
+            step = self.source(names, "number")
             if not gaps:
                 filling = {"strategy": "mean", "add_indicator": True, "keep_empty_features": True}
                 step = Step("imputer", filling, (step,))
             branches.append(self.step("scaler", self.scaler, step))
         if names := self.taken("category"):
-            step = Step("columns", {"names": names, "role": "category"}, learns=False)
+            step = self.source(names, "category")
             if self.name("encoding") == "target":
                 branches.append(self.step("encoding", "target", step, supervised=True))
             elif self.name("encoding") == "auto" and gaps:
@@ -180,11 +207,11 @@ class _Assembly:
 
     def title(self) -> str:
         def titled(slot: str, name: str) -> str:
-            return component_named(slot, name).title.format_map(settings_of(name, self.params))
+            return self.own.component(slot, name).title.format_map(settings_of(name, self.params))
 
         words = ["stemmed"] if self.params.get("text.stem") else []
         words += [titled("weighting", self.name("weighting"))] if self.sparse else []
-        words += [" & ".join(titled("features", part) for part in self.features)]
+        words += [" & ".join(titled("features", p) for p in self.features + self.own_features)]
         words += [titled(slot, self.name(slot)) for slot in ("encoding", "scaler")]
         later = [titled(slot, self.name(slot)) for slot in ("selector", "resampler", "classifier")]
         title = " + ".join(filter(None, [" ".join(filter(None, words)), *later]))

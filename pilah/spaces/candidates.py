@@ -1,5 +1,6 @@
 """The candidates that a space offers for one dataset: drawn one by one, or all in order."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +12,8 @@ from pilah.errors import InputError
 from pilah.records import Dataset, Setting, WordLists
 from pilah.spaces.assembly import COUNTED, UnworkableError, assemble, columns_of
 from pilah.spaces.components import SLOTS
+from pilah.spaces.own.parts import is_custom
+from pilah.spaces.own.steps import settings_in_effect
 from pilah.spaces.settings import Distribution, Range
 from pilah.spaces.space import Distributions, PipelineSpec, Space
 from pilah.spaces.steps import Candidate
@@ -88,7 +91,7 @@ class Candidates:
         self._schema, self._lists, self._rows = dataset.schema, lists, len(dataset)
         texts = dataset.schema.names("text")
         self._characters = sum(int(dataset.features[name].str.len().sum()) for name in texts)
-        self._name = space.name
+        self._name, self._own = space.name, space.own
         self._start, self._pipelines = self._suited(space.start), self._suited(space.pipelines)
         if not self._start and not self._pipelines:
             raise InputError(
@@ -98,7 +101,7 @@ class Candidates:
 
     def build(self, params: Mapping[str, Setting]) -> Candidate:
         """The candidate with these settings. Raises UnworkableError if they do not fit together."""
-        return assemble(params, self._schema, self._lists)
+        return assemble(params, self._schema, self._lists, self._own)
 
     def draw(self, choose: Choose) -> dict[str, Setting]:
         """The settings of one candidate from the space's pipelines, which may not be workable."""
@@ -109,14 +112,35 @@ class Candidates:
 
         Empty if no pipeline of the space has these components.
         """
-        for index in range(len(self._pipelines or self._start)):
-            made: dict[str, tuple[Distribution, Setting]] = {}
-            drawn = self.draw(
-                partial(_choose_nearest, {"sample": None, **params, "pipeline": index}, made)
-            )
-            if all(drawn.get(key) == params.get(key) for key in ("pipeline", "fields", *SLOTS)):
-                return made
-        return {}
+        keys = ("pipeline", "fields", "estimator", *(() if "estimator" in params else SLOTS))
+        nearest = None
+        for drawn, made in self._nearest(self._pipelines or self._start, params):
+            if all(drawn.get(key) == params.get(key) for key in keys):
+                if all(params.get(key) == value for key, value in drawn.items()):
+                    return made
+                nearest = nearest or made
+        return nearest or {}
+
+    def holds(self, settings: Mapping[str, Setting], grid: bool) -> bool:
+        """Whether the space has a candidate that does just what a trial with these settings did.
+
+        Outside a `grid`, a candidate that is fitted on a sample may have been given more rows.
+        """
+        try:
+            tried = self.build(settings)
+        except (InputError, UnworkableError):  # Its own code, or a column of it, is gone.
+            return False
+        if tried.settings.get("code") != settings.get("code"):
+            return False
+        wanted = settings_in_effect(settings, self._own)
+        for drawn, _ in self._nearest(self._start + self._pipelines, wanted):
+            with suppress(UnworkableError):
+                alike = "estimator" in drawn or drawn["classifier"] == settings.get("classifier")
+                if alike and (built := self.build(drawn)).classifier.key == tried.classifier.key:
+                    enlarged = (built.sample or math.inf) < (tried.sample or math.inf)
+                    if built.sample == tried.sample or (enlarged and not grid):
+                        return True
+        return False
 
     def start(self) -> list[Candidate]:
         """The candidates under the space's `start:`, which are tried before any is sampled."""
@@ -137,6 +161,15 @@ class Candidates:
         except UnworkableError as error:
             reason = str(error)
         raise InputError(f"Nothing in the space {self._name} can work on this data: {reason}.")
+
+    def _nearest(
+        self, pipelines: Sequence[PipelineSpec], params: Mapping[str, Setting]
+    ) -> Iterator[tuple[dict[str, Setting], dict[str, tuple[Distribution, Setting]]]]:
+        """From each pipeline, the settings that come nearest to these, and the choices made."""
+        for index in range(len(pipelines)):
+            made: dict[str, tuple[Distribution, Setting]] = {}
+            wanted = {"sample": None, **params, "pipeline": index}
+            yield self._draw(pipelines, partial(_choose_nearest, wanted, made)), made
 
     def _all(self, pipelines: Sequence[PipelineSpec]) -> list[Candidate]:
         points = every_choice(lambda choose: self._draw(pipelines, choose)) if pipelines else ()
@@ -193,9 +226,14 @@ class Candidates:
             params.update({slot: name} | settings)
             return name
 
+        if "estimator" in pipeline.slots:
+            fill("estimator")
+            return params
         columns = set(columns_of(str(params["fields"]), self._schema))
         roles = {column.role for column in self._schema.columns if column.name in columns}
-        features = fill("features").split("+") if "text" in roles else []
+        has_own = any(map(is_custom, pipeline.slots["features"]))
+        features = fill("features").split("+") if "text" in roles or has_own else []
+        features = [part for part in features if "text" in roles and not is_custom(part)]
         if set(features) - {"embeddings"}:
             params |= choose_all(pipeline.text, choose, prefix)
         if set(features) & set(COUNTED):

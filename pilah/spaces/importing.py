@@ -12,8 +12,7 @@ from pilah.errors import InputError
 
 def imported(path: str) -> Any:
     """The object at "module.name" or "module:name". The working folder is searched last."""
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    search_working_folder()
     try:
         return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
@@ -23,8 +22,21 @@ def imported(path: str) -> Any:
         ) from error
 
 
+def search_working_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
+def is_installed(target: Any) -> bool:
+    """Whether a class or a function is a library's or Python's, and not the user's own."""
+    module = target.__module__ or ""
+    parts = Path(getattr(sys.modules.get(module), "__file__", None) or "").parts
+    in_library = "site-packages" in parts or "dist-packages" in parts
+    return module != "__main__" and (in_library or module.split(".")[0] in sys.stdlib_module_names)
+
+
 def source_hash(path: str, target: object) -> str:
-    """A hash of the file that defines `target`, so that editing that file makes another study.
+    """A hash of the file that defines `target`, so that an edit to that file is noticed.
 
     An object from an installed library is identified by its import path instead.
     """

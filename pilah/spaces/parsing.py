@@ -5,14 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import yaml
 from pydantic import BaseModel, ValidationError
 
 from pilah.errors import InputError, unknown
 from pilah.fingerprints import fingerprint
 from pilah.spaces.components import HEADS, SLOTS, TEXT, Component
-from pilah.spaces.custom import component_named, is_custom
 from pilah.spaces.document import space_text, values_of
-from pilah.spaces.importing import imported, source_hash
+from pilah.spaces.importing import source_hash
+from pilah.spaces.own.code import code_of
+from pilah.spaces.own.dicts import Params, plain_space, with_estimator
+from pilah.spaces.own.parts import OBJECT, OwnParts, is_custom
+from pilah.spaces.own.shapes import named_columns, title_of
 from pilah.spaces.settings import Distribution, Hyperparameter, Range, count, spelled
 from pilah.spaces.space import (
     FIELDS,
@@ -25,30 +29,59 @@ from pilah.spaces.space import (
 )
 
 _Checked = TypeVar("_Checked", bound=BaseModel)
-_PIPELINE_KEYS = ("name", "when", "fields", "sample", "text", *SLOTS)
+_PIPELINE_KEYS = ("name", "when", "fields", "sample", "text", *SLOTS, "estimator")
 _SPACE_KEYS = ("description", "defaults", "table", "start", "pipelines", "ensembles")
 _MEMBERS = ("shortlist", "subsets", "fields", "best")
 
 
-def load_space(name: str) -> Space:
-    """A built-in space or a YAML file."""
-    return parse_space(*space_text(name))
+def load_space(
+    space: str | Mapping[str, Any] | None, estimator: Any = None, params: Params | None = None
+) -> Space:
+    """A built-in space, a YAML file or a dict, and with it or alone, the user's own pipeline."""
+    if estimator is None and params is not None:
+        raise InputError("params are the settings of your own pipeline. Give that as estimator.")
+    own, values = OwnParts(), dict(space) if isinstance(space, Mapping) else {}
+    name = "custom"
+    if isinstance(space, str):
+        name, text = space_text(space)
+        if estimator is None:
+            return parse_space(name, text)
+        with _errors_at(f"Space {name}"):
+            values = dict(_mapping(values_of(text, name), _SPACE_KEYS + _PIPELINE_KEYS))
+    if estimator is not None:
+        title = title_of(estimator) or getattr(estimator, "__name__", str(estimator))
+        name = title if space is None else f"{name} and {title}"
+        values = with_estimator(values, estimator, params)
+    text = yaml.safe_dump(plain_space(values, own), sort_keys=False, default_flow_style=None)
+    return parse_space(name, text, own)
 
 
-def parse_space(name: str, text: str) -> Space:
-    values = values_of(text, name)
+def parse_space(name: str, text: str, own: OwnParts | None = None) -> Space:
+    """The space that this YAML describes. `own` holds any Python objects that it names."""
+    values, own = values_of(text, name), own or OwnParts()
     with _errors_at(f"Space {name}"):
         top = _mapping(values, _SPACE_KEYS + _PIPELINE_KEYS)
         shared = {key: value for key, value in top.items() if key in _PIPELINE_KEYS[1:]}
-        start = tuple(_pipelines(top.get("start", []), shared, "start"))
-        pipelines = tuple(_pipelines(top.get("pipelines", [{}]), shared, "pipelines"))
+        start = tuple(_pipelines(top.get("start", []), shared, "start", own))
+        pipelines = tuple(_pipelines(top.get("pipelines", [{}]), shared, "pipelines", own))
         ensembles = tuple(_ensembles(top.get("ensembles", [])))
         with _errors_at("defaults"):
             defaults = checked(Defaults, top.get("defaults") or {})
         with _errors_at("table"):
             table = _mapping(top.get("table", {}), ("rows", "columns"))
-    options = [option for p in start + pipelines for slot in p.slots.values() for option in slot]
-    sources = [source_hash(option, imported(option)) for option in options if is_custom(option)]
+    options = [
+        (slot, part)
+        for pipeline in start + pipelines
+        for slot, names in pipeline.slots.items()
+        for option in names
+        for part in option.split("+")
+        if is_custom(part)
+    ]
+    sources = [
+        source_hash(part, own.target(part)) for _, part in options if part not in own.objects
+    ]
+    raw = [own.estimator(part) for slot, part in options if slot in ("estimator", "features")]
+    sources += [code_of(raw).digest, own.digest] if raw or own.objects else []
     return Space(
         name=name,
         yaml=text,
@@ -59,6 +92,8 @@ def parse_space(name: str, text: str) -> Space:
         pipelines=pipelines,
         ensembles=ensembles,
         fingerprint=fingerprint(start, pipelines, ensembles, sources),
+        own=own,
+        own_columns=named_columns([*raw, *own.objects.values()]) if raw else None,
     )
 
 
@@ -98,19 +133,31 @@ def _as_list(value: Any) -> list[Any]:
     return values
 
 
-def _pipelines(entries: Any, shared: Mapping[str, Any], key: str) -> Iterator[PipelineSpec]:
+def _pipelines(
+    entries: Any, shared: Mapping[str, Any], key: str, own: OwnParts
+) -> Iterator[PipelineSpec]:
     for number, entry in enumerate(entries if isinstance(entries, list) else [entries], 1):
         with _errors_at(f"{key}, entry {number}") if entry else _errors_at("top level"):
-            yield _pipeline({**shared, **_mapping(entry, _PIPELINE_KEYS)})
+            entry = _mapping(entry, _PIPELINE_KEYS)
+            whole = "estimator" in entry or ("estimator" in shared and "classifier" not in entry)
+            # A whole pipeline takes none of the steps, or the columns, that the others share.
+            unshared = ("fields", "text", *SLOTS) if whole else ("estimator",)
+            if whole and (clash := [k for k in unshared[1:] if k in (entry or shared)]):
+                raise InputError(
+                    f"An estimator is a whole pipeline, so it takes no {clash[0]}. "
+                    "Give each an entry of its own under pipelines."
+                )
+            yield _pipeline({k: v for k, v in shared.items() if k not in unshared} | {**entry}, own)
 
 
-def _pipeline(entry: Mapping[str, Any]) -> PipelineSpec:
-    if "classifier" not in entry:
+def _pipeline(entry: Mapping[str, Any], own: OwnParts) -> PipelineSpec:
+    if "classifier" not in entry and "estimator" not in entry:
         raise InputError(f"Add a classifier, from: {', '.join(SLOTS['classifier'])}.")
     slots = {}
-    for slot, components in SLOTS.items():
+    for slot in ("estimator",) if "estimator" in entry else SLOTS:
         with _errors_at(slot):
-            slots[slot] = _options(slot, entry.get(slot, {next(iter(components)): {}}))
+            given = entry[slot] if slot in entry else {next(iter(SLOTS[slot])): {}}
+            slots[slot] = _options(slot, given, own)
     with _errors_at("fields"):
         fields = _as_list(entry.get("fields", "all"))
         if wrong := [name for name in fields if name not in FIELDS]:
@@ -124,7 +171,7 @@ def _pipeline(entry: Mapping[str, Any]) -> PipelineSpec:
     return PipelineSpec(name, limits, tuple(fields), sample, text, slots)
 
 
-def _options(slot: str, value: Any) -> dict[str, Distributions]:
+def _options(slot: str, value: Any, own: OwnParts) -> dict[str, Distributions]:
     """A slot holds a name, a list of names, or names with their settings."""
     options: dict[str, Distributions] = {}
     for entry in _as_list(value):
@@ -137,12 +184,16 @@ def _options(slot: str, value: Any) -> dict[str, Distributions]:
                 given = dict.fromkeys(parts) if given is None else _mapping(given, parts)
             settings: dict[str, Distribution] = {}
             for part in parts:
-                settings |= _settings(part, component_named(slot, part), given.get(part, {}))
+                component = own.component(slot, part)
+                if is_custom(part):
+                    settings |= _own_settings(part, given.get(part) or {}, own)
+                else:
+                    settings |= _settings(part, component, given.get(part, {}))
             if name in options:
                 raise InputError(f"{name} is given twice. Use a second entry under pipelines.")
             options[name] = settings
     if not options:
-        raise InputError(f"Name at least one of: {', '.join(SLOTS[slot])}.")
+        raise InputError(f"Name at least one of: {', '.join(SLOTS.get(slot, ['your own']))}.")
     return options
 
 
@@ -150,14 +201,35 @@ def _settings(name: str, component: Component, given: Any) -> Distributions:
     """A bare name searches the default ranges. Otherwise, what is not given keeps its default."""
     known = component.hyperparameters
     settings: dict[str, Distribution] = {
-        key: (one.tried if given is None else None) or (one.default,)
-        for key, one in ({} if is_custom(name) else known).items()
+        key: (one.tried if given is None else None) or (one.default,) for key, one in known.items()
     }
     with _errors_at(name):
         for key, value in _mapping({} if given is None else given, known).items():
             with _errors_at(key):
                 settings[key] = _distribution(known[key], value)
     return {f"{name}.{key}": distribution for key, distribution in settings.items()}
+
+
+def _own_settings(name: str, given: Any, own: OwnParts) -> Distributions:
+    """Any values go. In YAML, which has no tuples, a list of numbers stands for one."""
+    from pilah.models.persistence.custom import check_storable
+
+    check_storable(own.estimator(name))
+    settings: dict[str, Distribution] = {}
+    with _errors_at(name.removeprefix(OBJECT)):
+        given = given if isinstance(given, dict) else _mapping(given, own.parameters(name, {}))
+        for key, value in given.items():
+            if not isinstance(value, dict):
+                value = [own.name_value(_tuple_if_numbers(one)) for one in _as_list(value)]
+            with _errors_at(key):
+                settings[key] = _distribution(Hyperparameter(None, free=True), value)
+        _mapping(given, own.parameters(name, settings))
+    return {f"{name}.{key}": distribution for key, distribution in settings.items()}
+
+
+def _tuple_if_numbers(value: Any) -> Any:
+    numbers = isinstance(value, list) and all(isinstance(one, int | float) for one in value)
+    return tuple(value) if numbers else value
 
 
 def _distribution(hyperparameter: Hyperparameter, value: Any) -> Distribution:

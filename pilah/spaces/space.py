@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pilah.spaces.own.parts import OwnParts
 from pilah.spaces.settings import Distribution
 
 Distributions: TypeAlias = Mapping[str, Distribution]
@@ -52,7 +53,8 @@ class PipelineSpec:
 
     A slot is a place in the pipeline, such as "scaler" or "classifier". `slots` maps each to the
     components that may fill it, and each component to the distributions of its hyperparameters.
-    `fields` says which columns may be read, and `sample` how many training rows.
+    `fields` says which columns may be read, and `sample` how many training rows. A whole pipeline
+    of the user's own has the one slot "estimator".
     """
 
     name: str | None
@@ -95,3 +97,6 @@ class Space:
     ensembles: tuple[EnsembleSpec, ...]
     fingerprint: str
     """Unchanged by comments and layout, and changed by edits to a user's own components."""
+    own: OwnParts
+    own_columns: frozenset[str] | None = None
+    """The columns that the user's estimators ask for by name. None if none reads raw columns."""

@@ -1,15 +1,42 @@
 """A candidate as a tree of steps: a branch for each column, joined, resampled and classified."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from typing import Any, Self
 
 from pilah.fingerprints import fingerprint
 from pilah.records import Setting
-from pilah.spaces.importing import imported
+from pilah.spaces.importing import imported, search_working_folder
 from pilah.spaces.makers import COMPILED, MAKERS
+
+
+class Own:
+    """An unfitted estimator of the user's, which can be sent to workers wherever it was defined."""
+
+    def __init__(self, estimator: Any, digest: str) -> None:
+        self.estimator, self.digest = estimator, digest
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        from pilah.models.persistence.pickles import pickled
+
+        return pickled(self.estimator).data
+
+    def __getstate__(self) -> dict[str, Any]:
+        # As bytes, so that a module which a worker lacks fails the trial and not the worker.
+        return {"digest": self.digest, "_pickled": self._pickled}
+
+    def fresh(self, seed: int) -> Any:
+        """A copy to fit, in which every `random_state` that was left open is the seed."""
+        from pilah.models.persistence.pickles import unpickled
+
+        search_working_folder()
+        estimator = unpickled(self._pickled)
+        unset = [name for name, value in estimator.get_params().items() if value is None]
+        estimator.set_params(**{n: seed for n in unset if n.split("__")[-1] == "random_state"})
+        return estimator
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +44,7 @@ class Step:
     """How to build an estimator, and what feeds it. Without inputs it takes the typed rows."""
 
     maker: str
-    """A key of `MAKERS`, or the import path of a user's own estimator."""
+    """A key of `MAKERS`, or "own" if the user's estimator is the step itself."""
     settings: Mapping[str, Any]
     inputs: tuple["Step", ...] = ()
     learns: bool = True
@@ -30,11 +57,14 @@ class Step:
     """Whether it is worth computing in pieces on all workers, and keeping on disk."""
     grows_by: str | None = None
     """The setting that counts its trees, if a larger model can be grown from a smaller one."""
+    own: Own | None = None
+    """The user's estimator that it is, or that it wraps."""
 
     @cached_property
     def key(self) -> str:
         """A hash of the subtree: equal keys give equal outputs."""
-        return fingerprint(self.maker, dict(self.settings), [step.key for step in self.inputs])
+        maker = self.maker if self.own is None else (self.maker, self.own.digest)
+        return fingerprint(maker, dict(self.settings), [step.key for step in self.inputs])
 
     @cached_property
     def per_split(self) -> bool:
@@ -52,7 +82,10 @@ class Step:
     def build(self, seed: int) -> Any:
         if self.compiled:
             import_module(self.compiled)  # Now, so that it is no part of any fit's time.
-        estimator = imported(MAKERS.get(self.maker, self.maker))(**self.settings)
+        wrapped = [] if self.own is None else [self.own.fresh(seed)]
+        if self.maker == "own":
+            return wrapped[0]
+        estimator = imported(MAKERS[self.maker])(*wrapped, **self.settings)
         if getattr(estimator, "random_state", 0) is None:
             estimator.set_params(random_state=seed)
         return estimator
@@ -77,6 +110,12 @@ class Candidate:
     sample: int | None = None
     """The most rows that it is fitted on in a fold."""
     growth: float = 1.2
+    recipe: dict[str, Setting] = field(default_factory=dict)
+    """As in `Trial`."""
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        return self.recipe or self.params
 
     @property
     def key(self) -> str:

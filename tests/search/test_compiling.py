@@ -90,7 +90,7 @@ def test_a_winner_is_made_of_parts_that_need_no_numba(name):
     assert study.candidate(0).classifier.maker.startswith("sparse-")
     final = fit_final(Objective(study), study.trial(0))
     assert type(study.models[0].steps[-1].estimator).__name__ == "Forest"
-    assert not persistence.needs_skops(final.model)
+    assert not persistence.own_modules(final.model)
     if name == "forest":
         Path("model").write_bytes(final.model)
         script = (

@@ -28,7 +28,7 @@ def test_every_component_fits_saves_and_predicts_as_it_did(slot, name, made):
     saved = fit_final(Objective(study), study.trial(0)).model
     loaded = persistence.loads(saved)
 
-    assert not persistence.needs_skops(saved), "it needs an entry in the catalog, or a converter"
+    assert not persistence.own_modules(saved), "it needs an entry in the catalog, or a converter"
     assert loaded.answers(frame).equals(study.models[0].answers(frame))
     assert loaded.predict_proba(frame).sum(axis=1) == pytest.approx(1)
 

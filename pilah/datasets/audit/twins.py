@@ -11,6 +11,7 @@ import pandas as pd
 
 from pilah import cells, fingerprints
 from pilah.cells import units
+from pilah.cells.given import cleaned
 from pilah.records import Array, Dataset, Schema
 
 _NOISE = re.compile(r"https?://\S*|www\.\S+|pic\.twitter\.com/\S+|@\w+:?|\[(?:url|username)\]:?")
@@ -25,7 +26,8 @@ def twin_hashes(features: pd.DataFrame, schema: Schema, targets: Array) -> Array
 
     A row that can have no twin is told from its equals by its label and by how many came before.
     """
-    hashes, blank = _row_hashes(cells.typed(features, schema.columns), schema, normalised)
+    typed = cells.typed(features, cleaned(schema.columns))
+    hashes, blank = _row_hashes(typed, schema, normalised)
     alone = np.ones_like(blank) if schema.by_row else blank
     if alone.any():
         classes = hashed([cells.label_key(name) for name in schema.classes])
@@ -62,7 +64,8 @@ def fingerprint(data: Dataset) -> str:
         [] if schema.multilabel else [cells.label_key(name) for name in schema.classes],
         schema.language,
     )
-    rows = _row_hashes(data.features, schema, str)[0]
+    typed = cells.typed(data.features, cleaned(schema.columns)) if schema.layout else data.features
+    rows = _row_hashes(typed, schema, str)[0]
     return fingerprints.fingerprint(meaning, rows, data.targets, data.groups)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pilah.records import Array
+from pilah.cells import typed
+from pilah.records import Array, Column
 
 
 class _Fixed:
@@ -52,6 +53,27 @@ class Columns(_Fixed):
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         return np.array(self.names, dtype=object)
+
+
+class CleanedColumns(Columns):
+    """`Columns` for pilah's own branches, in a study whose rows are kept as they were given."""
+
+    def __init__(self, names: Sequence[str], role: str, columns: Sequence[Column]) -> None:
+        super().__init__(names, role)
+        self.columns = columns
+
+    def transform(self, X: pd.DataFrame) -> Array:
+        return super().transform(typed(X, self.columns))
+
+
+class Records(_Fixed):
+    """Takes columns of any roles as one structured array, whose rows can be split into folds."""
+
+    def __init__(self, names: Sequence[str] = ()) -> None:
+        self.names = names
+
+    def transform(self, X: pd.DataFrame) -> Array:
+        return np.asarray(X[list(self.names)].to_records(index=False))
 
 
 class Join(_Fixed):

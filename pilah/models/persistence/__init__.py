@@ -2,14 +2,14 @@
 
 A saved model is an uncompressed zip archive. `format.json` holds the format's number, and
 `model.json` describes the model in the terms of `codec.py`. The other members are its arrays, and a
-skops file for each estimator that is not built in.
+skops file or a pickle for each estimator that is not built in.
 """
 
 import io
 import json
 import zipfile
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import metadata
@@ -17,7 +17,7 @@ from importlib import metadata
 from pilah.errors import InputError, PilahError
 from pilah.models.model import Model
 from pilah.models.persistence import custom
-from pilah.models.persistence.codec import CUSTOM_SUFFIX, Decoder, Encoder
+from pilah.models.persistence.codec import PICKLE, SKOPS, Decoder, Encoder
 from pilah.records import FORMAT_VERSION
 
 _MOST_REMEMBERED_BYTES = 50_000_000
@@ -45,13 +45,13 @@ def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
     for known, model in _last_loaded.copy():
         if known == data:
             return model
-    custom.require_trust(untrusted_types(data), trust)
     with _opened(data) as archive:
+        custom.require_trust(_gathered(archive, custom.types_to_trust), trust)
         model = Decoder(archive.read, trust).decode(json.loads(archive.read("model.json")))
         if not isinstance(model, Model) or not _is_connected(model):
             raise ValueError("its parts do not make a model")
     # The user's own classes must be trusted every time, and may have been edited meanwhile.
-    if len(data) <= _MOST_REMEMBERED_BYTES and not needs_skops(data):
+    if len(data) <= _MOST_REMEMBERED_BYTES and not own_modules(data):
         _last_loaded.append((data, model))
     return model
 
@@ -59,14 +59,21 @@ def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
 def untrusted_types(data: bytes) -> list[str]:
     """The types in a saved model that `loads` builds only if they are named in `trust`."""
     with _opened(data) as archive:
-        files = [archive.read(name) for name in archive.namelist() if name.endswith(CUSTOM_SUFFIX)]
-        return sorted({name for file in files for name in custom.untrusted_types(file)})
+        return _gathered(archive, custom.untrusted_types)
 
 
-def needs_skops(data: bytes) -> bool:
-    """Whether a saved model holds an estimator that is not built in."""
+def own_modules(data: bytes) -> list[str]:
+    """The top-level modules that a saved model's estimators need, if they are not built in."""
     with _opened(data) as archive:
-        return any(name.endswith(CUSTOM_SUFFIX) for name in archive.namelist())
+        needed = _gathered(archive, custom.modules)
+        for suffix, library in {SKOPS: "skops", PICKLE: "cloudpickle"}.items():
+            needed += [library] * any(name.endswith(suffix) for name in archive.namelist())
+        return needed + ["sklearn"] * bool(needed)
+
+
+def _gathered(archive: zipfile.ZipFile, find: Callable[[bytes], list[str]]) -> list[str]:
+    files = (archive.read(name) for name in archive.namelist() if name.endswith((SKOPS, PICKLE)))
+    return sorted({name for file in files for name in find(file)})
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from pilah.models.persistence import custom
 from pilah.models.predictors.conversion import plain_form
 from pilah.records import Array, WordLists
 
-CUSTOM_SUFFIX = ".skops"
+SKOPS, PICKLE = ".skops", ".pickle"
 
 _KEYS = {path: key for key, path in RECORDS.items()} | {e.path: k for k, e in ESTIMATORS.items()}
 _LONG_TEXT = _LONG_ARRAY = 1_000
@@ -61,7 +61,9 @@ class Encoder:
         value = plain_form(value) or value
         key = _KEYS.get(f"{type(value).__module__}:{type(value).__qualname__}")
         if key is None:
-            return {"type": "custom", "member": self._member(custom.dumps(value), CUSTOM_SUFFIX)}
+            data = custom.dumps(value)
+            member = self._member(data, PICKLE if custom.is_pickle(data) else SKOPS)
+            return {"type": "custom", "member": member}
         if key in ESTIMATORS:
             state = value.__getstate__()
             fitted = {name: state[name] for name in ESTIMATORS[key].fitted}

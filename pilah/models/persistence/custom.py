@@ -1,52 +1,144 @@
 """Estimators that are not built in. They are saved with skops, which builds only trusted types.
 
-skops is imported on first use, because that takes long and most models have no need of it.
+One that holds code without an import path, as from a notebook, is saved as a pickle instead, after
+a line of JSON that describes it. skops is imported on first use, because that takes long.
 """
 
+import hashlib
+import json
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 from pilah.errors import InputError
 
+_SKLEARN = {
+    "_loss._loss": "CyHalfBinomialLoss CyHalfMultinomialLoss",
+    "calibration": "_CalibratedClassifier _SigmoidCalibration",
+    "compose._column_transformer": "make_column_selector _RemainderColsList",
+    "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "feature_selection._mutual_info": "mutual_info_classif",
+    "feature_selection._univariate_selection": "chi2 f_classif",
+    "metrics._dist_metrics": "EuclideanDistance64 ManhattanDistance64 MinkowskiDistance64",
+    "model_selection._split": "KFold StratifiedKFold",
+    "neighbors._ball_tree": "BallTree",
+    "neighbors._kd_tree": "KDTree",
+    "neural_network._stochastic_optimizers": "AdamOptimizer",
+    "tree._tree": "Tree",
+    "utils._bunch": "Bunch",
+}
 TRUSTED = (
     "numpy.dtype",
     "numpy.float32",
     "scipy.sparse._csr.csr_matrix",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
-    "sklearn.model_selection._split.KFold",
-    "sklearn.neighbors._kd_tree.KDTree",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.tree._tree.Tree",
+    *(f"sklearn.{module}.{name}" for module, names in _SKLEARN.items() for name in names.split()),
 )
 """Parts of scikit-learn's estimators. skops itself trusts the estimators, but not these."""
 
 
+_PYTHON = "{}.{}".format(*sys.version_info)
+_KNOWN: set[bytes] = set()
+"""The hashes of the pickles that this process made or has run, which need no further trust."""
+
+
 def dumps(estimator: Any) -> bytes:
+    from pilah.models.persistence.pickles import pickled
+
+    if pickled(estimator).defined:
+        return by_value(estimator)
     import skops.io
 
     return skops.io.dumps(estimator)
 
 
-def loads(data: bytes, trust: Sequence[str]) -> Any:
-    import skops.io
+def by_value(value: Any) -> bytes:
+    from pilah.models.persistence.pickles import pickled
 
-    return skops.io.loads(data, trusted=[*TRUSTED, *trust])
+    found = pickled(value)
+    about = {"python": _PYTHON, "defined": found.defined, "modules": found.modules}
+    data = json.dumps(about).encode() + b"\n" + found.data
+    _KNOWN.add(hashlib.sha256(data).digest())
+    return data
+
+
+def is_pickle(data: bytes) -> bool:
+    return data.startswith(b"{")
+
+
+def loads(data: bytes, trust: Sequence[str]) -> Any:
+    require_trust(types_to_trust(data), trust)
+    if not is_pickle(data):
+        import skops.io
+
+        return skops.io.loads(data, trusted=[*TRUSTED, *_estimators_in(data), *trust])
+    from pilah.models.persistence.pickles import unpickled
+
+    about, content = _parts(data)
+    if about["defined"] and about["python"] != _PYTHON:
+        raise InputError(
+            f"{', '.join(about['defined'])} came from a notebook or script on Python "
+            f"{about['python']}, and cannot run on {_PYTHON}. Use that Python, or move the code "
+            "into a module and search again."
+        )
+    _KNOWN.add(hashlib.sha256(data).digest())
+    return unpickled(content)
 
 
 def untrusted_types(data: bytes) -> list[str]:
-    """The types in a skops file that need the user's trust: their own classes, or tampering."""
+    """The types in a file that need the user's trust: their own classes, or tampering.
+
+    A pickle can run anything, whatever it claims to hold. So its names all begin with `__main__`,
+    and trusting a class of a module never loads one.
+    """
+    if is_pickle(data):
+        return [f"__main__.{name}" for name in _parts(data)[0]["defined"] or ["pickle"]]
+    return sorted(set(_skops_types(data)) - {*TRUSTED, *_estimators_in(data)})
+
+
+def types_to_trust(data: bytes) -> list[str]:
+    """The `untrusted_types`, or none for a pickle that this process made or has run."""
+    known = is_pickle(data) and hashlib.sha256(data).digest() in _KNOWN
+    return [] if known else untrusted_types(data)
+
+
+def modules(data: bytes) -> list[str]:
+    """The top-level modules that loading it imports, apart from those that skops trusts."""
+    names = _parts(data)[0]["modules"] if is_pickle(data) else _skops_types(data)
+    return sorted({name.partition(".")[0] for name in names})
+
+
+def _parts(data: bytes) -> tuple[dict[str, Any], bytes]:
+    line, _, content = data.partition(b"\n")
+    return json.loads(line), content
+
+
+def _skops_types(data: bytes) -> list[str]:
     import skops.io
 
-    return sorted(set(skops.io.get_untrusted_types(data=data)) - set(TRUSTED))
+    return skops.io.get_untrusted_types(data=data)
+
+
+def _estimators_in(data: bytes) -> list[str]:
+    """The estimators of imbalanced-learn in a skops file, which trusts only scikit-learn's."""
+    if not (names := [name for name in _skops_types(data) if name.startswith("imblearn.")]):
+        return []
+    from imblearn.pipeline import Pipeline
+    from imblearn.utils.testing import all_estimators
+
+    known = [Pipeline, *(kind for _, kind in all_estimators())]
+    return [name for name in names if name in {f"{k.__module__}.{k.__name__}" for k in known}]
 
 
 def require_trust(types: Sequence[str], trust: Sequence[str]) -> None:
     """Raise InputError unless all of these types are named in `trust`."""
     if refused := [name for name in types if name not in trust]:
         flags = " ".join(f"--trust {name}" for name in refused)
+        stored = any(name.startswith("__main__.") for name in refused)
+        risk = "runs code that is stored in the model" if stored else "runs their code"
         raise InputError(
             f"The model holds types that pilah does not know: {', '.join(refused)}. "
-            f"Loading them runs their code. If they are your own, add {flags}."
+            f"Loading them {risk}. If they are your own, add {flags}, "
+            f"or in Python trust={refused}."
         )
 
 
@@ -58,5 +150,5 @@ def check_storable(estimator: Any) -> None:
     except Exception as error:
         raise InputError(
             f"{type(estimator).__name__} cannot be saved and loaded ({error}). "
-            "Keep its state in arrays and plain values, with no lambdas or open files."
+            "Keep its state in arrays and plain values, with no open files or connections."
         ) from error

@@ -159,7 +159,8 @@ def paper_table(study: StudyDefinition, trials: Sequence[Trial]) -> Pivot | None
     """The table that the study's space asks for, if it does and its trials have those settings."""
     if not study.table:
         return None
-    ranked = sorted((t for t in trials if t.state == "complete"), key=lambda trial: trial.rank)
+    complete = (trial for trial in trials if trial.state == "complete" and not trial.retired)
+    ranked = sorted(complete, key=lambda trial: trial.rank)
     rows, columns = (names_in(side) for side in (*study.table, "")[:2])
     try:
         return pivot(

@@ -21,6 +21,7 @@ from pilah.datasets.arrays import (
     predictions_of,
     to_arrays,
 )
+from pilah.errors import InputError
 from pilah.evaluation.splits import Splits
 from pilah.execution.tasks import Precomputed
 from pilah.migration.studies import dataset_arrays, split_arrays
@@ -117,6 +118,23 @@ class ArtifactStore:
         return (
             None if stored is None else Precomputed(key, stored["rows"], float(stored["seconds"]))
         )
+
+    def save_objects(self, digest: str, objects: dict[str, Any]) -> None:
+        """Keep the Python objects of a space, as a pickle."""
+        from pilah.models.persistence import custom
+
+        self._write(f"objects/{digest}", pickle=custom.by_value(objects))
+
+    def objects(self, digest: str) -> dict[str, Any]:
+        from pilah.models.persistence import custom
+
+        if (stored := self._read(f"objects/{digest}")) is None:
+            raise InputError(
+                f"The estimators of the study {self._study.name} are not in {self.path}. "
+                "Continue it from Python with the same ones."
+            )
+        data = stored["pickle"].tobytes()
+        return custom.loads(data, custom.untrusted_types(data))
 
     def save_final(self, final: FinalFit) -> None:
         self._save_final(final, model=final.model)

@@ -83,7 +83,12 @@ class Storage:
         )
         if made.get_trials(deepcopy=False):
             raise InputError(f"{study.name} is another program's study. Choose another --name.")
-        made.set_user_attr("study", _STUDY.dump_python(study, mode="json"))
+        return self.redefine(study)
+
+    def redefine(self, study: StudyDefinition) -> TrialStore:
+        """Store this definition for the study of its name, and open that."""
+        storage, record = self._storage(study.name), _STUDY.dump_python(study, mode="json")
+        storage.set_study_user_attr(storage.get_study_id_from_name(study.name), "study", record)
         return self.open(study.name)
 
     def size(self, study: StudyDefinition) -> int:

@@ -1,6 +1,7 @@
 """A study's trials in Optuna's storage, which is the truth about them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
 import optuna
@@ -34,6 +35,10 @@ class TrialStore:
             if "trial" in stored.user_attrs
         }
         """The finished ones, by number."""
+        for number in definition.retired:
+            trial = self.trials[number]
+            shortfall = "is no longer in the space" if trial.score is not None else None
+            self.trials[number] = replace(trial, retired=True, shortfall=shortfall)
 
     def __len__(self) -> int:
         """How many trials were ever begun, which is the next one's number."""

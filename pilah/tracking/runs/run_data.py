@@ -23,6 +23,7 @@ from pilah.tracking.stores.entities import (
 )
 
 _STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+SHORTFALL = "pilah.shortfall"
 _MOST_PER_CLASS = 500
 """Each metric takes 400 bytes of the database, so a run of 900 classes would take a megabyte."""
 _LONGEST_PART = 100
@@ -66,6 +67,8 @@ def parent_data(study: StudyDefinition, tags: Mapping[str, str]) -> RunData:
         "sampler": study.sampler,
         "seed": study.seed,
     }
+    if study.edited_at:  # MLflow refuses to change a param, so these stay as the study began.
+        del settings["space"], settings["sampler"]
     own_tags = {f"pilah.fingerprint.{part}": value for part, value in study.fingerprints.items()}
     own_tags |= {f"pilah.library.{name}": version for name, version in study.libraries.items()}
     return RunData(
@@ -88,7 +91,7 @@ def trial_data(
         DIGEST: digest([trial.state, trial.params]),
         ORDER: sort_key(trial),
         "pilah.reason": trial.reason and _without_home(trial.reason),
-        "pilah.shortfall": trial.shortfall,
+        SHORTFALL: trial.shortfall,
         "pilah.narrow": "barely meets a floor" if trial.narrow and not trial.shortfall else None,
         "pilah.members": ", ".join(map(str, trial.members)) or None,
     }

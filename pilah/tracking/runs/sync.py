@@ -7,7 +7,7 @@ from dataclasses import replace
 from pilah.errors import PilahError
 from pilah.records import HoldoutResult, StudyDefinition, Trial
 from pilah.tracking.runs import views
-from pilah.tracking.runs.run_data import holdout_data, parent_data, trial_data
+from pilah.tracking.runs.run_data import SHORTFALL, holdout_data, parent_data, trial_data
 from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import DIGEST, ORDER, WITHHELD, Run, RunData
 from pilah.tracking.stores.store import Store, ignoring
@@ -84,8 +84,9 @@ class RunSync:
         if run.status == "RUNNING" or self._new_parent:
             self.store.write(run.id, data)
             self.store.set_status(run.id, data.status, data.finished)
-        elif ORDER not in run.tags:
-            self.store.write(run.id, RunData(tags={ORDER: data.tags[ORDER]}))
+        elif run.tags.get(ORDER) != data.tags[ORDER]:  # It may have left the space, or returned.
+            tags = {name: data.tags.get(name, "") for name in (ORDER, SHORTFALL)}
+            self.store.write(run.id, RunData(tags=tags))
         self.run_ids[trial.number] = run.id
 
     def _delete(self, run: Run) -> None:

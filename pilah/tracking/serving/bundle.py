@@ -32,14 +32,14 @@ def pilah_code() -> dict[str, bytes]:
     return {f"{LOADER}.py": loader, pyfunc.PILAH_COPY: target.getvalue()}
 
 
-def own_code(types: Sequence[str]) -> tuple[dict[str, bytes], set[str]]:
-    """The user's modules that these types come from, and the installed distributions they need.
+def own_code(modules: Sequence[str]) -> tuple[dict[str, bytes], set[str]]:
+    """The source of those of these modules that are the user's, and the others' distributions.
 
     A module that one of the user's modules imports is followed, wherever the import stands.
     """
     files: dict[str, bytes] = {}
     required: set[str] = set()
-    waiting = {name.partition(".")[0] for name in types}
+    waiting = set(modules)
     seen = {"pilah", "__main__", *sys.stdlib_module_names}
     installed = metadata.packages_distributions() if waiting - seen else {}
     while waiting := waiting - seen:

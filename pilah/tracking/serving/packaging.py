@@ -18,7 +18,7 @@ import pilah
 from pilah.migration.models import saved_anew
 from pilah.models.checks.examples import invented_rows
 from pilah.models.model import Model
-from pilah.models.persistence import needs_skops, untrusted_types
+from pilah.models.persistence import own_modules, untrusted_types
 from pilah.records import FORMAT_VERSION, Schema
 from pilah.tracking.serving import bundle
 from pilah.tracking.serving.card import holders_of_rows, model_card
@@ -44,8 +44,8 @@ def model_files(
     """
     saved = saved_anew(model, saved)
     own_types = untrusted_types(saved)
-    own_code, required = bundle.own_code(own_types)
-    required |= {*model.requirements(), *["skops"] * needs_skops(saved)}
+    own_code, required = bundle.own_code(own_modules(saved))
+    required |= set(model.requirements())
     # A local suffix such as +cpu names a build that no public index has.
     pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in sorted(required)]
     mlflow = f"mlflow=={metadata.version('mlflow')}"

@@ -13,7 +13,16 @@ from filelock import FileLock
 from pilah.displayed import Displayed
 from pilah.errors import PilahError
 from pilah.execution.executor import Executor
-from pilah.records import STORE, HoldoutResult, Interval, Listener, StudyDefinition, Trial, Version
+from pilah.records import (
+    STORE,
+    Array,
+    HoldoutResult,
+    Interval,
+    Listener,
+    StudyDefinition,
+    Trial,
+    Version,
+)
 from pilah.reports.tables.leaderboard import leaderboard
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
@@ -54,6 +63,8 @@ class SearchResult(Displayed):
     remark: str | None = None
     plots: dict[str, bytes] = field(default_factory=dict)
     """PNG files by name: the winner's confusion matrix and ROC curves, on the judged rows."""
+    folds: tuple[tuple[Array, Array], ...] = ()
+    """Each fold's training and validation rows, by position in the data, as a `cv` gives them."""
 
     @property
     def best(self) -> Trial:
@@ -85,9 +96,11 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
             registration.check_writable(name)
         objective, remark = optimize(study, replace(design, budget=budget), executor)
 
-        ranked = study.ranked()
+        ranked = study.store.ranked()
         tracker.finish_importing()
         final = _final(objective, ranked[0])
+        if design.space.own.objects:
+            study.model(final)  # So that this process trusts it, even if another one fitted it.
         study.announce("writing to MLflow")
         tracker.conclude(final.verdict, plots := _plots(objective, final))
         executor.close()
@@ -97,9 +110,13 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
             named = records.model is not None
             version, fresh = register_trial(objective, asked.model, ranked[0], named=named)
         ids = run_ids(study.definition)
-    trials = tuple(replace(trial, run_id=ids.get(trial.number)) for trial in ranked)
-    remark = " ".join(filter(None, (remark, _renamed(asked, version)))) or None
-    return SearchResult(study.definition, trials, final.verdict, version, fresh, remark, plots)
+    trials = tuple(replace(_with_values(t, design), run_id=ids.get(t.number)) for t in ranked)
+    remarks = remark, _outscored(study.definition, ranked), _renamed(asked, version)
+    rows = design.inputs.dataset.positions
+    assert rows is not None
+    folds = tuple((rows[fold.train], rows[fold.valid]) for fold in study.splits.folds)
+    remark = " ".join(filter(None, remarks)) or None
+    return SearchResult(study.definition, trials, final.verdict, version, fresh, remark, plots, folds)
 
 
 def register_trial(
@@ -118,7 +135,8 @@ def register_trial(
         if (version := registration.registered(name, definition, trial, chosen)) is not None:
             return version, False
         study.announce("registering the model")
-        restore_runs(definition, study.ranked(), winner.verdict if winner else None, trial.number)
+        ranked = study.store.ranked()
+        restore_runs(definition, ranked, winner.verdict if winner else None, trial.number)
         made = study.model(final), final.model, evidence_of(study, final), final.verdict
         version = registration.register(name, definition, trial, *made)
     if copy := registration.model_file(version):
@@ -154,6 +172,26 @@ def _final(objective: Objective, trial: Trial) -> FinalFit:
     except PilahError as error:
         other = command_line("register", study.definition.name, "--trial", "N")
         raise PilahError(f"{error} Every trial is kept. To use another one: {other}") from error
+
+
+def _with_values(trial: Trial, design: Design) -> Trial:
+    """The trial with the objects that the user gave, such as tuples, in place of their names."""
+    if not trial.recipe:
+        return trial
+    values = {key: design.space.own.value(value) for key, value in trial.params.items()}
+    return replace(trial, params=values)
+
+
+def _outscored(study: StudyDefinition, ranked: Sequence[Trial]) -> str | None:
+    """A remark if a trial that the space no longer holds scored above the winner."""
+    best = next((trial for trial in ranked if trial.retired), None)
+    if best is None or best.score is None or best.score <= (ranked[0].score or 0):
+        return None
+    command = command_line("register", study.name, "--trial", str(best.number))
+    return (
+        f"Trial {best.number} scored {best.score:.4f}, but is no longer in the space. "
+        f"To use it all the same: {command}"
+    )
 
 
 def _renamed(study: StudyDefinition, version: Version | None) -> str | None:

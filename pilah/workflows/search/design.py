@@ -19,9 +19,8 @@ from pilah.datasets.loading import load, load_like
 from pilah.datasets.wordlists import read_word_lists
 from pilah.errors import InputError
 from pilah.evaluation.goal import Goal
-from pilah.evaluation.splits import Split, Splits
+from pilah.evaluation.splits import Splits
 from pilah.evaluation.splitters import SplitSettings, Splitter
-from pilah.evaluation.splitters.groups import with_twins_outside
 from pilah.evaluation.splitters.ordered import ordered_splits
 from pilah.evaluation.splitters.shuffled import shuffled_splits
 from pilah.fingerprints import fingerprint
@@ -34,17 +33,7 @@ from pilah.spaces.parsing import checked, load_space
 from pilah.spaces.space import Defaults, Space
 from pilah.workflows.search.request import SearchRequest, seconds_in
 
-_DIFFERENCES = {
-    "data": "the rows or columns",
-    "goal": "the metric or the floors",
-    "space": "the space, the sampler or the word lists",
-    "folds": "the folds or the holdout",
-    "test": "the test file",
-    "seed": "the seed",
-}
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn", "lightgbm", "optuna")
-_MOST_FLATTERING = 0.05
-"""A study may continue if no more than this share of its holdout has twins among its other rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +51,9 @@ class Design:
 
 
 def design_study(request: SearchRequest, started: float) -> Design:
-    space = load_space(request.search.space)
-    dataset = load(request.sources, request.data, request.splits.group, request.splits.order)
+    space = load_space(request.space, request.estimator, request.params)
+    apart = request.splits.group, request.splits.order
+    dataset = load(request.sources, request.data, *apart, space.own_columns)
     chosen = _chosen(request, space.defaults, len(dataset))
     dataset, test = _with_test(dataset, request, chosen)
     goal = Goal.of(chosen.metric, chosen.require, dataset.schema, dataset.counts)
@@ -104,6 +94,7 @@ def design_study(request: SearchRequest, started: float) -> Design:
         | {name: metadata.version(name) for name in _LIBRARIES},
     )
     prints = fingerprints_of(study, inputs, space)
+    prints["sampler"] = "" if chosen.sampler == space.defaults.sampler else chosen.sampler
     name = request.records.name or f"{_slug(dataset.name)}-{fingerprint(prints)[:6]}"
     return Design(
         replace(study, name=name, fingerprints=prints),
@@ -118,50 +109,21 @@ def design_study(request: SearchRequest, started: float) -> Design:
 
 
 def fingerprints_of(study: StudyDefinition, inputs: StudyInputs, space: Space) -> dict[str, str]:
-    """A hash for each thing that must stay the same if the study is to continue."""
+    """A hash for each thing that decides which trials are run, and what they score."""
     goal, data = Goal.of(study.metric, study.require, study.schema), inputs.dataset
     code = [m.source for m in (goal.metric, *(floor.metric for floor in goal.floors)) if m.source]
     order = None if data.order is None else np.unique(data.order, return_inverse=True)[1]
+    given = [study.schema.columns, study.schema.layout] if study.schema.layout else []
+    words = inputs.lists, study.schema.language
     return {
         "data": data.fingerprint,
         "folds": fingerprint(study.folds, study.repeats, float(study.holdout), study.split, order),
         "goal": fingerprint(study.metric, sorted(study.require), code),
-        "space": fingerprint(space.fingerprint, study.sampler, inputs.lists, study.schema.language),
+        "space": fingerprint(space.fingerprint, study.sampler, *words, *given),
+        "words": fingerprint(*words),
         "test": "" if inputs.test is None else twins.fingerprint(inputs.test),
         "seed": str(study.seed),
     }
-
-
-def keeps_twins_apart(stored: StudyInputs, design: Design) -> bool:
-    """Whether splits that were made earlier suit the twins that are known now."""
-    data = design.inputs.dataset
-
-    def flattering(holdout: Split) -> int:
-        held = ~np.isin(np.arange(len(data)), holdout.train)
-        return int(with_twins_outside(data, held)[holdout.valid].sum())
-
-    old, new = stored.splits.holdout, design.inputs.splits.holdout
-    return flattering(old) - flattering(new) <= _MOST_FLATTERING * len(old.valid)
-
-
-def check_same(stored: StudyDefinition, asked: StudyDefinition) -> None:
-    """Refuse to continue a study with anything that would make its scores incomparable."""
-    changed = [key for key in _DIFFERENCES if stored.fingerprints[key] != asked.fingerprints[key]]
-    if changed:
-        settings = ("data", "metric", "require", "space", "sampler", "folds", "repeats", "seed")
-        details = "".join(
-            f" Its {name} was {getattr(stored, name)} and is now {getattr(asked, name)}."
-            for name in (*settings, "holdout", "split")
-            if getattr(stored, name) != getattr(asked, name)
-        )
-        used = (set(study.schema.inputs) for study in (stored, asked))
-        if "data" in changed and (lost := sorted(set.difference(*used))):
-            details += f" It used {', '.join(map(repr, lost))}; --keep restores a column."
-        parts = " and ".join(f"{key} ({_DIFFERENCES[key]})" for key in changed)
-        raise InputError(
-            f"The study {stored.name} cannot continue with other {parts}.{details} "
-            f"Choose another --name, or run it as it began: {stored.command}"
-        )
 
 
 def _chosen(request: SearchRequest, defaults: Defaults, n_rows: int) -> Defaults:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pilah.datasets.files.sources import Sources
     from pilah.reports.progress.state import Progress
     from pilah.search.study import Study
+    from pilah.spaces.own.dicts import Params
     from pilah.workflows.search.conduct import SearchResult
     from pilah.workflows.search.design import Design
 
@@ -30,6 +31,8 @@ def search(
     data: Sources | Rows,
     y: Any = None,
     *,
+    estimator: Any = None,
+    params: Params | None = None,
     progress: bool = True,
     listeners: Sequence[Listener] = (),
     **options: Any,
@@ -43,20 +46,40 @@ def search(
         a list of texts, a Series, records, an array or a DataFrame.
     y
         Each row's class, matched by position. Without it, name the column with `label`.
+    estimator
+        A scikit-learn pipeline of your own, which is given the raw columns. It is searched alone,
+        or if you name a `space`, beside what that holds.
+    params
+        Its settings to try, as GridSearchCV's `param_grid` gives them. A list may be one of
+        Optuna's distributions. With lists alone, every combination is tried.
     progress
         Show the search as it goes: in place in a notebook, and otherwise on standard error.
     listeners
         Objects that are told of each trial as it ends.
     **options
         The flags of `pilah search`, such as `label="sentiment"`, `time="30s"` or `register=False`.
-        A flag that repeats takes a list.
+        A flag that repeats takes a list, and `space` may be a dict with the keys of its YAML.
 
     Returns
     -------
     SearchResult
         The `best` trial, its `holdout` score, the `leaderboard`, and the registered `model`.
+
+    Examples
+    --------
+    >>> result = pilah.search("example", trials=2, register=False)
+    >>> result.leaderboard["state"].tolist()
+    ['complete', 'complete']
+
+    >>> from sklearn.feature_extraction.text import TfidfVectorizer
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.svm import LinearSVC
+    >>> own = make_pipeline(TfidfVectorizer(), LinearSVC())
+    >>> grid = {"linearsvc__C": [0.1, 1]}
+    >>> list(pilah.search("example", estimator=own, params=grid, register=False).best.params)
+    ['linearsvc__C']
     """
-    request = SearchRequest.of(data, options, y)
+    request = SearchRequest.of(data, options | {"estimator": estimator, "params": params}, y)
     try:
         with progress_display(progress) as shown:
             result = run(request, [*listeners, shown], shown.study_designed)

@@ -7,14 +7,20 @@ from dataclasses import replace
 from pilah.errors import InputError
 from pilah.execution.executor import Executor
 from pilah.execution.scheduler import Scheduler
-from pilah.migration.studies import earlier_name, with_fingerprints
+from pilah.migration.studies import with_fingerprints
 from pilah.records import Listener
 from pilah.search.loop import SearchLoop
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage, check_name
 from pilah.search.study import Study
 from pilah.text.stems.sastrawi import check_sastrawi
-from pilah.workflows.search.design import Design, check_same, keeps_twins_apart
+from pilah.workflows.search.continuing import (
+    check_same,
+    keeps_twins_apart,
+    name_for,
+    with_edited_space,
+)
+from pilah.workflows.search.design import Design
 
 
 @contextmanager
@@ -26,24 +32,32 @@ def open_study(
     check_name(asked.name)
     if asked.schema.names("text") and asked.schema.language != "en":
         check_sastrawi()  # Otherwise every trial that stems would fail by itself.
-    name = (design.records.name is None and earlier_name(storage, design)) or asked.name
-    with storage.locked(name):
+    with storage.locked(name := name_for(design, storage)):
         store = storage.find(name) or storage.create(asked)
         artifacts = storage.artifacts(store.definition, writable=True)
         stored = artifacts.inputs()
-        check_same(with_fingerprints(store.definition, stored or inputs), asked)
+        began = with_fingerprints(store.definition, stored or inputs)
+        check_same(began, asked)
         if stored is None:
             artifacts.save_inputs(inputs)
         elif keeps_twins_apart(stored, design):
-            inputs = replace(inputs, splits=stored.splits, test=stored.test)
+            inputs = replace(inputs, splits=stored.splits)
+            if stored.dataset.schema.layout or asked.schema.layout:
+                artifacts.save_inputs(inputs)  # Whether cells are kept as given may have changed.
+            else:
+                inputs = replace(inputs, test=stored.test)
         else:
             raise InputError(
                 f"The study {name} cannot continue: copies, or visits of one person, lie on both "
                 "sides of its holdout, which flatters its score. Choose another --name."
             )
+        if began.fingerprints["space"] != asked.fingerprints["space"]:
+            store = with_edited_space(store, design, storage)
         for listener in listeners:
             listener.study_opened(store.definition, tuple(store.trials.values()))
-        yield Study(store, artifacts, inputs, listeners)
+        study = Study(store, artifacts, inputs, listeners)
+        study.keep(design.space.own)
+        yield study
 
 
 def optimize(study: Study, design: Design, executor: Executor) -> tuple[Objective, str | None]:

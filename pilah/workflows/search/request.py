@@ -40,6 +40,11 @@ class SearchRequest:
     splits: SplitsOptions
     search: SearchOptions
     records: RecordsOptions
+    estimator: Any = None
+    """The user's own pipeline, which is searched over its `params`."""
+    params: Any = None
+    alone: bool = False
+    """Whether that pipeline is all there is to search, because no space was named."""
 
     def __post_init__(self) -> None:
         search = self.search
@@ -52,6 +57,11 @@ class SearchRequest:
                 raise InputError(
                     f"--{name} is {value!r}. Give a whole number from {least} to {most}."
                 )
+        if not isinstance(search.space, str | Mapping):
+            raise InputError(
+                f"space is a {type(search.space).__name__}. Give a name, a YAML file or a dict; "
+                "a pipeline of your own goes in estimator."
+            )
         if search.time is not None:
             seconds_in(search.time, "--time")
         seconds_in(search.fold_timeout, "--fold-timeout")
@@ -73,7 +83,14 @@ class SearchRequest:
                 raise InputError("Give the labels as y, or name their column with label, not both.")
             data, labels = with_labels(data, y)
             keywords = {**keywords, "label": labels}
-        return cls(data, *from_keywords(SEARCH_OPTIONS, keywords))
+        options = dict(keywords)
+        estimator, params = options.pop("estimator", None), options.pop("params", None)
+        alone = estimator is not None and options.get("space") is None
+        return cls(data, *[*from_keywords(SEARCH_OPTIONS, options), estimator, params, alone])
+
+    @property
+    def space(self) -> str | Mapping[str, Any] | None:
+        return None if self.alone else self.search.space
 
     @property
     def tags(self) -> dict[str, str]:
@@ -96,6 +113,7 @@ class SearchRequest:
     def command(self) -> str:
         """The command line that asks for this search, without passwords."""
         words = [*map(_word, self._listed), *self._flags()]
+        words += [] if self.estimator is None else ["--space", "ESTIMATOR"]
         return command_line("search", *map(without_passwords, words))
 
     def _flags(self) -> Iterator[str]:
@@ -122,4 +140,6 @@ def seconds_in(duration: str | float, flag: str) -> float:
 
 
 def _word(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "DICT"
     return "DATAFRAME" if hasattr(value, "columns") else str(value)
