@@ -30,8 +30,8 @@ from pilah.execution.tasks import (
 from pilah.models.checks.profile import Profile, profile_of
 from pilah.models.features.columns import blank_rows
 from pilah.models.model import FittedStep
-from pilah.models.predictors.conversion import plain_form
 from pilah.models.own import OwnStep
+from pilah.models.predictors.conversion import plain_form
 from pilah.records import Array, Predictions
 from pilah.text.stems.stemming import saving_stems
 

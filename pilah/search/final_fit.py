@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pilah.evaluation.bounds import SIZE, SPEED, costs_of
 from pilah.errors import InputError
+from pilah.evaluation.bounds import SIZE, SPEED, costs_of
 from pilah.execution.tasks import FitSplit, Task
 from pilah.records import Trial
 from pilah.search.holdout import holdout_result

@@ -77,7 +77,7 @@ def test_a_users_classifier_is_searched_and_its_source_is_fingerprinted(project)
     assert [t.name for t in study.ranked() if t.state == "complete"] == ["Mine", "Mine"]
 
     (project / "own_tree.py").write_text(source + "\n# edited")
-    assert designed(children(), **options).study.name != study.definition.name
+    assert designed(children(), **options).study.fingerprints != study.definition.fingerprints
 
 
 @pytest.mark.parametrize(("method", "error"), [("__init__", InputError), ("fit", PilahError)])
@@ -87,7 +87,7 @@ def test_a_users_classifier_that_cannot_be_saved_never_wins(project, method, err
         "from sklearn.dummy import DummyClassifier\n"
         "class Mine(DummyClassifier):\n"
         f"    def {method}(self, {arguments}):\n"
-        "        self.rule_ = lambda row: 0\n"
+        "        self.rows_ = (row for row in ())\n"
         f"        super().{method}({arguments})\n"
     )
     with pytest.raises(error, match="cannot be saved and loaded"):

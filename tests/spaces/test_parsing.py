@@ -61,7 +61,7 @@ def test_comments_and_layout_leave_the_fingerprint_alone():
         ("classifier: svm\nensembles: [vote]", "There is no head 'vote'"),
         ("classifier: svm\nclassifier: forest", "gives 'classifier' twice (line 2)"),
         ("classifier: nowhere.Model", "Could not import 'nowhere.Model'"),
-        ("classifier: fractions.Fraction", "cannot be a classifier"),
+        ("classifier: fractions.Fraction", "cannot be used as classifier"),
         ("features: words", "Add a classifier"),
         ("", "Expected 'key: value' pairs"),
         ("classifier: [svm", "not valid YAML"),

@@ -22,6 +22,8 @@ class StudyTrial:
 def settings_of(trial: Trial) -> dict[str, Setting]:
     """The trial's settings, with the defaults of those that its space left unsaid."""
     params = trial.params
+    if "estimator" in trial.settings:  # A user's pipeline may well call a step "classifier".
+        return params
     used = {
         name: known[name]
         for slot, known in SLOTS.items()

@@ -116,7 +116,9 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
     assert rows is not None
     folds = tuple((rows[fold.train], rows[fold.valid]) for fold in study.splits.folds)
     remark = " ".join(filter(None, remarks)) or None
-    return SearchResult(study.definition, trials, final.verdict, version, fresh, remark, plots, folds)
+    return SearchResult(
+        study.definition, trials, final.verdict, version, fresh, remark, plots, folds
+    )
 
 
 def register_trial(

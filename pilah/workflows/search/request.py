@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -86,7 +86,8 @@ class SearchRequest:
         options = dict(keywords)
         estimator, params = options.pop("estimator", None), options.pop("params", None)
         alone = estimator is not None and options.get("space") is None
-        return cls(data, *[*from_keywords(SEARCH_OPTIONS, options), estimator, params, alone])
+        request = cls(data, *from_keywords(SEARCH_OPTIONS, options))
+        return replace(request, estimator=estimator, params=params, alone=alone)
 
     @property
     def space(self) -> str | Mapping[str, Any] | None:
