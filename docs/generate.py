@@ -41,7 +41,7 @@ With `--json`, a command prints one JSON value on standard output and all else o
 | `search` | `study`, `metric`, `trials` (how many completed), `best` (a trial), `holdout` \
 (`score`, `low`, `high`, or null), `model` (`name`, `version`, or null) |
 | `trials` | A list, best first, of `number`, `state`, `name`, `score`, `std`, `params`, \
-`metrics`, `fit_seconds`, `rows_per_second`, `run_id` |
+`metrics`, `fit_seconds`, `rows_per_second`, `megabytes`, `run_id` |
 | `inspect` | `rows`, `columns`, `classes`, `findings` |
 | `promote` | `decision`, and the evidence |
 

@@ -62,9 +62,8 @@ def shortlist(ranked: Sequence[Trial], seconds: float, bounds: Sequence[Bound] =
     for keys in (["fields"], ["fields", *family]):
         for trial in family_leaders(ranked, keys):
             members = [*chosen.values(), trial]
-            affordable = (not chosen or final_work(members) <= seconds) and fit_within(
-                members, bounds
-            )
+            in_time = not chosen or final_work(members) <= seconds
+            affordable = in_time and fit_within(members, bounds)
             if trial.number not in chosen and affordable and len(chosen) < MOST_MEMBERS:
                 chosen[trial.number] = trial
     return list(chosen.values())

@@ -31,8 +31,8 @@ _REST = "rest"
 def row_seconds(model: Model, rows: pd.DataFrame, seconds: float = 0.4) -> dict[str, float]:
     """What each step takes for one of these rows. They add up to what `Model.review` takes.
 
-    The batch is repeated for about `seconds`, because Windows counts
-    processor time in ticks of 16 ms.
+    The batch is repeated for about `seconds`, because Windows counts processor time in ticks
+    of 16 ms.
     """
     order = np.random.default_rng(0).permutation(len(rows))[:BATCH_ROWS]
     # Equal texts are prepared once, so only a table can be filled up with copies.
@@ -52,9 +52,8 @@ def row_seconds(model: Model, rows: pd.DataFrame, seconds: float = 0.4) -> dict[
             whole += _spent(model.review, batch, answer_all=True)[1]
             passes += 1
     share = whole / max(steps.total(), whole)
-    spent = {key: share * own for key, own in steps.items()} | {
-        _REST: whole - share * steps.total()
-    }
+    spent = {key: share * own for key, own in steps.items()}
+    spent[_REST] = whole - share * steps.total()
     return {key: max(own, 0) / passes / len(batch) for key, own in spent.items()}
 
 
