@@ -44,7 +44,7 @@ def survive(folder, kills, seed, trials=20):
         if chance.random() < 0.5:
             next((line for line in process.stderr if b"killed (space" in line), None)
         with suppress(psutil.TimeoutExpired):
-            assert process.wait(chance.uniform(0, 4)) == 0, process.stderr.read()
+            assert process.wait(chance.uniform(0, 4 if struck else 1)) == 0, process.stderr.read()
             break
         process.kill()
         process.wait()

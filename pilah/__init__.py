@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pilah.records import Trial as Trial
     from pilah.records import Version as Version
     from pilah.reports.tables.differences import Difference as Difference
+    from pilah.spaces.own.dicts import Params as Params
     from pilah.text.settings import Preparation as Preparation
     from pilah.workflows.comparison import Comparison as Comparison
     from pilah.workflows.comparison import compare as compare
@@ -80,6 +81,7 @@ _NAMES = {
         "Version",
     ),
     "reports.tables.differences": ("Difference",),
+    "spaces.own.dicts": ("Params",),
     "text.settings": ("Preparation",),
     "workflows.comparison": ("Comparison", "compare"),
     "workflows.deletion": ("Deletion", "delete"),
