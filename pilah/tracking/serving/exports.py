@@ -63,7 +63,7 @@ def read_record(folder: Path) -> ExportRecord:
 
 def load(folder: Path, trust: Sequence[str]) -> Model:
     """The folder's model. The folder's code is run only for trusted types that Python lacks."""
-    from pilah.models.persistence import loads, untrusted_types
+    from pilah.models.persistence import loads, own_modules, untrusted_types
 
     try:
         saved = (folder / "data" / "model.zip").read_bytes()
@@ -71,8 +71,9 @@ def load(folder: Path, trust: Sequence[str]) -> Model:
         raise InputError(
             f"Cannot read {error.filename}: {error.strerror}. Copy the whole folder again."
         ) from None
-    modules = {name.partition(".")[0] for name in untrusted_types(saved) if name in trust}
-    if not all(name in sys.modules or find_spec(name) for name in modules):
+    own = untrusted_types(saved)
+    modules = own_modules(saved) if own and set(own) <= set(trust) else []
+    if not all(name in sys.modules or find_spec(name.partition(".")[0]) for name in modules):
         # It stays there, because such a module may import another only when it predicts.
         sys.path.append(str(folder.resolve() / "code"))
     return loads(saved, trust)
