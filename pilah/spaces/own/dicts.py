@@ -1,12 +1,12 @@
 """A space given in Python, as the values that its YAML would hold."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from pilah.errors import InputError
 from pilah.spaces.own.parts import OwnParts, is_custom, spelling
 
-Params = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+Params: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 """Settings to try, as GridSearchCV's `param_grid` gives them. A list may be a distribution."""
 
 _OWN_SLOTS = ("estimator", "features", "scaler", "selector", "resampler", "classifier")
