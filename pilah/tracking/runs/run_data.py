@@ -67,8 +67,6 @@ def parent_data(study: StudyDefinition, tags: Mapping[str, str]) -> RunData:
         "sampler": study.sampler,
         "seed": study.seed,
     }
-    if study.edited_at:  # MLflow refuses to change a param, so these stay as the study began.
-        del settings["space"], settings["sampler"]
     own_tags = {f"pilah.fingerprint.{part}": value for part, value in study.fingerprints.items()}
     own_tags |= {f"pilah.library.{name}": version for name, version in study.libraries.items()}
     return RunData(

@@ -52,7 +52,7 @@ def export(
 
     Examples
     --------
-    >>> exported = pilah.export("forum@challenger", "for-budi")
+    >>> exported = pilah.export("forum@challenger", "forum-model")
     >>> pilah.load_model(exported.folder).predict(["jadwal vaksin campak"]).shape
     (1,)
     """
