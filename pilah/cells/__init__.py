@@ -42,6 +42,7 @@ _ESCAPE = re.compile(rb"""\\(x[0-9a-fA-F]{2}|[nrt\\'"])""")
 _ESCAPED = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 _DECIMAL = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?")
 _MOST_STRAY_WORDS = 5
+_WIDE = 100
 _SHORT_COLUMN = 2_000
 """Up to this length, it is sooner done to read every cell than to find the distinct ones."""
 _LARGEST = float(np.finfo(np.float32).max)
@@ -73,6 +74,18 @@ def spelled(cell: Any) -> str:
 def listed(array: Any) -> list[Any]:
     """A pandas array's `tolist`, which for strings would take them from Arrow one at a time."""
     return (np.asarray(array) if array.dtype == STRING else array).tolist()
+
+
+def strings_by_position(frame: pd.DataFrame) -> dict[int, list[str]]:
+    """The cells of a wide, short frame's string columns, with "" for a gap. Otherwise nothing.
+
+    Taken one column at a time, they would cost far more than reading them does.
+    """
+    if len(frame) > _SHORT_COLUMN or frame.shape[1] < _WIDE:
+        return {}
+    places = [place for place, dtype in enumerate(frame.dtypes) if dtype == STRING]
+    table = frame.take(places, axis=1).to_numpy(object, na_value="")
+    return dict(zip(places, table.T.tolist(), strict=True))
 
 
 def distinct(values: pd.Series) -> tuple[Array, list[Any]]:
@@ -160,6 +173,7 @@ def typed(frame: pd.DataFrame, columns: Sequence[Column], lenient: bool = False)
     headers, positions = list(frame.columns), positions_by_key(frame)
     notations = frame.attrs.get(NOTATION, {})
     result: dict[str, Any] = _ready_numbers(frame, columns, positions)
+    result |= _plain_numbers(frame, columns, positions) if len(columns) >= _WIDE else {}
     for column in (column for column in columns if column.name not in result):
         if column.between and key(column.name) not in positions:
             ends = typed(frame, [Column(name, "number") for name in column.between])
@@ -213,6 +227,20 @@ def _ready_numbers(
         return {}
     table = frame.take(list(ready.values()), axis=1).to_numpy(np.float64).T
     return dict(zip(ready, np.where(np.abs(table) <= _LARGEST, table, np.nan), strict=True))
+
+
+def _plain_numbers(
+    frame: pd.DataFrame, columns: Sequence[Column], positions: dict[str, int]
+) -> dict[str, Array]:
+    """The number columns of a wide table that are written as -12.5 is, by name."""
+    strings, read = strings_by_position(frame), {}
+    headers, notations = list(frame.columns), frame.attrs.get(NOTATION, {})
+    for column in (c for c in columns if c.role == "number" and not c.value_labels):
+        if (place := positions.get(key(column.name), -1)) in strings:
+            notation = notations.get(headers[place])
+            if found := quantities.read_plain(strings[place], notation, column.unit):
+                read[column.name] = np.where(np.abs(found) <= _LARGEST, found, np.nan)
+    return read
 
 
 @lru_cache(maxsize=1024)

@@ -114,17 +114,24 @@ def read(
     used, and failing that ages become months. If `lenient`, a refused cell becomes NaN, unless most
     are refused.
     """
-    if unit not in (units.MIXED_AGES, units.PERCENTAGES) and (lines := plain_lines(cells)):
-        if notation is None and _EITHER_LINE.search(lines):
-            notation = settled("decimal", clues(cells))
-        if notation == "point" or not _EITHER_LINE.search(lines):
-            return [float(cell) if cell else nan for cell in cells]
+    if plain := read_plain(cells, notation, unit):
+        return plain
     column = _Column(cells, header, notation, unit)
     values = [column.number(cell.strip()) for cell in cells]
     column.check_refused(max(_STRAY_CELLS, len(cells) // 2) if lenient else 0)
     if unit is None:
         column.check_one_unit()
     return values
+
+
+def read_plain(cells: Sequence[str], notation: str | None, unit: str | None) -> list[float]:
+    """What `read` gives if each cell is plain and means what it means to Python. Else nothing."""
+    if unit in (units.MIXED_AGES, units.PERCENTAGES) or not (lines := plain_lines(cells)):
+        return []
+    doubtful = notation != "point" and _EITHER_LINE.search(lines)
+    if doubtful and (notation is not None or settled("decimal", clues(cells)) != "point"):
+        return []
+    return [float(cell) if cell else nan for cell in cells]
 
 
 def plain_lines(cells: Sequence[str]) -> str:

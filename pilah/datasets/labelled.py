@@ -110,7 +110,8 @@ def labelled(
     unlabelled = (coded.targets == classes.UNLABELLED).any(axis=1)
     empty, notes = np.zeros(len(raw), bool), np.zeros(len(raw), bool)
     suspects = np.flatnonzero(unlabelled | (coded.targets == 0).all(axis=1) * bool(labels[1:]))
-    empty[suspects] = _filled(raw.iloc[suspects]) == 0
+    if len(suspects):
+        empty[suspects] = _filled(raw.iloc[suspects]) == 0
     notes[_notes(contents, raw, coded.targets[:, 0])] = True
     kept = ~(unlabelled | empty | notes)
     if not kept.any():

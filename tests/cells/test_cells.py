@@ -187,3 +187,13 @@ def test_every_notation_of_an_amount_is_that_amount(amount):
 )
 def test_a_column_of_plain_numbers_is_read_as_any_other_is(column, expected):
     np.testing.assert_array_equal(cells.numbers(pd.Series(column, dtype=cells.STRING)), expected)
+
+
+@pytest.mark.parametrize("notation", [None, "point", "comma"])
+def test_a_wide_tables_columns_are_read_as_each_would_be_alone(notation):
+    kinds = [["1.5", "", "-2"], ["1.250", "2.5", "3"], ["1,5", "x", None], ["9" * 40, "7", "007"]]
+    frame = pd.DataFrame({f"c{i}": kinds[i % 4] for i in range(120)}, dtype=cells.STRING)
+    frame.attrs = {cells.NOTATION: dict.fromkeys(frame, notation)}
+    columns = [Column(name, "number") for name in frame]
+    alone = pd.concat([cells.typed(frame, [column]) for column in columns], axis=1)
+    pd.testing.assert_frame_equal(cells.typed(frame, columns), alone)

@@ -122,9 +122,13 @@ def _checked(source: Source, table: Table, first: Table) -> Iterator[pd.DataFram
     frame = None
     with readable(source):
         for frame in table.chunks:
-            for name, values in frame.items():
-                lengths = _strings(values).str.len()
-                limits.CELL_LENGTH.check(lengths.max(), f"Column {name!r} of {table.name}")
+            listed = cells.strings_by_position(frame)
+            for place, name in enumerate(frame.columns):
+                if place in listed:
+                    longest = max(map(len, listed[place]), default=0)
+                else:
+                    longest = _strings(frame.iloc[:, place]).str.len().max()
+                limits.CELL_LENGTH.check(longest, f"Column {name!r} of {table.name}")
             if table.columns != first.columns:
                 renamed = frame.rename(columns={own[k]: names[k] for k in own if k in names})
                 frame = renamed.reindex(columns=first.columns, fill_value="")
@@ -141,8 +145,9 @@ def _strings(values: pd.Series) -> pd.Series:
 
 
 def _clues(frame: pd.DataFrame, wanted: Iterable[str]) -> Iterator[tuple[str, set[str]]]:
-    for name, values in frame.items():
-        found = cells.distinct(_strings(values))[1]
+    listed = cells.strings_by_position(frame)
+    for place, name in enumerate(frame.columns):
+        found = listed.get(place) or cells.distinct(_strings(frame.iloc[:, place]))[1]
         short = [cell for cell in found if len(cell) <= quantities.LONGEST]
         yield name, quantities.clues(short, wanted)
 

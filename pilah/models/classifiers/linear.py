@@ -65,9 +65,11 @@ class OneAgainstRest(MarginClassifier):
         chosen, scale = y == own, np.ones(X.shape[1])
         if self.bayes:
             scale = np.abs(log_count_ratios(X, chosen, holders)) ** self.bayes
-        # Balance is between the class and the rest, and not among the rest.
-        sides = chosen if self.class_weight == "balanced" else y
-        weights = compute_sample_weight(self.class_weight, sides) if self.class_weight else None
+        weights = None
+        if self.class_weight == "balanced":  # Between the class and the rest, not among the rest.
+            weights = len(y) / (2 * np.where(chosen, chosen.sum(), (~chosen).sum()))
+        elif self.class_weight:
+            weights = compute_sample_weight(self.class_weight, y)
         if self.compiled_module(X):
             C = np.full(len(y), float(self.C)) * (1 if weights is None else weights)
             return import_module(_DESCENT).solve(
