@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from pilah.models.features.weighting import TermWeighting
+from pilah.models.predictors.terms import WeightedTerms
 
 COUNTS = np.array([[4, 1, 1, 0], [0, 2, 1, 0], [0, 0, 1, 0], [0, 0, 1, 0]])
 
@@ -35,3 +37,9 @@ def test_a_term_that_no_training_row_holds_is_dropped():
 def test_rare_terms_are_trimmed():
     assert TermWeighting(min_df=2).fit(COUNTS).terms_.tolist() == [1, 2]
     assert TermWeighting(max_features=2).fit(COUNTS).terms_.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize(("scheme", "expected"), [("count", [3, 1]), ("presence", [1, 1])])
+def test_the_idf_that_format_1_stored_for_every_scheme_weighs_only_tfidf(scheme, expected):
+    stored = WeightedTerms(scheme, False, 2, np.arange(2), np.array([2.0, 5.0]))
+    assert stored.transform(sparse.csr_matrix([[3.0, 1.0]])).toarray().tolist() == [expected]

@@ -87,7 +87,9 @@ def _linear(classes: Array, weights: Array, intercept: Array, X: Any) -> Rounded
     scale = float(max(weights.max(), 0) - min(weights.min(), 0)) / 2**14 or 1.0
     largest, least = abs(X).max(axis=0).toarray().T, 0.0
     if width > _MANY_CLASSES:
-        effects = (np.abs(_centred(weights[b] - common, np.mean)) * largest[b] for b in blocks)
+        # An unscaled number beside the terms would make them all seem negligible.
+        usual = largest.clip(max=np.quantile(largest, 0.99))
+        effects = (np.abs(_centred(weights[b] - common, np.mean)) * usual[b] for b in blocks)
         least = _NEGLIGIBLE * np.median(np.max([part.max(axis=0) for part in effects], axis=0))
     places: dict[bytes, int] = {}
     rows = []

@@ -242,7 +242,7 @@ class WeightedTerms:
         elif self.scheme == "tfidf-log2" or (self.scheme == "tfidf" and self.sublinear):
             (np.log if self.scheme == "tfidf" else np.log2)(values, out=values)
             values += 1
-        if self.idf is not None:
+        if self.idf is not None and self.scheme.startswith("tfidf"):
             values *= self.idf[columns]
             lengths = np.diff(starts)
             filled = lengths > 0
