@@ -90,10 +90,11 @@ class EnsembleTrials:
         steps = Counter(step.key for walk in walks for step in walk)
         saved = sum((n - 1) * shared.get(key, 0) for key, n in steps.items())
         fits = [member.fit_seconds for member in used]
+        seconds, sizes = step_costs(used)
+        if sizes:  # A stack or a blend has a matrix of classes by classes for each member.
+            sizes["head"] = sum(head.weights[0].nbytes for head in heads.heads) * len(used)
         return replace(
-            with_costs(
-                scored(trial, study.score(predictions)), *step_costs(used), study.goal.bounds
-            ),
+            with_costs(scored(trial, study.score(predictions)), seconds, sizes, study.goal.bounds),
             # A head that drops members is named after those that are left.
             name=name_of(proposal.params, used) if proposal.prunes else proposal.name,
             weights=heads.weights,

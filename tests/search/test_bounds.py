@@ -123,3 +123,11 @@ def test_promotion_holds_a_version_to_the_bounds():
         assert (refused.decision, bound.split("=")[0] in refused.reason) == ("below_floor", True)
     (check,) = (promoted := pilah.promote("m")).floors
     assert (promoted.decision, check.floor, check.met) == ("promoted", "megabytes<=1", True)
+
+
+def test_the_head_of_many_classes_counts_towards_an_ensembles_size():
+    frame = children(600).assign(label=lambda rows: rows["height"].rank(method="first") // 20)
+    space = {"classifier": {"softmax": {}, "gaussian-bayes": {}}, "ensembles": ["stack"]}
+    study = searched(frame[frame["label"] < 30], space=space, require="megabytes<=9", **OPTIONS)
+    saved = fit_final(Objective(study), study.trial(2)).model
+    assert study.trial(2).megabytes == pytest.approx(len(saved) / 1e6, rel=0.1)

@@ -7,6 +7,7 @@ import json
 from collections.abc import Awaitable, Callable, MutableMapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 Message: TypeAlias = MutableMapping[str, Any]
@@ -87,8 +88,8 @@ class LimitedApp:
                 await turn.enter_async_context(self._turn)
         whole, kind = bytes(body), headers.get(b"content-type", b"").partition(b";")[0].strip()
         is_small = len(whole) <= _SMALL_BYTES
-        shape = _shape(whole, kind) if is_small else await asyncio.to_thread(_shape, whole, kind)
-        rows, columns, unpacked = shape
+        measure = partial(_shape, whole, kind, limit)
+        rows, columns, unpacked = measure() if is_small else await asyncio.to_thread(measure)
         if unpacked > limit.body_bytes:
             raise too_long
         if rows > (most := limit.rows(columns)):
@@ -126,33 +127,54 @@ async def _next_part(receive: Receive) -> tuple[bytes, bool]:
     raise _RefusedError(408, "BAD_REQUEST", "The request's body stopped arriving.")
 
 
-def _shape(body: bytes, kind: bytes) -> tuple[int, int, int]:
+def _shape(body: bytes, kind: bytes, limit: RequestLimit) -> tuple[int, int, int]:
     """The rows and columns of the table in a body, and the bytes that it unpacks to.
 
     A body that cannot be read has no rows here. MLflow then says what is wrong with it.
     """
     with suppress(Exception):
         if kind == b"text/csv":
-            header = next(csv.reader(io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="")))
-            # Of the parts between quotes, every other one lies within a cell.
-            unquoted = b"x".join(body.split(b'"')[::2]).strip()
-            return max(unquoted.count(b"\n"), unquoted.count(b"\r")), len(header), len(body)
+            return *_csv_shape(body), len(body)
         if kind == b"application/json":
             request = json.loads(body)
             table = next(request[key] for key in _TABLES if key in request)
             return *_json_shape(table["data"] if "dataframe_split" in request else table), len(body)
         if body.startswith(b"PAR1"):
-            from pyarrow import parquet
-
-            about = parquet.read_metadata(io.BytesIO(body))
-            groups = map(about.row_group, range(about.num_row_groups))
-            return about.num_rows, about.num_columns, sum(g.total_byte_size for g in groups)
+            return _parquet_shape(body, limit)
     return 0, 0, len(body)
+
+
+def _csv_shape(body: bytes) -> tuple[int, int]:
+    """If the csv module cannot read it, every line counts as a row."""
+    try:
+        rows = csv.reader(io.StringIO(body.decode(errors="replace"), newline=""))
+        columns = len(next(rows))
+        return sum(map(bool, rows)), columns
+    except csv.Error:
+        first = body.partition(b"\n")[0]
+        return max(body.count(b"\n"), body.count(b"\r")), first.count(b",") + 1
+
+
+def _parquet_shape(body: bytes, limit: RequestLimit) -> tuple[int, int, int]:
+    """A string that many rows share is stored once, but is unpacked for each of them."""
+    import pyarrow as pa
+    from pyarrow import compute, parquet
+
+    about = parquet.read_metadata(io.BytesIO(body))
+    size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+    if about.num_rows > limit.rows(about.num_columns) or size > limit.body_bytes:
+        return about.num_rows, about.num_columns, size
+    file = parquet.ParquetFile(io.BytesIO(body), read_dictionary=about.schema.names)
+    parts = (part for column in file.read().columns for part in column.chunks)
+    coded = (part for part in parts if pa.types.is_dictionary(part.type))
+    lengths = (compute.binary_length(part.dictionary).take(part.indices) for part in coded)
+    strings = sum(compute.sum(each).as_py() or 0 for each in lengths)
+    return about.num_rows, about.num_columns, max(size, strings)
 
 
 def _json_shape(table: Any) -> tuple[int, int]:
     if isinstance(table, dict):
-        return max(len(v) if isinstance(v, list) else 1 for v in table.values()), len(table)
+        return max(len(v) if isinstance(v, list | dict) else 1 for v in table.values()), len(table)
     # Each key that any record has becomes a column of all of them.
     keys = {key for row in table if isinstance(row, dict) for key in row}
     return len(table), max(len(keys), *(len(row) if isinstance(row, list) else 1 for row in table))

@@ -54,7 +54,11 @@ def _with_model_spelling(data: Any, names: Sequence[str]) -> Any:
     from pilah import cells
 
     if isinstance(data, list) and all(isinstance(record, dict) for record in data):
-        data = pd.DataFrame(data)
+        data = pd.DataFrame(data, columns=None if data else list(names))
+    elif isinstance(data, list) and len(names) == 1 and all(isinstance(t, str) for t in data):
+        data = pd.DataFrame({names[0]: data})  # MLflow would take these texts for one cell.
+    elif isinstance(data, dict) and data and all(isinstance(v, dict) for v in data.values()):
+        data = pd.DataFrame(data).reset_index(drop=True)  # As `DataFrame.to_dict` gives it.
     if not isinstance(data, pd.DataFrame | dict) or set(data) == set(names):
         return data
     spellings = {cells.key(name): name for name in names}

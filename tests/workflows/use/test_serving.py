@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 import requests
 
-from pilah.tracking.serving.limits import LimitedApp, RequestLimit
+from pilah.tracking.serving.limits import LimitedApp, RequestLimit, _shape
+from pilah.tracking.serving.servers import _with_model_spelling
 from pilah.workflows.use.prediction import predict
 from tests.tracking.made import a_store, a_version, patients
 
@@ -101,6 +102,7 @@ def test_a_body_over_the_limit_is_refused_before_it_is_held(declared, held):
         ("application/json", lambda rows: {"dataframe_records": rows.to_dict("records")}),
         ("application/json", lambda rows: {"dataframe_split": rows.to_dict("split")}),
         ("application/json", lambda rows: {"inputs": rows.to_dict("list")}),
+        ("application/json", lambda rows: {"inputs": rows.to_dict()}),
         ("application/json", lambda rows: {"instances": rows.to_dict("records")}),
         ("text/csv; charset=utf-8", lambda rows: rows.to_csv(index=False).encode()),
         ("application/vnd.apache.parquet", lambda rows: rows.to_parquet()),
@@ -113,6 +115,24 @@ def test_a_small_body_of_too_many_rows_is_refused(kind, written):
 
     # 10,000 cells, of which a row takes one and its answer four.
     assert (status(2000), status(2001)) == (200, 413)
+
+
+@pytest.mark.parametrize("top", [b'x\nlayar 5" bagus\n', b"x" * 140_000 + b"\n"])
+def test_an_odd_line_hides_no_rows_of_a_csv(top):
+    assert _shape(top + b"a\n" * 3000, b"text/csv", RequestLimit(1, 4))[0] in (3000, 3001)
+
+
+def test_a_text_that_parquet_stores_once_counts_for_each_of_its_rows():
+    def status(rows):
+        body = pd.DataFrame({"x": ["word " * 1000] * rows}).to_parquet()
+        return posted(body, "application/vnd.apache.parquet")[0]
+
+    assert (status(19), status(21)) == (200, 413)
+
+
+@pytest.mark.parametrize("given", [["a", "b"], {"Text": {"7": "a", "3": "b"}}])
+def test_a_list_of_texts_and_a_dict_of_dicts_are_a_row_each(given):
+    assert _with_model_spelling(given, ["text"]).to_dict("list") == {"text": ["a", "b"]}
 
 
 def test_records_count_as_the_table_that_all_their_keys_make():
