@@ -68,6 +68,27 @@ class Column:
 
 
 @dataclass(frozen=True)
+class AskedColumns:
+    """The columns that a user's own estimators may read by name."""
+
+    selected: frozenset[str]
+    """By a ColumnTransformer."""
+    mentioned: frozenset[str]
+    """Every string in their code."""
+
+
+@dataclass(frozen=True)
+class Header:
+    """A column of the frame that a user's own estimator is given."""
+
+    name: str
+    given: str | int
+    """Its header as the user's code knows it, which may have stray spaces."""
+    fill: Setting = 0
+    """What it holds unless it is among the model's columns. None stands for NaN."""
+
+
+@dataclass(frozen=True)
 class Schema:
     """The columns that a model reads, and the labels and classes that it predicts."""
 
@@ -85,8 +106,8 @@ class Schema:
     """The table has so few distinct rows that equal rows do not count as twins."""
     traces: tuple[tuple[str, str, str | None], ...] = ()
     """The header, kind and unit of each column by which rows of one origin are recognised."""
-    layout: tuple[str, ...] = ()
-    """The headers of the frame that a user's own estimator is given, if the study has one."""
+    layout: tuple[Header, ...] = ()
+    """The columns of the frame that a user's own estimator is given, if the study has one."""
 
     @property
     def multilabel(self) -> bool:

@@ -45,7 +45,13 @@ def test_every_command_shown_exists_with_its_flags():
         known[name].make_context(name, words)
 
 
-def test_every_space_shown_is_valid():
+def test_every_space_shown_is_valid(project):
+    (project / "my_module.py").write_text(
+        "from sklearn.feature_extraction.text import CountVectorizer as Exclamations\n"
+        "from sklearn.pipeline import Pipeline\n"
+        "from sklearn.svm import SVC\n"
+        "pipeline = Pipeline([('tfidf', Exclamations()), ('svc', SVC())])\n"
+    )
     shown = [block for page in PAGES for block in blocks(page, "yaml")]
     assert [parse_space("shown", block).pipelines for block in shown]
 

@@ -1,11 +1,10 @@
 """From labelled files to a `Dataset`."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from pilah import cells
 from pilah.cells.given import cleaned
@@ -13,15 +12,15 @@ from pilah.datasets.audit import findings as audit
 from pilah.datasets.audit import origins, synthetic, twins
 from pilah.datasets.audit.origins import traces
 from pilah.datasets.audit.shifts import shifts
-from pilah.datasets.columns import classes, features, roles
+from pilah.datasets.columns import classes, features
 from pilah.datasets.columns.dates import moments
 from pilah.datasets.files.reading import read_contents
 from pilah.datasets.files.sources import Sources
-from pilah.datasets.given import as_given, given_schema
+from pilah.datasets.given import as_given, given_schema, keeping
 from pilah.datasets.labelled import Labelled, label_columns, labelled
 from pilah.errors import InputError
 from pilah.options import Data, Reading
-from pilah.records import Array, Dataset, Finding, Language, Role, Schema
+from pilah.records import Array, AskedColumns, Dataset, Finding, Language, Role, Schema
 from pilah.text.language import language_of
 
 _LANGUAGE_SAMPLE = 1000
@@ -34,7 +33,7 @@ def load(
     options: Data,
     group: str | None = None,
     order: str | None = None,
-    own: Collection[str] | None = None,
+    own: AskedColumns | None = None,
 ) -> Dataset:
     """Read labelled rows, decide what each column is, and audit the result.
 
@@ -56,14 +55,9 @@ def load(
     question = Schema((), tuple(labels), rows.coded.classes, merges, group=group, order=order)
     if own is None:
         return _real_rows(rows, lambda some: _audited(some, question, options))[1]
-    spoken_for = {cells.key(name) for name in (*labels, group, order, *options.ignore) if name}
-    asked = [name for name in raw.columns if name in own and cells.key(name) not in spoken_for]
-    # On a text that pilah reads anyway, --keep would restore words that give the label away.
-    texts = [n for n in asked if rows.cells.guess(n) == roles.Guess("text") or n in options.text]
-    options = replace(options, keep=(*options.keep, *(n for n in asked if n not in texts)))
+    options = keeping(rows, own, options, filter(None, (*labels, group, order)))
     rows, data = _real_rows(rows, lambda some: _audited(some, question, options))
-    from_frame = isinstance(sources, pd.DataFrame)
-    return as_given(rows, data, given_schema(rows, data.schema, options.ignore, from_frame))
+    return as_given(rows, data, given_schema(rows, data.schema, own, options.ignore, sources))
 
 
 def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = None) -> Dataset:

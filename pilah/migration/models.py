@@ -63,13 +63,13 @@ def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
         return replace(model, steps=tuple(steps))
 
 
-def untrusted_types(data: bytes) -> list[str]:
-    """`pilah.models.persistence.untrusted_types`, for a model of any format."""
+def needed_trust(data: bytes) -> list[str]:
+    """All that `trust` may have to name for a model of any format to load."""
     from pilah.models import persistence
     from pilah.models.persistence import custom
 
     if not _is_format_1(data):
-        return persistence.untrusted_types(data)
+        return persistence.untrusted_types(data) + persistence.stored_modules(data)
     with persistence.refusing_damage():
         return sorted(set(custom.untrusted_types(_with_todays_modules(data))) - set(_TRUSTED))
 

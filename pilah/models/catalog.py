@@ -76,6 +76,7 @@ RECORDS = {
     "head": "pilah.models.head:Head",
     "schema": "pilah.records:Schema",
     "column": "pilah.records:Column",
+    "header": "pilah.records:Header",
     "given": "pilah.records:Given",
     "word-lists": "pilah.records:WordLists",
     "preparation": "pilah.text.settings:Preparation",

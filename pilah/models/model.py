@@ -13,6 +13,7 @@ import pandas as pd
 from pilah import cells
 from pilah.cells.frames import Rows, as_frame, numbered
 from pilah.displayed import Displayed
+from pilah.models.checks.failures import failing_rows
 from pilah.models.checks.profile import Profile
 from pilah.models.checks.review import (
     NEAR_TIE,
@@ -134,9 +135,12 @@ class Model(Displayed):
             review.mark(NOT_CHECKED, ~review.declined)
             return Reviewed(rows, self._in_batches(rows), review)
         review = review_cells(self.profile, rows, frame)
-        if review.ignorable:
-            review.declined |= self._decided_by_outlier(rows, review)
-        found = self._in_batches(rows, None if answer_all else review.declined)
+        try:
+            found = self._judged(rows, review, answer_all, np.zeros(len(rows), dtype=bool))
+        except Exception:
+            if not self.schema.layout:
+                raise
+            found = self._judged(rows, review, answer_all, self._failing(rows, review))
         review.mark(NEAR_TIE, near_ties(found, self.heads) & ~review.declined)
         return Reviewed(rows, found, review)
 
@@ -217,11 +221,35 @@ class Model(Displayed):
             )
         return reviewed.predictions
 
+    def _judged(
+        self, rows: pd.DataFrame, review: Review, answer_all: bool, failing: Array
+    ) -> Predictions:
+        """The predictions. With `answer_all`, a row that is `failing` gets even probabilities."""
+        review.declined |= failing
+        if review.ignorable:
+            review.declined |= self._decided_by_outlier(rows, review)
+        found = self._in_batches(rows, failing if answer_all else review.declined)
+        if answer_all and found.probabilities is not None:
+            found.predicted[failing], found.probabilities[failing] = 0, 1 / len(self.schema.classes)
+        return found
+
+    def _failing(self, rows: pd.DataFrame, review: Review) -> Array:
+        """The rows on which a user's own estimator fails, which are marked with its error."""
+        every = np.arange(len(rows))
+        found = failing_rows(lambda some: self._in_batches(rows.iloc[some]), every)
+        for reason, positions in found.items():
+            review.mark(reason, np.isin(every, positions))
+        return np.isin(every, [position for some in found.values() for position in some])
+
     def _decided_by_outlier(self, rows: pd.DataFrame, review: Review) -> Array:
         """The rows whose class an implausible value decides, in a column that seldom matters."""
         odd = np.logical_or.reduce(list(review.ignorable.values())) & ~review.declined
         erased = {name: rows[name].mask(found) for name, found in review.ignorable.items()}
-        with_it, without = (self._in_batches(r, ~odd) for r in (rows, rows.assign(**erased)))
+        with_it = self._in_batches(rows, ~odd)
+        try:
+            without = self._in_batches(rows.assign(**erased), ~odd)
+        except Exception:  # A user's own pipeline may take no gaps.
+            return odd
         return (with_it.predicted != without.predicted).any(axis=1)
 
     def _in_batches(self, rows: pd.DataFrame, skipped: Array | None = None) -> Predictions:

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from pilah.cells.given import restored
 from pilah.models.head import raw_scores
-from pilah.records import Array, Column
+from pilah.records import Array, Column, Header
 
 _PIPELINES = ("sklearn.pipeline", "imblearn.pipeline")
 
@@ -20,7 +20,7 @@ class OwnStep(BaseEstimator):
     """Hands `Records` to a user's estimator in the `form` of "texts", a "frame" or an "array".
 
     A frame has all the headers in `layout`, so that positions hold. Those that are not among its
-    `columns` hold zeros. The estimator is told `labels[code]` for each class code.
+    `columns` hold one value. The estimator is told `labels[code]` for each class code.
     """
 
     def __init__(
@@ -28,7 +28,7 @@ class OwnStep(BaseEstimator):
         estimator: Any = None,
         form: str = "frame",
         columns: Sequence[Column] = (),
-        layout: Sequence[str] = (),
+        layout: Sequence[Header] = (),
         labels: Sequence[Any] = (),
     ) -> None:
         self.estimator = estimator
@@ -48,7 +48,8 @@ class OwnStep(BaseEstimator):
         if self.form == "texts":
             first, *others = found.values()
             return first.str.cat(others, sep=" ", na_rep="") if others else first
-        frame = pd.DataFrame({name: found.get(name, 0) for name in self.layout})
+        fills = {h.name: np.nan if h.fill is None else h.fill for h in self.layout}
+        frame = pd.DataFrame(fills | found).set_axis([h.given for h in self.layout], axis=1)
         return frame.to_numpy() if self.form == "array" else frame
 
 

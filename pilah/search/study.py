@@ -109,13 +109,13 @@ class Study:
 
     def model(self, final: FinalFit) -> Model:
         """The model of a final fit. Foreign types are trusted only if its space brought some."""
-        from pilah.migration.models import loads, untrusted_types
+        from pilah.migration.models import loads, needed_trust
 
         number = final.verdict.trial
         if number not in self.models:
             members = self.trials[number].members or (number,)
             own = any(own_names(self.trials[member].settings) for member in members)
-            trust = untrusted_types(final.model) if own else []
+            trust = needed_trust(final.model) if own else []
             self.models[number] = loads(final.model, trust)
         return self.models[number]
 

@@ -12,8 +12,9 @@ from pilah.errors import InputError
 from pilah.records import Dataset, Setting, WordLists
 from pilah.spaces.assembly import COUNTED, UnworkableError, assemble, columns_of
 from pilah.spaces.components import SLOTS
+from pilah.spaces.importing import is_installed
 from pilah.spaces.own.parts import is_custom
-from pilah.spaces.own.steps import settings_in_effect
+from pilah.spaces.own.steps import own_names, settings_in_effect
 from pilah.spaces.settings import Distribution, Range
 from pilah.spaces.space import Distributions, PipelineSpec, Space
 from pilah.spaces.steps import Candidate
@@ -130,7 +131,11 @@ class Candidates:
             tried = self.build(settings)
         except (InputError, UnworkableError):  # Its own code, or a column of it, is gone.
             return False
-        if tried.settings.get("code") != settings.get("code"):
+        if "code" in settings:
+            unedited = settings["code"] == tried.settings.get("code")
+        else:  # Nothing says what its own components' code was, unless they are a library's.
+            unedited = all(is_installed(self._own.target(name)) for name in own_names(settings))
+        if not unedited:
             return False
         wanted = settings_in_effect(settings, self._own)
         for drawn, _ in self._nearest(self._start + self._pipelines, wanted):

@@ -44,3 +44,11 @@ def source_hash(path: str, target: object) -> str:
     if file is None or "site-packages" in Path(file).parts:
         return path
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16]
+
+
+def sources_hash(path: str, module: str) -> str:
+    """As `source_hash`, but of the module's package and the user's modules that it imports."""
+    from pilah.models.persistence.sources import sources_of
+
+    files = sources_of([module.partition(".")[0]])[0]
+    return hashlib.sha256(b"".join(files.values())).hexdigest()[:16] if files else path

@@ -10,9 +10,10 @@ from pydantic import BaseModel, ValidationError
 
 from pilah.errors import InputError, unknown
 from pilah.fingerprints import fingerprint
+from pilah.records import AskedColumns
 from pilah.spaces.components import HEADS, SLOTS, TEXT, Component
 from pilah.spaces.document import space_text, values_of
-from pilah.spaces.importing import source_hash
+from pilah.spaces.importing import sources_hash
 from pilah.spaces.own.code import code_of
 from pilah.spaces.own.dicts import Params, plain_space, with_estimator
 from pilah.spaces.own.parts import OBJECT, OwnParts, is_custom
@@ -78,10 +79,13 @@ def parse_space(name: str, text: str, own: OwnParts | None = None) -> Space:
         if is_custom(part)
     ]
     sources = [
-        source_hash(part, own.target(part)) for _, part in options if part not in own.objects
+        sources_hash(part, own.target(part).__module__)
+        for _, part in options
+        if part not in own.objects
     ]
     raw = [own.estimator(part) for slot, part in options if slot in ("estimator", "features")]
     sources += [code_of(raw).digest, own.digest] if raw or own.objects else []
+    every = [*raw, *own.objects.values()]
     return Space(
         name=name,
         yaml=text,
@@ -93,7 +97,7 @@ def parse_space(name: str, text: str, own: OwnParts | None = None) -> Space:
         ensembles=ensembles,
         fingerprint=fingerprint(start, pipelines, ensembles, sources),
         own=own,
-        own_columns=named_columns([*raw, *own.objects.values()]) if raw else None,
+        own_columns=AskedColumns(named_columns(every), code_of(every).strings) if raw else None,
     )
 
 

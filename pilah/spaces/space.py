@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pilah.records import AskedColumns
 from pilah.spaces.own.parts import OwnParts
 from pilah.spaces.settings import Distribution
 
@@ -98,5 +99,5 @@ class Space:
     fingerprint: str
     """Unchanged by comments and layout, and changed by edits to a user's own components."""
     own: OwnParts
-    own_columns: frozenset[str] | None = None
+    own_columns: AskedColumns | None = None
     """The columns that the user's estimators ask for by name. None if none reads raw columns."""

@@ -37,11 +37,8 @@ def reliance_of(model: Model, data: Dataset, rows: int = SAMPLE_ROWS) -> dict[st
     rows = min(rows, max(_MOST_CELLS // len(data.schema.columns), _FEWEST_ROWS))
     eraser = _Eraser(model, data.features.iloc[_balanced_sample(data.targets, rows)])
     texts = data.schema.names("text")
-    try:
-        changes = eraser.changes([name for name in names if name not in texts])
-        changes |= eraser.changes([name for name in names if name in texts])
-    except Exception:  # A user's own pipeline may fail on a gap in any way, and so needs them all.
-        return dict.fromkeys(names, 1.0)
+    changes = eraser.changes([name for name in names if name not in texts])
+    changes |= eraser.changes([name for name in names if name in texts])
     largest = max(changes.values())
     limit = min(max(largest / 4, _LEAST_CHANGE), _ENOUGH_CHANGE, largest / 2 or 1.0)
     return {name: round(change / limit, 3) for name, change in changes.items()}
@@ -70,12 +67,19 @@ class _Eraser:
         count = min(len(names), _GROUPS)
         groups = [names[start::count] for start in range(count)]
         found: dict[str, float] = {}
-        for group, change in zip(groups, self._erased(groups) if groups else (), strict=True):
+        for group, change in zip(groups, self._tried(groups) if groups else (), strict=True):
             if len(group) > 1 and change >= _LEAST_CHANGE:
                 found |= self.changes(group)
             else:
                 found |= dict.fromkeys(group, change / len(group))
         return found
+
+    def _tried(self, groups: Sequence[Sequence[str]]) -> list[float]:
+        """A user's own pipeline may fail on a gap in any way, and then needs that column."""
+        try:
+            return self._erased(groups)
+        except Exception:
+            return [self._tried([group])[0] for group in groups] if groups[1:] else [1.0]
 
     def _erased(self, groups: Sequence[Sequence[str]]) -> list[float]:
         """For each group, the mean of two changes: in the classes, and in their probabilities."""

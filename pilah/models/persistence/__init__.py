@@ -2,7 +2,7 @@
 
 A saved model is an uncompressed zip archive. `format.json` holds the format's number, and
 `model.json` describes the model in the terms of `codec.py`. The other members are its arrays, and a
-skops file or a pickle for each estimator that is not built in.
+skops file or a pickle for each estimator that is not built in, with the user's modules in `code`.
 """
 
 import io
@@ -16,10 +16,11 @@ from importlib import metadata
 
 from pilah.errors import InputError, PilahError
 from pilah.models.model import Model
-from pilah.models.persistence import custom
+from pilah.models.persistence import custom, sources
 from pilah.models.persistence.codec import PICKLE, SKOPS, Decoder, Encoder
 from pilah.records import FORMAT_VERSION
 
+_CODE = "code/"
 _MOST_REMEMBERED_BYTES = 50_000_000
 _last_loaded: deque[tuple[bytes, Model]] = deque(maxlen=1)
 """`pilah.predict` reads its model's file in every call, and need not build the model each time."""
@@ -33,6 +34,9 @@ def dumps(model: Model) -> bytes:
         "format.json": json.dumps(FORMAT_VERSION).encode(),
         "model.json": json.dumps(described).encode(),
     }
+    own = (data for name, data in encoder.members.items() if name.endswith((SKOPS, PICKLE)))
+    files = sources.sources_of(module for data in own for module in custom.modules(data))[0]
+    members |= {_CODE + name: source for name, source in files.items()}
     target = io.BytesIO()
     with zipfile.ZipFile(target, "w") as archive:
         for name, content in (members | encoder.members).items():
@@ -47,7 +51,8 @@ def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
             return model
     with _opened(data) as archive:
         custom.require_trust(_gathered(archive, custom.types_to_trust), trust)
-        model = Decoder(archive.read, trust).decode(json.loads(archive.read("model.json")))
+        with sources.as_trained(_sources(archive), trust):
+            model = Decoder(archive.read, trust).decode(json.loads(archive.read("model.json")))
         if not isinstance(model, Model) or not _is_connected(model):
             raise ValueError("its parts do not make a model")
     # The user's own classes must be trusted every time, and may have been edited meanwhile.
@@ -69,6 +74,22 @@ def own_modules(data: bytes) -> list[str]:
         for suffix, library in {SKOPS: "skops", PICKLE: "cloudpickle"}.items():
             needed += [library] * any(name.endswith(suffix) for name in archive.namelist())
         return needed + ["sklearn"] * bool(needed)
+
+
+def own_sources(data: bytes) -> dict[str, bytes]:
+    """The files of the user's modules, as they were when the model was saved."""
+    with _opened(data) as archive:
+        return _sources(archive)
+
+
+def stored_modules(data: bytes) -> list[str]:
+    """What `trust` must name for those files to be run, once the user's own have been edited."""
+    return [sources.STORED + name for name in sources.modules_in(own_sources(data))]
+
+
+def _sources(archive: zipfile.ZipFile) -> dict[str, bytes]:
+    names = (name for name in archive.namelist() if name.startswith(_CODE))
+    return {name.removeprefix(_CODE): archive.read(name) for name in names}
 
 
 def _gathered(archive: zipfile.ZipFile, find: Callable[[bytes], list[str]]) -> list[str]:

@@ -28,12 +28,16 @@ _SKLEARN = {
     "utils._bunch": "Bunch",
 }
 TRUSTED = (
+    "collections.OrderedDict",
+    "collections.defaultdict",
+    "lightgbm.basic.Booster",
+    "lightgbm.sklearn.LGBMClassifier",
     "numpy.dtype",
     "numpy.float32",
     "scipy.sparse._csr.csr_matrix",
     *(f"sklearn.{module}.{name}" for module, names in _SKLEARN.items() for name in names.split()),
 )
-"""Parts of scikit-learn's estimators. skops itself trusts the estimators, but not these."""
+"""LightGBM, and parts of scikit-learn's estimators. skops trusts the estimators, but not these."""
 
 
 _PYTHON = "{}.{}".format(*sys.version_info)

@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import pandas as pd
+
 from pilah.fingerprints import digest
-from pilah.spaces.importing import is_installed, source_hash
+from pilah.spaces.importing import is_installed, sources_hash
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,20 @@ class Code:
     digest: str
     strings: frozenset[str]
     """The strings in the user's own code and in its parameters, among them any column's name."""
+    tables: frozenset[frozenset[str]]
+    """The headers of each DataFrame, or the name of each Series, that would be stored with it."""
 
 
 def code_of(value: Any) -> Code:
     """Read an unfitted estimator, or any other value.
 
-    A library's class counts by its name, and one from the user's own module by that file's source.
+    A library's class counts by its name, and one from the user's own module by the source of that
+    module and of those it imports.
     A notebook's counts by its code, and by the value of each global that the code uses.
     """
     reader = _Reader()
-    return Code(digest(reader.read(value, own=False)), frozenset(reader.strings))
+    found = digest(reader.read(value, own=False))
+    return Code(found, frozenset(reader.strings), frozenset(reader.tables))
 
 
 class _Reader:
@@ -40,6 +46,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self.strings: set[str] = set()
+        self.tables: set[frozenset[str]] = set()
         self._open: set[int] = set()
 
     def read(self, value: Any, own: bool) -> Any:
@@ -63,11 +70,14 @@ class _Reader:
             items = value.items() if isinstance(value, Mapping) else value
             return sorted(json.dumps(self.read(item, own)) for item in items)
         if isinstance(value, ModuleType):
-            return source_hash(value.__name__, value)
+            return sources_hash(value.__name__, value.__name__)
         if isinstance(value, type | FunctionType):
             return self._definition(value)
         if isinstance(value, CodeType):
             return [value.co_code.hex(), value.co_names, self.read(value.co_consts, own)]
+        if isinstance(value, pd.DataFrame | pd.Series):
+            self.tables.add(frozenset(map(str, pd.DataFrame(value).columns)))
+            return _hashed(value)
         if held := _held_by(value):
             return self.read(held, True)
         own = not is_installed(type(value))
@@ -90,8 +100,11 @@ class _Reader:
             used = {n: value.__globals__.get(n) for n in _globals_in(value.__code__)}
             enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
             parts = value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, used
-        read = self.read(parts, True)
-        return read if nameless else [name, source_hash(name, value)]
+        tables, read = set(self.tables), self.read(parts, True)
+        if nameless:
+            return read
+        self.tables = tables  # A module's globals are not stored.
+        return [name, sources_hash(name, value.__module__)]
 
 
 def _held_by(value: Any) -> list[Any]:

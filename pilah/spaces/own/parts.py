@@ -112,6 +112,8 @@ class OwnParts:
 
     def _add(self, spelled: str, value: Any) -> str:
         """Keep a value under its spelling, numbered if another value is spelled alike."""
+        # A lambda has no name that would tell it from another in a later search.
+        spelled += f" {code_of(value).digest[:6]}" if "<lambda>" in spelled else ""
         name, copies = spelled, 1
         while name in self.objects and code_of(self.objects[name]) != code_of(value):
             copies += 1

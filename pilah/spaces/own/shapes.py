@@ -20,6 +20,18 @@ def title_of(estimator: Any) -> str:
     return " + ".join(type(step).__name__ for step in steps_of(estimator))
 
 
+def for_one_label(estimator: Any) -> Any:
+    """The pipeline as it is fitted for each of several labels in turn."""
+    from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
+
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return estimator.set_params(**{name: for_one_label(last)})
+    if isinstance(estimator, ClassifierChain):
+        raise InputError("pilah fits a pipeline for each label alone. Take out ClassifierChain.")
+    return estimator.estimator if isinstance(estimator, MultiOutputClassifier) else estimator
+
+
 def named_columns(values: Iterable[Any]) -> frozenset[str]:
     """The columns that the ColumnTransformers in these estimators name, but for dropped ones."""
     return frozenset(
@@ -42,7 +54,9 @@ def input_of(
     `strings` are those in its code. An estimator that names no column is given the texts, unless
     it is a `whole` pipeline that has other columns to read too, and begins with no vectorizer.
     """
-    columns = tuple(name for name in columns if name in schema.layout)
+    names = [header.name for header in schema.layout]
+    present = set(names)
+    columns = tuple(name for name in columns if name in present)
     texts = tuple(name for name in schema.names("text") if name in columns)
     if _takes_texts(estimator):
         if not texts or (whole and texts[1:]):
@@ -51,10 +65,10 @@ def input_of(
                 "Name that column with --only and --text, or begin with a ColumnTransformer."
             )
         return "texts", texts
-    selects = _column_transformers(estimator) or not set(strings).isdisjoint(schema.layout)
+    selects = _column_transformers(estimator) or any(h.given in strings for h in schema.layout)
     if texts and not selects and not (whole and columns[1:]):
         return "texts", texts
-    return "array" if list(schema.layout) == numbered(len(schema.layout)) else "frame", columns
+    return "array" if names == numbered(len(names)) else "frame", columns
 
 
 def _column_transformers(estimator: Any) -> list[Any]:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from pilah import cells
 from pilah.errors import InputError
 from pilah.fingerprints import fingerprint
 from pilah.records import Schema, Setting
 from pilah.spaces.components import SLOTS
-from pilah.spaces.own.code import code_of
+from pilah.spaces.own.code import Code, code_of
 from pilah.spaces.own.parts import OBJECT, OwnParts, is_custom, spelling
-from pilah.spaces.own.shapes import input_of, title_of
+from pilah.spaces.own.shapes import for_one_label, input_of, title_of
 from pilah.spaces.steps import Candidate, Own, Step
 
 _WRAPPERS = {"estimator": "own-classifier", "features": "own-features"}
@@ -28,7 +29,10 @@ def own_step(
         estimator = own.estimator(name, _settings_of(name, params))
     except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{name.removeprefix(OBJECT)} refuses its settings: {error}") from error
+    if schema.multilabel and slot == "estimator":
+        estimator = for_one_label(estimator)
     code = code_of(estimator)
+    _check_holds_no_rows(name, code, schema)
     if slot not in _WRAPPERS:
         return Step("own", {}, own=Own(estimator, code.digest))
     if not schema.layout:
@@ -89,6 +93,18 @@ def settings_in_effect(settings: Mapping[str, Setting], own: OwnParts) -> dict[s
         for name in own_names(settings)
         for key, value in own.estimator(name, _settings_of(name, settings)).get_params().items()
     } | dict(settings)
+
+
+def _check_holds_no_rows(name: str, code: Code, schema: Schema) -> None:
+    """Refuse code that refers to the data itself, as a notebook's function easily does."""
+    inputs, labels = (set(map(cells.key, names)) for names in (schema.inputs, schema.labels))
+    for headers in ({cells.key(header) for header in table} for table in code.tables):
+        if inputs <= headers or (inputs & headers and labels <= headers):
+            raise InputError(
+                f"The code of {name.removeprefix(OBJECT)} refers to a table of the data itself. "
+                "Held-out rows would reach the training, and every row would be stored in the "
+                "model. Learn what it needs in a transformer's fit instead."
+            )
 
 
 def _settings_of(name: str, params: Mapping[str, Setting]) -> dict[str, Setting]:

@@ -1,22 +1,19 @@
 """The code that travels with a model, and the distributions that it needs besides."""
 
-import ast
 import io
-import sys
 import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from importlib import metadata
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 import pilah
+from pilah.models.persistence import own_modules, own_sources
+from pilah.models.persistence.sources import sources_of
 from pilah.tracking.serving import pyfunc
 
 LOADER = "pilah_loader"
 
 _BUNDLED = ("errors", "displayed", "records", "options", "cells", "text", "models")
-_LIBRARY_FOLDERS = frozenset(["site-packages", "dist-packages"])
 
 
 def pilah_code() -> dict[str, bytes]:
@@ -32,46 +29,12 @@ def pilah_code() -> dict[str, bytes]:
     return {f"{LOADER}.py": loader, pyfunc.PILAH_COPY: target.getvalue()}
 
 
-def own_code(modules: Sequence[str]) -> tuple[dict[str, bytes], set[str]]:
-    """The source of those of these modules that are the user's, and the others' distributions.
-
-    A module that one of the user's modules imports is followed, wherever the import stands.
-    """
-    files: dict[str, bytes] = {}
-    required: set[str] = set()
-    waiting = set(modules)
-    seen = {"pilah", "__main__", *sys.stdlib_module_names}
-    installed = metadata.packages_distributions() if waiting - seen else {}
-    while waiting := waiting - seen:
-        seen.add(top := waiting.pop())
-        for place in _places(top):
-            if top in installed and not _LIBRARY_FOLDERS.isdisjoint(place.parts):
-                required.update(installed[top])
-                continue
-            for path in _files(place, "*.py"):
-                source = files[path.relative_to(place.parent).as_posix()] = path.read_bytes()
-                waiting |= _imported_by(source)
-    return files, required
-
-
-def _places(top: str) -> list[Path]:
-    """The file of a top-level module, or the folders of a package. Nothing is imported."""
-    spec = getattr(sys.modules.get(top), "__spec__", None) or PathFinder.find_spec(top)
-    if spec is None:
-        return []
-    return [Path(place) for place in spec.submodule_search_locations or [spec.origin] if place]
-
-
-def _imported_by(source: bytes) -> set[str]:
-    """The top-level modules that a source file imports by their absolute names."""
-    names: list[str] = []
-    with suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.append(node.module)
-    return {name.partition(".")[0] for name in names}
+def own_code(saved: bytes) -> tuple[dict[str, bytes], set[str]]:
+    """The source of the user's modules that a saved model uses, and the distributions they need."""
+    files, libraries = sources_of(own_modules(saved))
+    installed = metadata.packages_distributions() if libraries else {}
+    required = {name for library in libraries for name in installed.get(library, ())}
+    return own_sources(saved) or files, required
 
 
 def _files(place: Path, pattern: str) -> Iterator[Path]:

@@ -18,7 +18,7 @@ import pilah
 from pilah.migration.models import saved_anew
 from pilah.models.checks.examples import invented_rows
 from pilah.models.model import Model
-from pilah.models.persistence import own_modules, untrusted_types
+from pilah.models.persistence import stored_modules, untrusted_types
 from pilah.records import FORMAT_VERSION, Schema
 from pilah.tracking.serving import bundle
 from pilah.tracking.serving.card import holders_of_rows, model_card
@@ -44,7 +44,7 @@ def model_files(
     """
     saved = saved_anew(model, saved)
     own_types = untrusted_types(saved)
-    own_code, required = bundle.own_code(own_modules(saved))
+    own_code, required = bundle.own_code(saved)
     required |= set(model.requirements())
     # A local suffix such as +cpu names a build that no public index has.
     pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in sorted(required)]
@@ -56,7 +56,7 @@ def model_files(
         "MLmodel": yaml.safe_dump(_manifest(model, example, run_id, len(saved))),
         "README.md": model_card(model, example, facts, own_types),
         "data/format.json": json.dumps(FORMAT_VERSION),
-        "data/types.json": json.dumps(own_types),
+        "data/types.json": json.dumps(own_types + stored_modules(saved)),
         "input_example.json": json.dumps(rows),
         "serving_input_example.json": json.dumps({"dataframe_split": rows}, indent=2),
         "requirements.txt": "\n".join([mlflow, *pins] if run_id else pins) + "\n",

@@ -178,7 +178,7 @@ def _final(objective: Objective, trial: Trial) -> FinalFit:
 
 def _with_values(trial: Trial, design: Design) -> Trial:
     """The trial with the objects that the user gave, such as tuples, in place of their names."""
-    if not trial.recipe:
+    if trial.retired or not trial.recipe:
         return trial
     values = {key: design.space.own.value(value) for key, value in trial.params.items()}
     return replace(trial, params=values)

@@ -129,6 +129,15 @@ def test_editing_a_components_module_runs_its_trials_again_and_no_others(monkeyp
         pilah.register(result.study.name, trial=1)
 
 
+def test_a_trial_without_a_hash_of_its_code_stays_only_if_that_is_a_librarys():
+    Path("old_tree.py").write_text(
+        "from sklearn.tree import DecisionTreeClassifier\nclass Tree(DecisionTreeClassifier): ..."
+    )
+    space = {"classifier": ["sklearn.linear_model.RidgeClassifier", "old_tree.Tree"]}
+    candidates = designed(children(60), space=space, **GRID).candidates
+    assert [candidates.holds(one.params, True) for one in candidates.grid()] == [True, False]
+
+
 def test_an_interrupted_trial_that_has_left_the_space_is_not_run():
     design = designed(children(120), space=softmax(1, 10), **GRID)
     with open_study(design, Storage(None)) as study:

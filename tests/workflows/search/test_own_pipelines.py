@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as resampling_pipeline
+from lightgbm import LGBMClassifier
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from scipy import stats
 from sklearn.base import BaseEstimator, TransformerMixin, clone
@@ -29,6 +30,7 @@ from sklearn.feature_selection import SelectKBest, chi2, mutual_info_classif
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
@@ -46,6 +48,7 @@ from pilah.errors import InputError
 from pilah.models.persistence import custom
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
+from pilah.spaces.importing import imported
 from pilah.spaces.own.code import code_of
 from tests.studies import children, designed, forum, mixed, searched
 from tests.workflows.quick import quick_search
@@ -143,6 +146,89 @@ def test_a_column_that_the_audit_leaves_out_holds_zeros_and_keeps_its_place():
     named = make_pipeline(make_column_transformer(("passthrough", ["copy of label"])), tree)
     findings = designed(frame, estimator=named).study.findings
     assert any(finding.doubt and "copy of label" in finding.message for finding in findings)
+
+
+@pytest.mark.parametrize("headers", [("Tinggi\n(cm)", "Berat  badan "), (10, 30)])
+def test_headers_and_columns_of_one_value_arrive_as_they_were_given(headers):
+    frame = children(120).rename(columns=dict(zip(("height", "weight"), headers, strict=True)))
+    frame = frame.assign(empty=np.nan, same="f", seven=7)
+    if isinstance(headers[0], int):  # scikit-learn refuses a mix of numbers and strings.
+        frame = frame.rename(columns={"village": 1, "empty": 2, "same": 3, "seven": 4})
+    columns = make_column_transformer(
+        (SimpleImputer(keep_empty_features=True), NUMBERS),
+        (OneHotEncoder(), make_column_selector(dtype_exclude="number")),
+        (FunctionTransformer(lambda X: X[[headers[0]]] * 2), lambda X: list(X.columns[:2])),
+    )
+    forest = RandomForestClassifier(5, max_depth=3, random_state=0)
+    assert_scores_as_grid_search(frame, make_pipeline(columns, forest), {})
+
+
+def test_a_date_that_the_code_reads_is_kept_and_an_id_that_it_drops_is_not():
+    frame = untidy_children()[["height", "seen", "label"]].assign(id=range(240))
+    step = FunctionTransformer(lambda X: X.drop(columns="id").assign(seen=X["seen"].dt.month))
+    result = assert_scores_as_grid_search(frame, make_pipeline(step, SVC()), {})
+    assert result.study.schema.inputs == ("height", "seen")
+
+
+def test_only_the_rows_that_a_pipeline_cannot_take_go_unanswered():
+    columns = make_column_transformer(("passthrough", ["height"]), (OneHotEncoder(), ["village"]))
+    frame = children(150).fillna(11)
+    model = model_of(searched(frame, estimator=make_pipeline(columns, SVC()), folds=2))
+    rows = frame.head(6).copy()
+    rows.loc[1, "weight"], rows.loc[2, "height"], rows.loc[4, "village"] = np.nan, np.nan, "Baru"
+    answers = model.answers(rows)
+    assert answers["prediction"].isna().tolist() == [False, False, True, False, True, False]
+    assert "Found unknown categories" in answers.loc[4, "review_reason"]
+    with pytest.warns(UserWarning, match="2 of 6 rows cannot be judged"):
+        assert model.predict(rows)[1] == model.predict(frame.head(2))[1]
+
+
+def test_a_wrapper_for_several_labels_scores_as_its_classifier_does():
+    frame = children(120).drop(columns=["village", "weight"])
+    frame = frame.assign(short=frame["label"] != "normal", label=frame["label"] == "stunted")
+    options, alone = {"label": ["label", "short"], "folds": 2}, LogisticRegression()
+    wrapped = searched(frame, estimator=make_pipeline(MultiOutputClassifier(alone)), **options)
+    assert wrapped.trials[0].score == searched(frame, estimator=alone, **options).trials[0].score
+
+
+def test_lists_in_cells_and_code_that_holds_the_data_are_refused():
+    frame = forum(60)
+    with pytest.raises(InputError, match="cells of 'text' hold lists"):
+        designed(frame.assign(text=frame["text"].str.split()), estimator=SVC())
+    lengths = FunctionTransformer(lambda X: X.str.len().to_frame() - len(frame))
+    with pytest.raises(InputError, match="refers to a table of the data itself"):
+        designed(frame, estimator=make_pipeline(lengths, SVC())).candidates.grid()
+
+
+def test_no_edit_to_a_module_or_to_its_helper_changes_a_version(monkeypatch):
+    def write(letters, comment=""):
+        Path("own_helper.py").write_text(f"def cut(text):{comment}\n    return text[:{letters}]\n")
+        Path("own_prep.py").write_text(
+            "import own_helper\ndef prep(text):\n    return own_helper.cut(text)\n"
+        )
+        for name in ("own_helper", "own_prep"):
+            monkeypatch.delitem(sys.modules, name, raising=False)
+        return make_pipeline(TfidfVectorizer(preprocessor=imported("own_prep.prep")), LinearSVC())
+
+    frame, options = forum(120), {"label": "label", "folds": 2, "model": "m"}
+    texts, trust = forum()["text"].tail(60), ["own_prep.prep"]
+    quick_search(frame, estimator=write(500), **options)
+    before = pilah.load_model("m/1", trust).predict(texts).tolist()
+    write(500, "  # a comment")
+    assert pilah.load_model("m/1", trust).predict(texts).tolist() == before
+
+    result = quick_search(frame, estimator=write(20), **options)
+    assert [(trial.number, trial.retired) for trial in result.trials] == [(1, False), (0, True)]
+    with pytest.raises(InputError, match=r"own_helper\.py has been edited.*stored:own_helper"):
+        pilah.load_model("m/1", trust)
+    trust += ["stored:own_helper", "stored:own_prep"]
+    assert pilah.load_model("m/1", trust).predict(texts).tolist() == before
+    assert pilah.load_model("m/2", trust).predict(texts).tolist() != before
+    assert imported("own_prep.prep")("x" * 30) == "x" * 20
+    assert (
+        "[:500]"
+        in (pilah.export("m/1", "out", trust=trust).folder / "code/own_helper.py").read_text()
+    )
 
 
 def test_distributions_are_sampled_within_their_bounds_and_weak_trials_are_pruned():
@@ -266,6 +352,7 @@ NUMBERS = make_column_selector(dtype_include="number")
     "pipeline",
     [
         resampling_pipeline(SimpleImputer(), SMOTE(), SVC()),
+        make_pipeline(LGBMClassifier(n_estimators=2, verbose=-1)),
         make_pipeline(
             KNNImputer(), PCA(), CalibratedClassifierCV(LinearSVC(), cv=StratifiedKFold(2))
         ),

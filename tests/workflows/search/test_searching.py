@@ -74,7 +74,7 @@ def test_trials_are_sorted_and_filtered(search):
     [
         ({"frame": children(seed=1)}, "other data (the rows or columns)"),
         ({"metric": "accuracy"}, "Its metric was f1_macro and is now accuracy"),
-        ({"space": "auto"}, "Its space was space and is now auto"),
+        ({"seed": 1}, "Its seed was 0 and is now 1"),
         ({"folds": 3}, "Its folds was 5 and is now 3"),
     ],
 )
