@@ -22,7 +22,7 @@ class _Meanings:
     """The options that name the label, set columns' roles and give the user's word lists."""
 
     label: tuple[str, ...] = flag(
-        (), "COL", "The column to predict. Repeat it for labels that do not exclude each other."
+        (), "COL", "The column to predict. Repeat it for several, each with any classes."
     )
     text: tuple[str, ...] = flag((), "COL", "Read this column as text. Repeats.")
     category: tuple[str, ...] = flag((), "COL", "Read this column of codes as categories. Repeats.")

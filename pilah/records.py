@@ -1,8 +1,9 @@
 """The frozen records that pass between layers, and the listener protocol.
 
 Labels always travel as class codes of shape (rows, labels), and probabilities as
-(rows, labels, classes). Most studies have one label. With several, each is a yes-or-no
-question: there are two classes, and code 1 means yes.
+(rows, labels, classes). Most studies have one label. Several come in scikit-learn's two kinds. In
+a multilabel study each is a yes-or-no question, and code 1 means yes. In a multioutput study each
+has classes of its own, and the last axis is as long as the label with the most needs it to be.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ Setting: TypeAlias = str | bool | int | float | None
 Role: TypeAlias = Literal["text", "number", "category", "label", "ignored"]
 Language: TypeAlias = Literal["id", "en", "mixed"]
 State: TypeAlias = Literal["complete", "pruned", "failed"]
+Merges: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
 
 FORMAT_VERSION = 3
 """The layout of stored studies and models. Raise it only together with a migration."""
@@ -95,8 +97,9 @@ class Schema:
     columns: tuple[Column, ...]
     labels: tuple[str, ...]
     classes: tuple[str, ...]
-    """Each code's class, spelled as in the file. With several labels: no, then yes."""
-    merges: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each code's class, spelled as in the file. With several yes-or-no labels: no, then yes. If
+    labels have classes of their own, this lists each name once, and `classes_of` has the codes."""
+    merges: Merges = ()
     """Each merged class with the classes that it joins."""
     language: Language = "id"
     group: str | None = None
@@ -108,15 +111,66 @@ class Schema:
     """The header, kind and unit of each column by which rows of one origin are recognised."""
     layout: tuple[Header, ...] = ()
     """The columns of the frame that a user's own estimator is given, if the study has one."""
+    label_classes: tuple[tuple[str, ...], ...] = ()
+    """Each label's `classes`, if there are several labels and not all are yes or no."""
+    label_merges: tuple[Merges, ...] = ()
+    """Likewise, each label's `merges`, if there are any."""
 
     @property
     def multilabel(self) -> bool:
-        return len(self.labels) > 1
+        """Whether there are several labels, each of which is yes or no."""
+        return len(self.labels) > 1 and not self.multioutput
+
+    @property
+    def multioutput(self) -> bool:
+        """Whether there are several labels, each with classes of its own."""
+        return bool(self.label_classes)
+
+    @property
+    def n_classes(self) -> int:
+        """The most classes that a label has, which is the length of arrays' last axis."""
+        return max(map(len, self.label_classes or [self.classes]))
+
+    def classes_of(self, label: int) -> tuple[str, ...]:
+        """The class of each code of the label at this position."""
+        return self.label_classes[label] if self.multioutput else self.classes
+
+    def only(self, label: int) -> Schema:
+        """The schema with no label but the one at this position."""
+        return replace(
+            self,
+            labels=(self.labels[label],),
+            classes=self.classes_of(label),
+            merges=self.label_merges[label] if self.label_merges else self.merges,
+            label_classes=(),
+            label_merges=(),
+        )
 
     @property
     def outcomes(self) -> tuple[str, ...]:
-        """What per-class scores are given for: the classes, or the labels if there are several."""
+        """What per-class scores are given for: the classes, yes-or-no labels, or LABEL=CLASS."""
+        if self.multioutput:
+            pairs = zip(self.labels, self.label_classes, strict=True)
+            return tuple(f"{label}={name}" for label, classes in pairs for name in classes)
         return self.labels if self.multilabel else self.classes
+
+    @property
+    def outcome_codes(self) -> tuple[list[int], list[int]]:
+        """The position of each outcome's label, and the class code that the outcome stands for."""
+        labels = range(len(self.labels))
+        if self.multilabel:
+            return list(labels), [1] * len(labels)
+        codes = [range(len(self.classes_of(label))) for label in labels]
+        return [i for i in labels for _ in codes[i]], [code for own in codes for code in own]
+
+    def has_outcomes(self, codes: Array) -> Array:
+        """Whether rows with these class codes have each of the outcomes, as (rows, outcomes)."""
+        labels, wanted = self.outcome_codes
+        return (codes[:, labels] if self.labels[1:] else codes) == wanted
+
+    def outcome_values(self, values: Array) -> Array:
+        """Probabilities of shape (rows, labels, classes) as (rows, outcomes)."""
+        return values[:, *self.outcome_codes] if self.labels[1:] else values[:, 0]
 
     @property
     def values(self) -> tuple[str, ...] | tuple[int, ...]:
@@ -199,12 +253,15 @@ class Dataset(Displayed):
             positions=None if self.positions is None else self.positions[rows],
         )
 
+    def only(self, label: int) -> Dataset:
+        """The same rows with no label but the one at this position."""
+        return replace(self, schema=self.schema.only(label), targets=self.targets[:, [label]])
+
     @property
     def counts(self) -> dict[str, int]:
-        """Rows per class, or per label if there are several."""
-        if self.schema.multilabel:
-            return dict(zip(self.schema.labels, self.targets.sum(axis=0).tolist(), strict=True))
-        return {n: int((self.targets == i).sum()) for i, n in enumerate(self.schema.classes)}
+        """How many rows have each of the schema's `outcomes`."""
+        found = zip(self.schema.outcomes, *self.schema.outcome_codes, strict=True)
+        return {name: int((self.targets[:, label] == code).sum()) for name, label, code in found}
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,8 @@ from pilah.cli.output import err, note, say, show_json, show_table, spelled_inte
 from pilah.options import Reading
 from pilah.records import Interval
 from pilah.reports import wording
+from pilah.reports.summaries import baseline_note
+from pilah.reports.summaries.labels import LABEL_HEADERS, label_rows
 from pilah.reports.summaries.stored import export_notes
 
 if TYPE_CHECKING:
@@ -118,10 +120,13 @@ def evaluate(
         ["class", "rows", *kinds],
         [(c, n, *(scores[f"{k}:{c}"] for k in kinds)) for c, n in found.classes.items()],
     )
+    if by_label := label_rows(found.labels, scores):
+        say()
+        show_table(LABEL_HEADERS, by_label)
     say("\n" + ", ".join(f"{name} {x:.4f}" for name, x in scores.items() if ":" not in name))
     whole = spelled_interval(Interval(found.score, found.low, found.high))
     say(f"\n{found.model}/{found.version}: {found.metric} {whole} on {found.rows:,} rows", "bold")
-    say(f"Always guessing the largest class scores {found.baseline:.4f}.")
+    say(baseline_note(found.baseline, len(found.labels)).text)
     if found.trained_on is None:
         say(wording.NO_TRAINING_RECORD)
         return
@@ -240,7 +245,7 @@ def _print_rows(run: "PredictionRun", json: bool) -> None:
         sys.stdout.write("[]\n" if opening == "[" else "]\n")
     elif sys.stdout.isatty():
         first = next(pieces := run.pieces())
-        _preview(first)
+        _preview(first, run.prediction_columns)
         with err.status("Checking the other rows"):
             deque(pieces, maxlen=0)
     else:
@@ -251,17 +256,22 @@ def _print_rows(run: "PredictionRun", json: bool) -> None:
                 sys.stdout.buffer.writelines(line.encode() for line in file)
 
 
-def _preview(rows: "DataFrame") -> None:
+def _preview(rows: "DataFrame", answers: Sequence[str]) -> None:
     """Print the first rows' answers, after the few input columns with the most distinct text."""
     names, top = list(rows), rows.head(_SHOWN_ROWS)
-    inputs = names[: names.index("prediction")]
+    inputs = names[: names.index(answers[0])]
     most_varied = sorted(inputs, key=lambda name: -len("".join(map(str, set(top[name].tolist())))))
     probabilities = [name for name in names[len(inputs) :] if str(name).startswith("probability_")]
     shown = [name for name in inputs if name in most_varied[:_SHOWN_COLUMNS]]
-    shown += ["prediction", *(probabilities if len(probabilities) <= _SHOWN_COLUMNS else ())]
+    shown += [*answers, *(probabilities if len(probabilities) <= _SHOWN_COLUMNS else ())]
     shown += ["review_reason"] * bool((top["review_reason"] != "").any())
     show_table(
-        [str(name).replace("probability_", "p:") for name in shown],
+        [
+            name.removeprefix("prediction_")
+            if name in answers
+            else str(name).replace("probability_", "p:")
+            for name in shown
+        ],
         [
             [
                 wording.shortened(cell, _SHOWN_CHARACTERS) if isinstance(cell, str) else cell

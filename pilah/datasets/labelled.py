@@ -12,13 +12,13 @@ import pandas as pd
 from pilah import cells
 from pilah.cells import quantities
 from pilah.datasets.audit import findings as audit
-from pilah.datasets.columns import classes, features
+from pilah.datasets.columns import classes, features, labels
 from pilah.datasets.files.headers import looks_like_header
 from pilah.datasets.files.reading import FileContents
 from pilah.datasets.files.tables import TOTAL
 from pilah.errors import InputError
 from pilah.options import Reading
-from pilah.records import Array, Column, Finding
+from pilah.records import Array, Column, Finding, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,32 +91,25 @@ def _holds_data(headers: list[str]) -> bool:
 
 
 def labelled(
-    contents: FileContents,
-    raw: pd.DataFrame,
-    labels: list[str],
-    merges: classes.Merges,
-    known: Sequence[str] = (),
+    contents: FileContents, raw: pd.DataFrame, names: list[str], schema: Schema
 ) -> Labelled:
-    def code(frame: pd.DataFrame) -> classes.Coded:
-        if labels[1:]:
-            return classes.several_labels(frame[labels], known)
-        return classes.one_label(frame[labels[0]], merges, known)
-
+    """The rows that have all of the schema's labels, whose headers here are `names`."""
     if raw.empty:
         raise InputError(
             f"{contents.name} has a header but no rows. Check that it was saved whole."
         )
-    coded = code(raw)
+    coded = labels.coded(raw[names], schema)
     unlabelled = (coded.targets == classes.UNLABELLED).any(axis=1)
     empty, notes = np.zeros(len(raw), bool), np.zeros(len(raw), bool)
-    suspects = np.flatnonzero(unlabelled | (coded.targets == 0).all(axis=1) * bool(labels[1:]))
+    suspects = np.flatnonzero(unlabelled | _could_be_empty(coded))
     if len(suspects):
         empty[suspects] = _filled(raw.iloc[suspects]) == 0
     notes[_notes(contents, raw, coded.targets[:, 0])] = True
     kept = ~(unlabelled | empty | notes)
     if not kept.any():
+        emptiest = names[(coded.targets == classes.UNLABELLED).sum(axis=0).argmax()]
         raise InputError(
-            f"No row of {contents.name} has a label in {labels[0]!r}. Label some first."
+            f"No row of {contents.name} has a label in {emptiest!r}. Label some first."
         )
     counts = contents.skipped.copy()
     counts.update(
@@ -128,10 +121,16 @@ def labelled(
     )
     if not kept.all():
         raw = raw[kept].reset_index(drop=True)
-        coded = code(raw)
+        coded = labels.coded(raw[names], schema)
     remarks = (Finding("sheets", remark) for remark in contents.remarks)
     findings = (*remarks, *audit.set_aside(counts), *coded.findings)
     return Labelled(contents, kept, raw, coded, findings)
+
+
+def _could_be_empty(coded: classes.Coded) -> Array:
+    """The rows in which each of several labels has the class that an empty cell may stand for."""
+    blanks = [own.index(labels.BLANK) if labels.BLANK in own else 0 for own in coded.label_classes]
+    return (coded.targets == (blanks or 0)).all(axis=1) & (coded.targets.shape[1] > 1)
 
 
 def _filled(frame: pd.DataFrame) -> Array:

@@ -12,7 +12,7 @@ from pilah.datasets.audit import findings as audit
 from pilah.datasets.audit import origins, synthetic, twins
 from pilah.datasets.audit.origins import traces
 from pilah.datasets.audit.shifts import shifts
-from pilah.datasets.columns import classes, features
+from pilah.datasets.columns import classes, features, labels
 from pilah.datasets.columns.dates import moments
 from pilah.datasets.files.reading import read_contents
 from pilah.datasets.files.sources import Sources
@@ -42,20 +42,18 @@ def load(
     """
     contents = read_contents(sources, options, options.label)
     raw = contents.joined()
-    labels = label_columns(raw, options.label or contents.first.labels, options)
+    names = label_columns(raw, options.label or contents.first.labels, options)
     group, order = (features.resolve([n], raw.columns)[0] if n else None for n in (group, order))
     for name, flag in ((group, "--group"), (order, "--order")):
-        if name in labels:
+        if name in names:
             raise InputError(f"{name!r} is the label, so it cannot be the {flag}. Choose another.")
-    if options.merge and labels[1:]:
-        raise InputError("--merge joins the classes of one label. Give one --label, or no --merge.")
-    merges = classes.parse_merges(options.merge, raw[labels[0]])
-    rows = labelled(contents, raw, labels, merges)
-    classes.check_learnable(labels, rows.coded)
-    question = Schema((), tuple(labels), rows.coded.classes, merges, group=group, order=order)
+    question = replace(labels.asked(raw[names], options.merge), group=group, order=order)
+    rows = labelled(contents, raw, names, question)
+    question = rows.coded.applied_to(question)
+    labels.check(question, rows.coded)
     if own is None:
         return _real_rows(rows, lambda some: _audited(some, question, options))[1]
-    options = keeping(rows, own, options, filter(None, (*labels, group, order)))
+    options = keeping(rows, own, options, filter(None, (*names, group, order)))
     rows, data = _real_rows(rows, lambda some: _audited(some, question, options))
     return as_given(rows, data, given_schema(rows, data.schema, own, options.ignore, sources))
 
@@ -67,25 +65,27 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
     """
     contents = read_contents(sources, sheet, schema.labels)
     raw = contents.joined()
-    labels = label_columns(raw, schema.labels, sheet if isinstance(sheet, Reading) else Reading())
-    rows = labelled(contents, raw, labels, schema.merges, schema.classes)
+    names = label_columns(raw, schema.labels, sheet if isinstance(sheet, Reading) else Reading())
+    rows = labelled(contents, raw, names, schema)
     rows = replace(rows, unescape=any(column.unescape for column in schema.columns))
 
     def read(some: Labelled) -> _Linked:
         plain = replace(schema, columns=cleaned(schema.columns), layout=())
-        data = _dataset(some, replace(plain, classes=some.coded.classes))
+        data = _dataset(some, some.coded.applied_to(plain))
         if schema.order:
             with suppress(InputError):  # New rows need not have the column that ordered the old.
                 [name] = features.resolve([schema.order], some.raw.columns)
                 data = replace(data, order=moments(some.cells, name))
         return _linked(some, data, data.twins, traces.of_schema(schema))
 
-    new = rows.coded.classes[len(schema.classes) :]
+    outcomes = set(schema.outcomes)
+    new = [name for name in rows.coded.applied_to(schema).outcomes if name not in outcomes]
     rows, data = _real_rows(rows, read)
     data = as_given(rows, data, schema) if schema.layout else data
     if not new:
         return data
-    count = int((data.targets >= len(schema.classes)).sum())
+    known = [len(schema.classes_of(label)) for label in range(len(names))]
+    count = int((data.targets >= known).any(axis=1).sum())
     message = (
         f"The model never saw {', '.join(repr(name[:40]) for name in new[:8])}, so "
         f"{audit.rows(count)} of {data.name} can only be its mistakes."
@@ -96,7 +96,7 @@ def load_like(sources: Sources, schema: Schema, sheet: str | Reading | None = No
 def _real_rows(rows: Labelled, read: Callable[[Labelled], _Linked]) -> tuple[Labelled, Dataset]:
     """Read the rows, and if some were synthesised from others, read them again without those."""
     data, links = read(rows)
-    if data.schema.multilabel or data.schema.by_row:
+    if data.schema.labels[1:] or data.schema.by_row:
         return rows, data
     codes = data.targets[:, 0]
     made = synthetic.interpolated(data.features[list(data.schema.names("number"))], codes)
@@ -114,12 +114,15 @@ def _audited(rows: Labelled, question: Schema, options: Data) -> _Linked:
     """The dataset as the flags ask, with findings. Its origins are found as if without flags."""
     data = plain = _chosen(rows, question, options)
     flags = (options.text, options.category, options.ignore, options.keep, options.only)
-    if any(flags) or question.merges:
+    merged = question.merges or question.label_merges
+    if any(flags) or merged:
         try:
             coded = rows.coded
-            if question.merges:
-                coded = classes.one_label(rows.raw[question.labels[0]])
-            unmerged = replace(question, classes=coded.classes, merges=())
+            if merged:
+                coded = labels.coded(
+                    rows.raw[list(question.labels)], Schema((), question.labels, ())
+                )
+            unmerged = replace(coded.applied_to(question), merges=(), label_merges=())
             plain = _chosen(rows, unmerged, Data(language="id"), coded)
         except InputError:
             pass  # The flags are what makes this file readable.
@@ -153,7 +156,7 @@ def _chosen(
     # A date is no feature anyway, but may still end a span of time.
     if question.order and rows.cells.guess(question.order).holds != "dates":
         reserved.append(question.order)
-    target = features.Target(question.labels, coded, question.merges)
+    target = features.Target(question, coded.targets)
     chosen = features.choose(rows.cells, target, options, reserved, question.order)
     traced = traces.chosen(rows.cells, chosen.columns, reserved)
     schema = replace(

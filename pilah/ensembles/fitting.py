@@ -12,8 +12,9 @@ from pilah.ensembles.calibration import inverse_temperature
 from pilah.ensembles.pooling import blend, pool
 from pilah.ensembles.stacking import stack
 from pilah.evaluation.goal import Goal
+from pilah.evaluation.metrics.multioutput import PooledMetric
 from pilah.evaluation.splits import Splits
-from pilah.models.head import Head, calibrated_log_proba
+from pilah.models.head import Head, calibrated_log_proba, predict_labels
 from pilah.records import Array, Predictions, Setting
 from pilah.spaces.assembly import settings_of
 
@@ -55,11 +56,7 @@ class FittedHeads:
         return tuple((sizes / sizes.sum() if sizes.any() else sizes + 1 / len(sizes)).tolist())
 
     def predict_with_proba(self, scores: Array, blank: Array) -> Predictions:
-        judged = [
-            head.predict_with_proba(scores[:, :, label], blank)
-            for label, head in enumerate(self.heads)
-        ]
-        return Predictions(*(np.stack(part, axis=1) for part in zip(*judged, strict=True)))
+        return predict_labels(self.heads, scores, blank)
 
 
 def cross_fit(
@@ -101,7 +98,8 @@ class _Fitter:
         self.generations: tuple[tuple[float, float], ...] = ()
 
     def fit(self, label: int) -> Head:
-        scores, blank = self.oof.scores[:, :, label], self.oof.blank
+        n_classes = len(self.goal.schema.classes_of(label))
+        scores, blank = self.oof.scores[:, :, label, :n_classes], self.oof.blank
         truth, fitness = self.oof.truth[:, label], partial(self.fitness, label)
         scales = np.array([inverse_temperature(member, truth) for member in scores])
         weights, bias = self.combine(calibrated_log_proba(scores, scales, blank), truth, fitness)
@@ -110,7 +108,7 @@ class _Fitter:
             logs = head.log_probabilities(scores, blank)
             offsets = thresholds.by_prior(logs, truth, fitness)
             if self.thresholds == "classes":
-                offsets = thresholds.by_class(logs, offsets, self.tuned_classes(), fitness)
+                offsets = thresholds.by_class(logs, offsets, self.tuned_classes(label), fitness)
             head = replace(head, offsets=offsets)
         self.predicted[:, label] = head.predict_with_proba(scores, blank)[0]
         return head
@@ -140,11 +138,15 @@ class _Fitter:
         sets[:, :, label] = predicted
         return self.goal.fitness(self.oof.truth, sets, self.margin)
 
-    def tuned_classes(self) -> list[int]:
+    def tuned_classes(self, label: int) -> list[int]:
         """The classes that floors name, or all of them if some floor or the goal names none."""
         named = [floor.metric.class_index for floor in self.goal.floors]
         if self.goal.schema.multilabel:
             return [1]
+        if self.goal.schema.multioutput:
+            metrics = [floor.metric for floor in self.goal.floors] or [self.goal.metric]
+            about = (m.codes_in(label) for m in metrics if isinstance(m, PooledMetric))
+            return list(dict.fromkeys(code for codes in about for code in codes))
         if named and None not in named:
             return [outcome for outcome in dict.fromkeys(named) if outcome is not None]
         return list(range(len(self.goal.schema.classes)))

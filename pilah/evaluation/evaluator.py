@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
-from pilah.evaluation.splits import Split, subsample
+from pilah.evaluation.splits import Split, rarest_outcomes, subsample
 from pilah.models.features.columns import Join, input_for
 from pilah.models.features.counting import TermCounter
 from pilah.models.features.preparation import TextPreparer
@@ -78,7 +78,10 @@ class Evaluator:
         A `final` fit is first rounded, as a saved model holds it.
         """
         if candidate.sample is not None:
-            split = subsample(split, self.dataset.targets, candidate.sample, self.seed)
+            strata = self.dataset.targets
+            if self.dataset.schema.multioutput:
+                strata = rarest_outcomes(strata)[:, None]
+            split = subsample(split, strata, candidate.sample, self.seed)
         step = candidate.classifier
         fed = self._output(step.inputs[0], split, label)
         y = self.dataset.targets[split.train, label] if fed.y is None else fed.y
@@ -94,7 +97,7 @@ class Evaluator:
             )
         if final:
             classifier = rounded(classifier, fed.train) or classifier
-        n_classes = len(self.dataset.schema.classes)
+        n_classes = self.dataset.schema.n_classes
         scores, scoring = np.empty((0, n_classes), dtype=np.float32), 0.0
         if len(split.valid):
             scores, scoring = _processor_timed(raw_scores, classifier, fed.valid, n_classes)

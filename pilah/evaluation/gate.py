@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pandas import DataFrame
 
+from pilah.evaluation.baseline import guessing
 from pilah.evaluation.bounds import bound_named, bounds_among, spelled_score
 from pilah.evaluation.intervals import always, interval, largest_classes
 from pilah.evaluation.metrics import Metric, floor_named, metric_named
@@ -129,7 +130,7 @@ def _decided(
     floors: Sequence[FloorCheck],
     balanced: Metric | None,
 ) -> tuple[Decision, str]:
-    rival = "always guessing the largest class" if rules.first else "the champion"
+    rival = guessing(len(pairing.schema.labels)) if rules.first else "the champion"
     least = max(rules.min_gain, 0) if rules.first else rules.min_gain
     if missed := [f"{check.floor} with {check.spelled}" for check in floors if not check.met]:
         return "below_floor", f"It misses the floor {' and '.join(missed)}."
@@ -147,7 +148,7 @@ def _decided(
             "More labelled rows, given with --on FILE, would narrow the interval."
         )
     if balanced:
-        truth, n_classes = pairing.truth, len(pairing.schema.classes)
+        truth, n_classes = pairing.truth, pairing.schema.n_classes
         guess = always(largest_classes(truth), len(truth), n_classes)
         if interval(balanced, truth, pairing.challenger, pairing.group_ids, guess).low <= 0:
             return "inconclusive", (
@@ -191,11 +192,7 @@ def _shortage(pairing: Pairing, facts: GateResult, metrics: Sequence[Metric]) ->
 
 
 def _counts(pairing: Pairing) -> dict[str, ClassCount]:
-    schema = pairing.schema
-
-    def marks(codes: Array) -> Array:
-        return codes == (1 if schema.multilabel else np.arange(len(schema.classes)))
-
+    schema, marks = pairing.schema, pairing.schema.has_outcomes
     actual = marks(pairing.truth)
     ours, theirs = (actual & marks(s.predicted) for s in (pairing.challenger, pairing.against))
     sums = (found.sum(axis=0).tolist() for found in (actual, ours, theirs))

@@ -8,7 +8,6 @@ import numpy as np
 
 from pilah.evaluation.bounds import Bound, bound_named, bounds_among
 from pilah.evaluation.metrics import Floor, Metric, floor_named, metric_named, summary
-from pilah.evaluation.metrics.counts import ConfusionCounts
 from pilah.evaluation.metrics.denominators import denominator
 from pilah.records import Array, Predictions, Schema
 
@@ -67,9 +66,8 @@ class Goal:
         balanced = any(floor.metric.name != goal.name for floor in floors)
         if goal.class_index is not None and not balanced and goal.name.split(":")[0] in _GUARDS:
             other, least = _GUARDS[goal.name.split(":")[0]]
-            guards = (
-                Floor(metric_named(f"{other}:{schema.outcomes[goal.class_index]}", schema), least),
-            )
+            class_name = goal.name.partition(":")[2] or schema.outcomes[goal.class_index]
+            guards = (Floor(metric_named(f"{other}:{class_name}", schema), least),)
         return cls(schema, goal, floors, guards, bounds=bounds_among(require))
 
     def for_groups(self, group_ids: Array) -> Self:
@@ -152,6 +150,6 @@ def fold_scores(
 
 def _raised(floor: Floor, truth: Array, predicted: Array, margin: float) -> Array:
     """For each set of predicted classes, the floor plus `margin` standard errors of its metric."""
-    rows = denominator(floor.metric, ConfusionCounts.of(truth, predicted, floor.metric.n_classes))
+    rows = denominator(floor.metric, floor.metric.counts(truth, predicted))
     error = np.sqrt(max(floor.value * (1 - floor.value), 0) / rows)
     return np.minimum(floor.value + margin * error, max(floor.value, 1))

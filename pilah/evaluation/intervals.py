@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from pilah.evaluation.jackknife import Sample
 from pilah.evaluation.metrics import Metric
+from pilah.evaluation.metrics.multioutput import PooledMetric
 from pilah.records import Array, Interval, Predictions
 
 _Z = 1.96
@@ -54,7 +55,8 @@ def interval(
     group_ids = pd.factorize(group_ids)[0]
     sample, positions = Sample.of(metric, truth, sides)
     centre, error = _smoothed(sample, positions, group_ids)
-    n_scored = max(metric.n_classes, truth.shape[1]) if metric.class_index is None else 1
+    n_labels = 1 if isinstance(metric, PooledMetric) else truth.shape[1]
+    n_scored = max(metric.n_classes, n_labels) if metric.class_index is None else 1
     class_error = error * np.sqrt(n_scored)
     low, high = centre - _Z * error, centre + _Z * error
     if against is None:
@@ -164,6 +166,8 @@ def _pseudo_rows(sample: Sample, each: int, size: int) -> tuple[Array, tuple[Pre
 def _rare_and_common(sample: Sample) -> tuple[Array, Array]:
     """A row of targets for each rare class or label, and as many of the commonest kind of row."""
     metric, n_labels = sample.metric, sample.truth.shape[1]
+    if isinstance(metric, PooledMetric):
+        return _rare_and_common_cells(sample, metric)
     if n_labels > 1:
         sizes, examples = sample.counts @ sample.truth, np.eye(n_labels, dtype=int)
         common = np.zeros(n_labels, dtype=int)
@@ -179,6 +183,20 @@ def _rare_and_common(sample: Sample) -> tuple[Array, Array]:
     elif not len(chosen):
         chosen = others[:1]
     return examples[chosen], np.tile(common, (len(chosen), 1))
+
+
+def _rare_and_common_cells(sample: Sample, metric: PooledMetric) -> tuple[Array, Array]:
+    """The same where labels have classes of their own: a rare row is unusual in one label."""
+    sizes = np.array(
+        [np.bincount(c, sample.counts, metric.scope.sizes.max()) for c in sample.truth.T]
+    )
+    common, scored = sizes.argmax(axis=1), metric.scope.labels
+    others = [(i, c) for i in scored for c in range(metric.scope.sizes[i]) if c != common[i]]
+    about = [(label, code) for label, code in others if code in metric.codes_in(label)] or others
+    present = sorted((cell for cell in about if sizes[cell]), key=sizes.__getitem__)
+    labels, codes = np.array(present[:_RAREST] or about[:1]).T
+    usual = np.tile(common, (len(labels), 1))
+    return np.where(np.arange(len(common)) == labels[:, None], codes[:, None], usual), usual
 
 
 def _cost_of_unjudged(sample: Sample, targets: Array) -> float:
@@ -205,7 +223,8 @@ def _limits(sample: Sample, score: float) -> tuple[float, float]:
 def _score_if(sample: Sample, wrong: bool) -> float:
     """The score of answers that are all wrong, or all right."""
     metric, truth = sample.metric, np.repeat(sample.truth, sample.counts, axis=0)
-    answers = _confident((truth + wrong) % metric.n_classes, metric.n_classes, doubt=1e-30)
+    sizes = metric.scope.sizes if isinstance(metric, PooledMetric) else np.array(metric.n_classes)
+    answers = _confident((truth + wrong) % sizes, sizes.max(), doubt=1e-30)
     try:
         return metric(truth, answers)
     except ZeroDivisionError:  # A user's own formula need not allow for either.

@@ -107,5 +107,12 @@ def subsample(split: Split, targets: Array, most: int, seed: int) -> Split:
     return Split(f"{split.name}/{most}", np.sort(rows[kept.to_numpy()]), split.valid)
 
 
+def rarest_outcomes(targets: Array) -> Array:
+    """For labels with classes of their own: a number for the rarest that each row has in any."""
+    numbers = targets + np.arange(targets.shape[1]) * (targets.max() + 1)
+    rarest = np.bincount(numbers.ravel())[numbers].argmin(axis=1)
+    return numbers[np.arange(len(numbers)), rarest]
+
+
 def _bits(positions: Array) -> Array:
     return np.packbits(np.bincount(positions) > 0)

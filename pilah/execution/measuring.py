@@ -23,7 +23,7 @@ def measure(
     """The costs of the model that these outputs, one for each label, came from."""
     steps = {key: step for output in outputs for key, step in output.steps.items()}
     member = Member(candidate.name, candidate.columns, tuple(output.key for output in outputs))
-    zeros = np.zeros(len(dataset.schema.classes))
-    heads = (Head(np.ones(1), np.ones(1), zeros, zeros),) * len(outputs)
+    biases = (np.zeros(len(dataset.schema.classes_of(label))) for label in range(len(outputs)))
+    heads = tuple(Head(np.ones(1), np.ones(1), zeros, zeros) for zeros in biases)
     model = Model(dataset.schema, compacted(steps.values()), (member,), heads, profile)
     return ModelCosts(costs.row_seconds(model, dataset.features, _SECONDS), costs.step_bytes(model))

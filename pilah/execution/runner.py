@@ -79,9 +79,9 @@ class TaskRunner:
         resampled = {}
         for label, output in enumerate(outputs):
             if output.y is not None:
-                prefix = f"{schema.labels[label]}=" if schema.multilabel else ""
+                prefix = f"{schema.labels[label]}=" if schema.labels[1:] else ""
                 before = self._dataset.targets[split.train, label]
-                for code, name in enumerate(schema.classes):
+                for code, name in enumerate(schema.classes_of(label)):
                     counts = int((before == code).sum()), int((output.y == code).sum())
                     resampled[prefix + name] = counts
         kept = split is self._splits.everything

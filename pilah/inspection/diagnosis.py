@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pilah.evaluation.metrics import has_class
 from pilah.records import Array, Predictions, Schema
 
 MOST_CLASSES = 30
@@ -18,8 +17,8 @@ _BINS = 10
 class ConfusionMatrix:
     """Counts of rows by true class (`rows`) and predicted class (`columns`).
 
-    With several labels, each row is a label, and the columns are its true positives, false
-    negatives, false positives and true negatives.
+    With several yes-or-no labels, each row is a label, and the columns are its true positives,
+    false negatives, false positives and true negatives.
     """
 
     rows: tuple[str, ...]
@@ -64,11 +63,21 @@ class CalibrationCurve:
 
 
 def class_probabilities(predictions: Predictions, schema: Schema) -> Array:
-    """The probabilities as (rows, classes), or as (rows, labels) if there are several labels."""
+    """The probabilities as (rows, outcomes), with a column for each of `schema.outcomes`."""
     assert predictions.probabilities is not None
-    every = predictions.among(len(schema.classes)).probabilities
+    every = predictions.among(schema.n_classes).probabilities
     assert every is not None
-    return every[..., 1] if schema.multilabel else every[:, 0]
+    return schema.outcome_values(every)
+
+
+def confusions(truth: Array, predicted: Array, schema: Schema) -> dict[str, ConfusionMatrix]:
+    """A confusion matrix for each label with classes of its own, or else one under the name ""."""
+    if not schema.multioutput:
+        return {"": confusion(truth, predicted, schema)}
+    return {
+        label: confusion(truth[:, [i]], predicted[:, [i]], schema.only(i))
+        for i, label in enumerate(schema.labels)
+    }
 
 
 def confusion(truth: Array, predicted: Array, schema: Schema) -> ConfusionMatrix:
@@ -97,9 +106,9 @@ def confusion(truth: Array, predicted: Array, schema: Schema) -> ConfusionMatrix
 
 def curves(truth: Array, predictions: Predictions, schema: Schema) -> list[ClassCurves]:
     """The curves of every class that some rows have and some lack."""
-    found = []
+    found, has = [], schema.has_outcomes(truth)
     for index, scores in enumerate(class_probabilities(predictions, schema).T):
-        chosen = has_class(truth, index)
+        chosen = has[:, index]
         if chosen.any() and not chosen.all():
             found.append(_curves(schema.outcomes[index], scores[chosen], scores[~chosen]))
     return found

@@ -13,7 +13,6 @@ import pandas as pd
 from scipy.special import logit
 from sklearn.feature_extraction.text import CountVectorizer
 
-from pilah.evaluation.metrics import has_class
 from pilah.inspection.diagnosis import class_probabilities
 from pilah.models.model import Model
 from pilah.records import Array, Dataset
@@ -57,8 +56,7 @@ def word_importances(model: Model, dataset: Dataset, budget: int) -> list[Featur
     n_words = int(np.clip(each // 4, _SHOWN, _TRIED_WORDS))
     n_rows = min(each // n_words, _ROWS_A_WORD)
     probes: list[tuple[int, str, int]] = []
-    for code in range(len(schema.outcomes)):
-        chosen = has_class(dataset.targets, code)
+    for code, chosen in enumerate(schema.has_outcomes(dataset.targets).T):
         for term in _distinctive(present, chosen)[:n_words]:
             holders = present[:, term].indices
             probes += [(code, names[term], row) for row in holders[chosen[holders]][:n_rows]]
@@ -86,7 +84,7 @@ def column_importances(model: Model, dataset: Dataset, budget: int) -> list[Feat
     if len(columns) < 2:
         return []
     dataset = dataset[random.permutation(len(dataset))[:_COUNTED_ROWS]]
-    in_class = np.array([has_class(dataset.targets, i) for i in range(len(schema.outcomes))]).T
+    in_class = schema.has_outcomes(dataset.targets)
     columns = _likeliest(dataset, columns, in_class)
     each = max(budget // (len(columns) * len(schema.outcomes)), _LEAST_ROWS)
     rows = np.flatnonzero((in_class & (in_class.cumsum(axis=0) <= each)).any(axis=1))

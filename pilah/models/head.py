@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pilah.records import Array
+from pilah.records import Array, Predictions
 
 LOG_FLOOR = -12.0
 """No member may rule a class out so firmly that the others cannot overrule it."""
@@ -117,3 +117,16 @@ class Head:
     def among(self, members: list[int]) -> Self:
         """The same head without the other members, which must carry no weight."""
         return replace(self, scales=self.scales[members], weights=self.weights[members])
+
+
+def predict_labels(heads: Sequence[Head], scores: Array, blank: Array) -> Predictions:
+    """Every label's answers, from raw scores of shape (members, rows, labels, classes).
+
+    A label with fewer classes than that has a probability of zero for the others.
+    """
+    predicted, proba = np.empty(scores.shape[1:3], dtype=np.intp), np.zeros(scores.shape[1:])
+    for label, head in enumerate(heads):
+        own = slice(len(head.bias))
+        answers = head.predict_with_proba(scores[:, :, label, own], blank)
+        predicted[:, label], proba[:, label, own] = answers
+    return Predictions(predicted, proba)

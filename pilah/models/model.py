@@ -24,7 +24,7 @@ from pilah.models.checks.review import (
     review_cells,
 )
 from pilah.models.features.columns import blank_rows, input_for
-from pilah.models.head import Head, raw_scores
+from pilah.models.head import Head, predict_labels, raw_scores
 from pilah.models.requirements import requirements_of
 from pilah.records import Array, Predictions, Schema
 
@@ -112,19 +112,14 @@ class Model(Displayed):
             if step.key not in outputs:
                 outputs[step.key] = self.output_of(step, rows, outputs)
         blank = np.array([blank_rows(rows, member.columns) for member in self.members])
-        labels = [
-            head.predict_with_proba(
-                np.array([outputs[m.classifiers[label]] for m in self.members]), blank
-            )
-            for label, head in enumerate(self.heads)
-        ]
-        return Predictions(*(np.stack(parts, axis=1) for parts in zip(*labels, strict=True)))
+        scores = np.array([[outputs[key] for key in m.classifiers] for m in self.members])
+        return predict_labels(self.heads, scores.transpose(0, 2, 1, 3), blank)
 
     def output_of(self, step: FittedStep, rows: pd.DataFrame, outputs: dict[str, Any]) -> Any:
         """What a step makes of typed rows, given the outputs of the steps before it by key."""
         X = input_for(step.estimator, [outputs[key] for key in step.inputs] or [rows])
         if step.key in self._classifiers:
-            return raw_scores(step.estimator, X, len(self.schema.classes))
+            return raw_scores(step.estimator, X, self.schema.n_classes)
         return step.estimator.transform(X)
 
     def review(self, frame: pd.DataFrame, *, answer_all: bool = False) -> Reviewed:
@@ -149,8 +144,9 @@ class Model(Displayed):
 
         It warns if some rows cannot be judged, to which `answers` would give no class.
         """
-        classes = self.classes_[self.predict_or_warn(frame).predicted]
-        return classes if self.schema.multilabel else classes[:, 0]
+        predicted = self.predict_or_warn(frame).predicted
+        columns = [own[codes] for own, codes in zip(self._label_values, predicted.T, strict=True)]
+        return side_by_side(columns) if columns[1:] else columns[0]
 
     def predict_proba(self, frame: Rows) -> Array:
         """A column for each of `schema.outcomes`. It warns as `predict` does."""
@@ -167,21 +163,18 @@ class Model(Displayed):
     def tabulate(self, reviewed: Reviewed, index: pd.Index) -> pd.DataFrame:
         """The `answers` for rows that have been reviewed."""
         predicted, unanswered = reviewed.predictions.predicted, reviewed.unanswered
-        # NumPy's whole numbers and booleans cannot be missing, but pandas' own can.
-        classes = self.classes_
-        words = classes.dtype == object
-        if words or unanswered.any():
-            classes = pd.array(classes, dtype=cells.STRING if words else None)
-        chosen = [pd.api.extensions.take(classes, codes, allow_fill=True) for codes in predicted.T]
-        columns: dict[str, Any] = {"prediction": chosen[0]}
-        if self.schema.multilabel:
-            labels = np.array(self.schema.labels, dtype=object)
+        schema, gaps = self.schema, bool(unanswered.any())
+        pairs = zip(self._label_values, predicted.T, strict=True)
+        chosen = [_classes_at(values, codes, gaps) for values, codes in pairs]
+        columns: dict[str, Any] = {} if schema.multioutput else {"prediction": chosen[0]}
+        if schema.multilabel:
+            labels = np.array(schema.labels, dtype=object)
             named = [None if row[0] < 0 else ", ".join(labels[row == 1]) for row in predicted]
             columns["prediction"] = pd.array(named, dtype=cells.STRING)
-            columns |= {f"prediction_{name}": chosen[i] for i, name in enumerate(labels)}
+        if schema.labels[1:]:
+            columns |= {f"prediction_{name}": chosen[i] for i, name in enumerate(schema.labels)}
         proba = self._outcome_proba(reviewed.predictions).T
-        for name, values in zip(self.schema.outcomes, proba, strict=True):
-            columns[f"probability_{name}"] = values
+        columns |= zip(probability_columns(schema), proba, strict=True)
         columns["review_reason"] = reviewed.review.reasons()
         return pd.DataFrame(columns, index=index)
 
@@ -190,10 +183,18 @@ class Model(Displayed):
         return requirements_of(self.schema, (step.estimator for step in self.steps))
 
     @property
-    def classes_(self) -> Array:
-        """The classes, which with one label are in the order of `predict_proba`'s columns."""
-        values = self.schema.values
-        return np.array(values, dtype=object if isinstance(values[0], str) else None)
+    def classes_(self) -> Any:
+        """The classes, which with one label are in the order of `predict_proba`'s columns.
+
+        If several labels have classes of their own, it is a list of such arrays, one for each.
+        """
+        each = [values.copy() for values in self._label_values]
+        return each if self.schema.multioutput else each[0]
+
+    @cached_property
+    def _label_values(self) -> list[Array]:
+        each = (self.schema.only(label).values for label in range(len(self.schema.labels)))
+        return [np.array(v, dtype=object if isinstance(v[0], str) else None) for v in each]
 
     def _positional_columns(self) -> Sequence[str]:
         """What an array's columns are: those of the array it was trained on, or else its inputs."""
@@ -203,8 +204,7 @@ class Model(Displayed):
 
     def _outcome_proba(self, predictions: Predictions) -> Array:
         assert predictions.probabilities is not None
-        proba = predictions.probabilities
-        return proba[..., 1] if self.schema.multilabel else proba[:, 0]
+        return self.schema.outcome_values(predictions.probabilities)
 
     def predict_or_warn(self, frame: Rows) -> Predictions:
         """Class codes and probabilities for every row, with a warning if some cannot be judged."""
@@ -230,7 +230,9 @@ class Model(Displayed):
             review.declined |= self._decided_by_outlier(rows, review)
         found = self._in_batches(rows, failing if answer_all else review.declined)
         if answer_all and found.probabilities is not None:
-            found.predicted[failing], found.probabilities[failing] = 0, 1 / len(self.schema.classes)
+            sizes = np.array([[len(head.bias)] for head in self.heads])
+            even = (np.arange(self.schema.n_classes) < sizes) / sizes
+            found.predicted[failing], found.probabilities[failing] = 0, even
         return found
 
     def _failing(self, rows: pd.DataFrame, review: Review) -> Array:
@@ -254,7 +256,7 @@ class Model(Displayed):
 
     def _in_batches(self, rows: pd.DataFrame, skipped: Array | None = None) -> Predictions:
         predicted = np.full((len(rows), len(self.heads)), -1)
-        probabilities = np.full((*predicted.shape, len(self.schema.classes)), np.nan)
+        probabilities = np.full((*predicted.shape, self.schema.n_classes), np.nan)
         for start, end in pairwise(self._batch_bounds(rows)):
             batch: Any = slice(start, end)
             if skipped is not None and skipped[batch].any():
@@ -266,7 +268,7 @@ class Model(Displayed):
 
     def _batch_bounds(self, rows: pd.DataFrame) -> list[int]:
         """Where batches begin and end. The n-grams of a character take about a hundred bytes."""
-        size = min(_BATCH_ROWS, _BATCH_SCORES // len(self.schema.classes))
+        size = min(_BATCH_ROWS, _BATCH_SCORES // self.schema.n_classes)
         starts = set(range(0, len(rows), size))
         if len(rows) > 1 and (texts := self.schema.names("text")):
             lengths = np.sum([rows[name].str.len().to_numpy(int) for name in texts], axis=0)
@@ -276,3 +278,32 @@ class Model(Displayed):
     @cached_property
     def _classifiers(self) -> set[str]:
         return {key for member in self.members for key in member.classifiers}
+
+
+def prediction_columns(schema: Schema) -> list[str]:
+    """The first columns of a model's answers, which between them hold its whole prediction."""
+    if schema.multioutput:
+        return [f"prediction_{label}" for label in schema.labels]
+    return ["prediction"]
+
+
+def probability_columns(schema: Schema) -> list[str]:
+    """The name of the column of probabilities for each of the schema's outcomes."""
+    if schema.multioutput:
+        pairs = zip(schema.labels, schema.label_classes, strict=True)
+        return [f"probability_{label}_{name}" for label, classes in pairs for name in classes]
+    return [f"probability_{name}" for name in schema.outcomes]
+
+
+def side_by_side(columns: Sequence[Array]) -> Array:
+    """Several labels' classes as one array, of objects if NumPy would otherwise convert some."""
+    alike = len({column.dtype for column in columns}) == 1
+    return np.column_stack([column if alike else column.astype(object) for column in columns])
+
+
+def _classes_at(values: Any, codes: Array, gaps: bool) -> Any:
+    """A column of the classes with these codes, in which -1 gives a missing value."""
+    # NumPy's whole numbers and booleans cannot be missing, but pandas' own can.
+    if (words := values.dtype == object) or gaps:
+        values = pd.array(values, dtype=cells.STRING if words else None)
+    return pd.api.extensions.take(values, codes, allow_fill=True)

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from pilah.evaluation.bounds import SPEED, bounds_among
-from pilah.evaluation.metrics import summary
+from pilah.evaluation.metrics import shares_classes, summary
+from pilah.evaluation.metrics.multioutput import Scope
 from pilah.inspection import diagnosis
 from pilah.inspection.diagnosis import CalibrationCurve, ClassCurves, ConfusionMatrix
 from pilah.inspection.importances import FeatureImportance, column_importances, word_importances
@@ -24,6 +25,7 @@ from pilah.records import (
 )
 from pilah.reports.choices import SettingEffect, choices
 from pilah.reports.floors import FloorResult, floor_results
+from pilah.reports.summaries.labels import label_rows
 from pilah.reports.tables.differences import Difference, TrialComparer
 from pilah.reports.tables.pivot import Pivot, paper_table
 from pilah.reports.tables.settings import StudyTrial, settings_of
@@ -70,8 +72,13 @@ class WinnerScores:
     source: Literal["holdout", "test", "validation"]
     rows: int
     overall: dict[str, float]
+    labels: list[tuple[object, ...]]
+    """If labels have classes of their own: each one's name, accuracy and macro-F1."""
+    shared: list[ClassScores]
+    """If they have classes in common: each class over all labels, with its cells as `rows`."""
     classes: list[ClassScores]
-    confusion: ConfusionMatrix
+    confusions: dict[str, ConfusionMatrix]
+    """By label, if labels have classes of their own. Otherwise there is one."""
     curves: list[ClassCurves]
     calibration: CalibrationCurve
     mistakes: list[Mistake]
@@ -205,7 +212,7 @@ def _mistakes(
         cells = cells[cells.notna() & (cells != "")].to_dict()
         texts = {name: cells[name] for name in schema.names("text") if name in cells}
         values = dict([(name, cells[name]) for name in columns if name in cells][:_MISTAKE_COLUMNS])
-        true, answer = (schema.classes[codes[row, label]] for codes in (truth, predicted))
+        true, answer = (schema.classes_of(label)[codes[row, label]] for codes in (truth, predicted))
         probability = float(confidence[row, label])
         found.append(Mistake(schema.labels[label], true, answer, probability, texts, values))
     return found
@@ -231,18 +238,26 @@ def _winner_scores(
     scores = summary(truth, predictions, schema)
     curves = diagnosis.curves(truth, predictions, schema)
     areas = {one.name: one.auc for one in curves}
-    classes = []
-    for name, rows in dataset.counts.items():
+
+    def scores_of(name: str, rows: int) -> ClassScores:
         precision, recall, f1 = (scores[f"{kind}:{name}"] for kind in ("precision", "recall", "f1"))
-        classes.append(ClassScores(name, rows, precision, recall, f1, areas.get(name)))
+        return ClassScores(name, rows, precision, recall, f1, areas.get(name))
+
+    shared = []
+    if shares_classes(schema):
+        scope = Scope.of(schema, range(len(schema.labels)))
+        for name, count in zip(scope.classes, scope.counts(truth, truth).actual[0], strict=True):
+            shared.append(replace(scores_of(name, int(count)), name=f"{name}, in all labels"))
     # On the folds, the means that the leaderboard shows, not a second set of pooled figures.
     overall = winner.metrics if source == "validation" else scores
     return WinnerScores(
         source,
         len(dataset),
         {k: value for k, value in overall.items() if ":" not in k and not k.startswith("pooled_")},
-        classes,
-        diagnosis.confusion(truth, predictions.predicted, schema),
+        label_rows(schema.labels, scores),
+        shared,
+        [scores_of(*pair) for pair in dataset.counts.items()],
+        diagnosis.confusions(truth, predictions.predicted, schema),
         curves,
         diagnosis.calibration(truth, predictions),
         _mistakes(dataset, predictions, importances),

@@ -8,11 +8,13 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from pilah import __version__
+from pilah.evaluation.baseline import guessing
 from pilah.migration.audits import AuditScope, audit_scope
 from pilah.reports.contents import ReportContents
 from pilah.reports.plots import charts, speed
 from pilah.reports.plots import winner as plots
 from pilah.reports.plots.canvas import Plot
+from pilah.reports.summaries.dataset import labels_or_classes
 from pilah.reports.tables.differences import differences_sheet
 from pilah.reports.templating import render
 
@@ -40,7 +42,7 @@ def plots_of(contents: ReportContents) -> dict[str, Plot]:
     draws: dict[str, Callable[[], Figure]] = {
         "class_counts": partial(charts.class_counts, {"": study.counts}),
         "search_history": partial(charts.history, contents.trials, contents.winner, study.metric),
-        "confusion_matrix": partial(plots.confusion_matrix, scores.confusion),
+        **{plot.name: plot.draw for plot in plots.confusion_plots(scores.confusions)},
         "calibration": partial(plots.reliability, scores.calibration),
     }
     if trial := contents.resampled:
@@ -78,6 +80,8 @@ def page(contents: ReportContents) -> str:
         report=contents,
         study=contents.study,
         leaderboard=differences_sheet(contents.leaders, contents.study.metric),
+        size=labels_or_classes(contents.study.schema),
+        guessing=guessing(len(contents.study.schema.labels)),
         audit=audit_scope(contents.study, _AUDIT),
         svg=lambda name: b64encode(drawn[name].image("svg", _PAGE_DPI)).decode(),
         began=date.fromtimestamp(contents.study.created),

@@ -109,7 +109,7 @@ class EnsembleTrials:
         from pilah.ensembles.fitting import MOST_SCORES
 
         schema, rows = self._study.definition.schema, len(self._study.splits.predicted_rows)
-        scores = min(rows * members * len(schema.labels) * len(schema.classes), MOST_SCORES)
+        scores = min(rows * members * len(schema.labels) * schema.n_classes, MOST_SCORES)
         return (0.1 + scores * _SECONDS_PER_SCORE) * math.ceil(self.wanted / self._workers)
 
     def _final_seconds(self, members: list[Trial]) -> float:

@@ -46,7 +46,7 @@ def holdout_result(study: Study, trial: Trial, predictions: Predictions | None) 
     if held is not None and predictions is not None and not withheld:
         # A test file may hold classes that the model never saw.
         n_classes, metric = (
-            len(held.schema.classes),
+            held.schema.n_classes,
             metric_named(study.definition.metric, held.schema),
         )
         predictions = predictions.among(n_classes)
@@ -64,7 +64,7 @@ def holdout_result(study: Study, trial: Trial, predictions: Predictions | None) 
             source: Any = "holdout" if study.test is None else "test"
             return HoldoutResult(trial.number, score, baseline, len(held), metrics, source)
     baseline = study.goal.metric(
-        study.truth, always(largest, len(study.truth), len(study.definition.schema.classes))
+        study.truth, always(largest, len(study.truth), study.definition.schema.n_classes)
     )
     return HoldoutResult(
         trial.number, None, baseline, len(study.truth), trial.metrics, "validation", withheld

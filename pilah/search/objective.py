@@ -128,7 +128,7 @@ class Objective:
     def trim_scores(self) -> None:
         """Keep the bulky scores only for the leading trials, and for possible ensemble members."""
         ranked = self.study.ranked()
-        each = 4 * self.study.truth.size * len(self.study.definition.schema.classes)
+        each = 4 * self.study.truth.size * self.study.definition.schema.n_classes
         kept = ranked[: np.clip(_KEPT_BYTES // each, 1, KEPT_SCORES)] + shortlist(ranked, np.inf)
         self.study.artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)})
 

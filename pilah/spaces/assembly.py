@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from pilah.cells.given import cleaned
-from pilah.errors import unknown
+from pilah.errors import InputError, unknown
 from pilah.records import Schema, Setting, WordLists
 from pilah.spaces.components import SLOTS, Component
 from pilah.spaces.own.parts import OwnParts, is_custom
@@ -176,11 +176,15 @@ class _Assembly:
         )
 
     def keywords(self, preparation: Preparation) -> tuple[tuple[int, str], ...]:
-        # With several labels, each label's classifier counts all keywords as signs of a yes.
-        several = self.schema.multilabel
-        codes = {n.casefold(): 1 if several else i for i, n in enumerate(self.schema.outcomes)}
+        # With several labels, each label's classifier counts all keywords as signs of a yes, or of
+        # the class with their name. That takes one code for each class, whatever the label.
+        schema = self.schema
+        if self.lists.keywords and len(set(schema.label_classes)) > 1:
+            raise InputError("--keywords needs labels that all have the same classes.")
+        names = schema.labels if schema.multilabel else schema.classes
+        codes = {n.casefold(): 1 if schema.multilabel else i for i, n in enumerate(names)}
         if stray := [name for name, _ in self.lists.keywords if name.casefold() not in codes]:
-            raise unknown("class, for --keywords, called", stray[0], self.schema.outcomes)
+            raise unknown("class, for --keywords, called", stray[0], names)
         pairs = [(codes[name.casefold()], word) for name, word in self.lists.keywords]
         prepared = prepare([word for _, word in pairs], preparation) if pairs else []
         return tuple((code, word) for (code, _), word in zip(pairs, prepared, strict=True) if word)

@@ -201,7 +201,7 @@ class Candidates:
                 and limits.min_characters <= self._characters <= limits.max_characters
                 and limits.min_texts <= len(self._schema.names("text")) <= limits.max_texts
                 and len(self._schema.names("number", "category")) >= limits.min_table_columns
-                and len(self._schema.classes) <= limits.max_classes
+                and self._schema.n_classes <= limits.max_classes
             ):
                 suited.append(replace(pipeline, fields=fields))
         return suited

@@ -145,7 +145,7 @@ def _check_paired(studies: Sequence[Study]) -> None:
 
 def _metrics_in(given: _Names, schema: Schema) -> tuple[str, ...]:
     """Split at commas, except within a class's name, as in "recall:Yes, often"."""
-    outcomes = {name.casefold() for name in schema.outcomes}
+    outcomes = {name.casefold() for name in (*schema.outcomes, *schema.classes, *schema.labels)}
     found = []
     for text in [given] if isinstance(given, str) else given:
         parts = text.split(",")

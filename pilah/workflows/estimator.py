@@ -12,9 +12,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pilah import cells
 from pilah.cells.frames import Rows, as_frame
+from pilah.datasets.columns.classes import NO_LABEL
+from pilah.datasets.columns.labels import BLANK, coded
 from pilah.errors import InputError
+from pilah.models.model import side_by_side
 from pilah.options import SEARCH_OPTIONS, Reading, RecordsOptions
-from pilah.records import Array
+from pilah.records import Array, Schema
 from pilah.reports.progress import progress_display
 from pilah.reports.tables.leaderboard import leaderboard
 from pilah.search.storage.studies import Storage
@@ -59,8 +62,9 @@ class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
 
     Attributes
     ----------
-    classes_ : ndarray
-        The classes, in the order of `predict_proba`'s columns.
+    classes_ : ndarray, or a list of them
+        The classes, in the order of `predict_proba`'s columns. For a `y` with several columns, it
+        and `predict_proba` are lists with an array for each, as in scikit-learn's forests.
     leaderboard_ : DataFrame
         Every trial, best first, with its validation score and its settings.
     holdout_ : Interval or None
@@ -82,9 +86,14 @@ class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
     def fit(self, X: Rows, y: Any) -> Self:
         """Search for the model that suits these rows, and fit it on all of them."""
         validate_data(self, _checked(X), y, skip_check_array=True)
-        y, frame = column_or_1d(y, warn=True), as_frame(X)
-        check_classification_targets(y)
-        self.classes_, self._columns = np.unique(y), tuple(map(str, frame.columns))
+        labels, frame = _label_columns(y), as_frame(X)
+        for column in labels:
+            check_classification_targets(column)
+        self._classes = [np.unique(column) for column in labels]
+        self.classes_ = self._classes if labels[1:] else self._classes[0]
+        self._columns = tuple(map(str, frame.columns))
+        if not labels[1:]:
+            y = labels[0]
 
         options = self.get_params(deep=False)
         track, shown = options.pop("track"), options.pop("progress")
@@ -103,25 +112,35 @@ class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
         assert final is not None
         self.model_, self.holdout_ = study.model(final), final.verdict.holdout
         self.leaderboard_, self.findings_ = leaderboard(study.ranked()), study.definition.findings
-        spellings = [" ".join(cells.spelled(value).split()) for value in self.classes_]
-        self._positions = np.array([spellings.index(c) for c in self.model_.schema.classes])
+        schema = self.model_.schema
+        self._positions = [_positions(own, schema, i) for i, own in enumerate(self._classes)]
         return self
 
     def predict(self, X: Rows) -> Array:
         """Each row's class. If the winner has thresholds, that need not be the likeliest one."""
-        predicted = self._predictions(X).predicted[:, 0]
-        return np.asarray(self.classes_[self._positions[predicted]])
+        each = zip(self._predictions(X).predicted.T, self._classes, self._positions, strict=True)
+        columns = [classes[positions[codes]] for codes, classes, positions in each]
+        return side_by_side(columns) if columns[1:] else columns[0]
 
-    def predict_proba(self, X: Rows) -> Array:
+    def predict_proba(self, X: Rows) -> Any:
         """Each row's calibrated probability of each of `classes_`."""
-        known = self._predictions(X).probabilities[:, 0]
-        probabilities = np.zeros((len(known), len(self.classes_)))
-        probabilities[:, self._positions] = known
-        return probabilities
+        known, each = self._predictions(X).probabilities, []
+        for label, positions in enumerate(self._positions):
+            each.append(np.zeros((len(known), len(self._classes[label]))))
+            each[-1][:, positions] = known[:, label, : len(positions)]
+        return each if each[1:] else each[0]
+
+    def score(self, X: Rows, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. With several labels, that is the share of rows with all of them right."""
+        if not (labels := _label_columns(y))[1:]:
+            return float(super().score(X, y, sample_weight))
+        right = (self.predict(X) == side_by_side(labels)).all(axis=1)
+        return float(np.average(right, weights=sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.target_tags.multi_output = True
         tags.non_deterministic = self.trials is None or self.time is not None
         return tags
 
@@ -132,6 +151,29 @@ class AutoClassifier(ClassifierMixin, _Parameters, BaseEstimator):
             validate_data(self, checked, reset=False, skip_check_array=True)
         with saving_stems(self.track):
             return self.model_.predict_or_warn(as_frame(X, self._columns))
+
+
+def _label_columns(y: Any) -> list[Array]:
+    """The columns of `y`, each in its own dtype."""
+    if not isinstance(y, pd.DataFrame | list | tuple):
+        y = np.asarray(y)
+    if np.ndim(y) != 2 or np.shape(y)[1] == 1:
+        return [column_or_1d(y, warn=True)]
+    return [column.to_numpy() for _, column in pd.DataFrame(y).infer_objects().items()]
+
+
+def _positions(values: Array, schema: Schema, label: int) -> Array:
+    """Where the class of each of a label's codes is among the values that `y` had for it."""
+    spellings = [" ".join(cells.spelled(value).split()) for value in values]
+    if not schema.multilabel:
+        places = {name: i for i, name in enumerate(spellings)}
+        places.setdefault(
+            BLANK, int(np.argmax([cells.label_key(s) in NO_LABEL for s in spellings]))
+        )
+        return np.array([places[name] for name in schema.classes_of(label)])
+    # Yes-or-no labels share one spelling, which need not be this label's.
+    codes = coded(pd.DataFrame(dict.fromkeys(schema.labels, spellings)), schema).targets[:, 0]
+    return np.array([np.argmax(codes == code) for code in (0, 1)])
 
 
 def _checked(X: Any) -> Any:

@@ -167,7 +167,7 @@ def test_a_row_that_lacks_one_of_its_labels_is_set_aside():
         ("ab", {"merge": ("x=a,c",)}, "no class 'c'"),
         ("abc", {"merge": ("x=a,b", "y=b")}, "twice"),
         ("ab", {"merge": ("a,b",)}, "NEW=A,B"),
-        ("ab", {"label": ("label", "text")}, "yes or no"),
+        ("ab", {"label": ("label", "text")}, "no column to learn from"),
         ("ab", {"ignore": ("text",)}, "no column to learn from"),
         ("ab", {"keep": ("label",)}, "two things"),
     ],

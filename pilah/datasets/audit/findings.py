@@ -14,7 +14,7 @@ from pilah.datasets.audit.origins.traces import Trace, name_of
 from pilah.datasets.audit.synthetic import Synthetic
 from pilah.datasets.columns.classes import is_measurement
 from pilah.datasets.columns.roles import LEXICON_SCORE
-from pilah.records import Dataset, Finding
+from pilah.records import Dataset, Finding, Schema
 
 _SMALL_CLASS = 7
 """With fewer rows, a class cannot be in the holdout and in each of five folds."""
@@ -181,13 +181,25 @@ def _classes(data: Dataset) -> list[Finding]:
         )
         large = [name for name in counts if counts[name] >= _SMALL_CLASS]
         for name in small[:8]:
-            if near := get_close_matches(name, large, n=1, cutoff=0.8):
-                message += f" Is {name!r} a misspelling of {near[0]!r}?"
+            if near := _misspelt(name, large, data.schema):
+                message += f" Is {name!r} a misspelling of {near!r}?"
         findings.append(Finding("small_classes", message, doubt=True))
-    if is_measurement(data.schema.classes) and max(counts.values()) > 2 * min(counts.values()):
-        message = (
-            f"The label {data.schema.labels[0]!r} holds {len(counts)} different numbers. If it is "
-            "a measurement, sort it into a few classes first: a near miss counts as a mistake."
-        )
-        findings.append(Finding("measurement", message, doubt=True))
+    for label, codes in enumerate(data.targets.T):
+        sizes = np.bincount(codes)
+        if is_measurement(data.schema.classes_of(label)) and sizes.max() > 2 * sizes.min():
+            message = (
+                f"The label {data.schema.labels[label]!r} holds {len(sizes)} different numbers. If "
+                "it is a measurement, sort it into a few classes first: a near miss counts as a "
+                "mistake."
+            )
+            findings.append(Finding("measurement", message, doubt=True))
     return findings
+
+
+def _misspelt(name: str, others: Sequence[str], schema: Schema) -> str | None:
+    """The one of the others that an outcome's name may be meant for, within the same label."""
+    label = schema.labels[schema.outcome_codes[0][schema.outcomes.index(name)]]
+    prefix = f"{label}=" if schema.multioutput else ""
+    classes = [other.removeprefix(prefix) for other in others if other.startswith(prefix)]
+    near = get_close_matches(name.removeprefix(prefix), classes, n=1, cutoff=0.8)
+    return prefix + near[0] if near else None

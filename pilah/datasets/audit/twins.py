@@ -30,13 +30,19 @@ def twin_hashes(features: pd.DataFrame, schema: Schema, targets: Array) -> Array
     hashes, blank = _row_hashes(typed, schema, normalised)
     alone = np.ones_like(blank) if schema.by_row else blank
     if alone.any():
-        classes = hashed([cells.label_key(name) for name in schema.classes])
         lone = hashes[alone]
-        for codes in np.asarray(targets).reshape(len(hashes), -1)[alone].T:
-            lone = mixed(lone + classes[codes])
+        for classes in class_hashes(schema, np.asarray(targets).reshape(len(hashes), -1)[alone]).T:
+            lone = mixed(lone + classes)
         occurrences = pd.Series(lone).groupby(lone).cumcount().to_numpy(np.uint64)
         hashes[alone] = mixed(lone + occurrences)
     return hashes
+
+
+def class_hashes(schema: Schema, targets: Array) -> Array:
+    """A hash of the class that each of these codes stands for, as (rows, labels)."""
+    names = (map(cells.label_key, schema.classes_of(label)) for label in range(targets.shape[1]))
+    pairs = zip(names, targets.T, strict=True)
+    return np.column_stack([hashed([*own])[codes] for own, codes in pairs])
 
 
 def too_few_distinct(features: pd.DataFrame, schema: Schema, twins: Array) -> bool:
@@ -61,7 +67,7 @@ def fingerprint(data: Dataset) -> str:
     meaning = (
         sorted((cells.key(column.name), column.role) for column in schema.columns),
         [cells.key(name) for name in schema.labels],
-        [] if schema.multilabel else [cells.label_key(name) for name in schema.classes],
+        [] if schema.multilabel else [cells.label_key(name) for name in schema.outcomes],
         schema.language,
     )
     typed = cells.typed(data.features, cleaned(schema.columns)) if schema.layout else data.features

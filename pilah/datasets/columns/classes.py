@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,10 @@ from pilah import cells
 from pilah.cells import quantities
 from pilah.datasets.files import limits
 from pilah.errors import InputError, unknown
-from pilah.records import Array, Finding
-
-Merges = tuple[tuple[str, tuple[str, ...]], ...]
+from pilah.records import Array, Finding, Merges, Schema
 
 UNLABELLED = -1
 NO_LABEL = cells.ERRORS | {"", "?", "-", "nan"}
-_YES = frozenset(["1", "yes", "y", "ya", "iya", "true", "t", "benar", "ada", "x", "v", "✓", "✔"])
-_NO = frozenset(["0", "no", "n", "tidak", "tdk", "false", "f", "salah", "tidak ada"])
 _MANY_CLASSES = 20
 
 
@@ -31,6 +27,12 @@ class Coded:
     targets: Array
     """Shape (rows, labels), with UNLABELLED where a row has no label."""
     findings: tuple[Finding, ...] = ()
+    label_classes: tuple[tuple[str, ...], ...] = ()
+    """As in `Schema`. If it is given, a target is a position in its own label's classes."""
+
+    def applied_to(self, schema: Schema) -> Schema:
+        """The schema with these classes."""
+        return replace(schema, classes=self.classes, label_classes=self.label_classes)
 
 
 def parse_merges(flags: Sequence[str], values: pd.Series) -> Merges:
@@ -86,50 +88,24 @@ def one_label(values: pd.Series, merges: Merges = (), known: Sequence[str] = ())
     return Coded(tuple(names[key] for key in order), targets[:, None], findings)
 
 
-def several_labels(frame: pd.DataFrame, known: Sequence[str] = ()) -> Coded:
-    """Code yes-or-no columns. In one that holds only ticks, a blank means no."""
-    columns, spellings = [], (Counter[str](), Counter[str]())
-    coded = {str(name): one_label(values) for name, values in frame.items()}
-    words = {cells.label_key(name) for label in coded.values() for name in label.classes}
-    words |= set(map(cells.label_key, known))
-    no = _NO | {"t"} if {"y", "ya"} & words else _NO  # T is tidak beside Y, and true beside F
-    for name, label in coded.items():
-        keys = [cells.label_key(spelling) for spelling in label.classes]
-        if odd := [s for s, key in zip(label.classes, keys, strict=True) if key not in _YES | no]:
-            raise InputError(
-                f"With several labels each must be yes or no (1 or 0), but {name!r} holds "
-                f"{odd[0][:40]!r}. Search for that label on its own."
-            )
-        answers = [int(key not in no) for key in keys]
-        for code, answer in enumerate(answers):
-            spellings[answer][label.classes[code]] += int((label.targets == code).sum())
-        columns.append(np.array([*answers, UNLABELLED])[label.targets[:, 0]])
-    targets = np.column_stack(columns)
-    if not spellings[0]:
-        targets = np.maximum(targets, 0)
-    classes = (max(sorted(s), key=s.__getitem__, default=str(i)) for i, s in enumerate(spellings))
-    return Coded(tuple(known or classes), targets)
-
-
-def check_learnable(labels: Sequence[str], coded: Coded) -> None:
-    """Refuse labels that no classifier can be searched for."""
-    for label, codes in zip(labels, coded.targets.T, strict=True):
-        if (codes == codes[0]).all():
-            raise InputError(
-                f"Every labelled row has {coded.classes[codes[0]]!r} in {label!r}, and one class "
-                "leaves nothing to tell apart. Add rows of another, or choose another --label."
-            )
-    count, rows = len(coded.classes), len(coded.targets)
+def check_learnable(label: str, classes: Sequence[str], codes: Array) -> None:
+    """Refuse a label that no classifier can be searched for."""
+    if (codes == codes[0]).all():
+        raise InputError(
+            f"Every labelled row has {classes[codes[0]]!r} in {label!r}, and one class "
+            "leaves nothing to tell apart. Add rows of another, or choose another --label."
+        )
+    count, rows = len(classes), len(codes)
     if count > _MANY_CLASSES:
-        fractions = sum(bool(re.fullmatch(r"-?\d*[.,]\d+", name)) for name in coded.classes)
+        fractions = sum(bool(re.fullmatch(r"-?\d*[.,]\d+", name)) for name in classes)
         if 2 * count > rows or (2 * fractions > count and 10 * count > rows):
-            kind = "a measurement" if is_measurement(coded.classes) else "free text or an ID"
+            kind = "a measurement" if is_measurement(classes) else "free text or an ID"
             raise InputError(
-                f"The label {labels[0]!r} has {count:,} different values in {rows:,} rows, so it "
+                f"The label {label!r} has {count:,} different values in {rows:,} rows, so it "
                 f"is {kind} and not a set of classes. Choose another --label, or sort its values "
                 "into a few classes first."
             )
-    limits.CLASSES.check(count, f"The label {labels[0]!r}")
+    limits.CLASSES.check(count, f"The label {label!r}")
 
 
 def is_measurement(classes: Sequence[str]) -> bool:

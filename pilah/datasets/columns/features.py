@@ -10,11 +10,10 @@ from pilah import cells
 from pilah.datasets.audit.leaks.columns import filled_by_label, leaks_in
 from pilah.datasets.audit.leaks.words import giveaways
 from pilah.datasets.columns import dates, roles
-from pilah.datasets.columns.classes import Coded, Merges
 from pilah.datasets.files.tables import VALUE_LABELS
 from pilah.errors import InputError, unknown
 from pilah.options import Data
-from pilah.records import Column, Finding, Role
+from pilah.records import Array, Column, Finding, Role, Schema
 
 _EMPTY, _CONSTANT = "it is empty", "it has only one value"
 _ORDER = "it orders the rows"
@@ -45,11 +44,10 @@ class Cells:
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """What is to be predicted."""
+    """What is to be predicted: the schema's labels, and the rows' class codes in them."""
 
-    labels: Sequence[str]
-    coded: Coded
-    merges: Merges = ()
+    schema: Schema
+    codes: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +141,9 @@ def _leaks(frame: pd.DataFrame, columns: Sequence[Column], target: Target) -> di
     # A column of short or occasional remarks does not make a table a file of texts.
     prose = any(values.str.len().median() >= _PROSE_CHARACTERS for values in texts)
     found: dict[str, str] = {}
-    for label, codes in zip(target.labels, target.coded.targets.T, strict=True):
-        found = leaks_in(table, codes, label, target.coded.classes, target.merges, prose) | found
+    for label, codes in enumerate(target.codes.T):
+        own = target.schema.only(label)
+        found = leaks_in(table, codes, own.labels[0], own.classes, own.merges, prose) | found
         for values in texts if columns[1:] else ():
             if reason := filled_by_label(values, codes):
                 found[str(values.name)] = reason
@@ -155,7 +154,7 @@ def _without_giveaways(
     column: Column, frame: pd.DataFrame, target: Target, keep: bool
 ) -> tuple[Column, list[Finding]]:
     """The text column less the words that give a label away, if it can and may do without them."""
-    found = [giveaways(frame[column.name], codes) for codes in target.coded.targets.T]
+    found = [giveaways(frame[column.name], codes) for codes in target.codes.T]
     if not (words := tuple(dict.fromkeys(word for own, _ in found for word in own))):
         return column, []
     shown, why = _listed(words), "such words alone determine the label"

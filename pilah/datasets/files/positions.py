@@ -21,7 +21,8 @@ def training_positions(frame: pd.DataFrame, schema: Schema, width: int) -> dict[
     last = max(map(int, frame), default=0)
     if 0 < width <= last or last < max(inputs) - sum(label < max(inputs) for label in labels):
         return {}
-    if max(inputs) <= last and all(_holds_labels(frame, n, schema, width) for n in schema.labels):
+    each = map(schema.only, range(len(schema.labels)))
+    if max(inputs) <= last and all(_holds_label(frame, own, width) for own in each):
         return {}
     places = (place for place in count(1) if place not in labels)
     return {str(now): str(then) for now, then in zip(range(1, last + 1), places, strict=False)}
@@ -35,7 +36,8 @@ def renamed(frame: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
     return frame
 
 
-def _holds_labels(frame: pd.DataFrame, name: str, schema: Schema, width: int) -> bool:
+def _holds_label(frame: pd.DataFrame, schema: Schema, width: int) -> bool:
+    [name] = schema.labels
     if name not in frame:  # The reader drops an empty column, and leaves its position free.
         return True
     if width and not isinstance(schema.values[0], str):

@@ -1,16 +1,17 @@
 """Metrics by name, and floors on them. Higher is always better."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pilah import cells
 from pilah.errors import InputError, unknown
 from pilah.evaluation.metrics import scorers
-from pilah.evaluation.metrics.areas import macro_areas
-from pilah.evaluation.metrics.counts import OVERALL, PER_CLASS, ConfusionCounts, Formula
+from pilah.evaluation.metrics.counts import OVERALL, PER_CLASS, ConfusionCounts
+from pilah.evaluation.metrics.metric import Metric as Metric
+from pilah.evaluation.metrics.multioutput import AveragedMetric, PooledMetric, Scope
 from pilah.models.sklearn_private import ScorerParts, is_scorer, scorer_parts
 from pilah.records import Array, Predictions, Schema
 from pilah.spaces.importing import imported, source_hash
@@ -31,70 +32,9 @@ _OF_ONE_CLASS = (
     "neg_negative_likelihood_ratio",
 )
 """scikit-learn's scorers whose value depends on which of two classes counts as positive."""
-
-
-@dataclass(frozen=True, eq=False)
-class Metric:
-    """A named score of predictions, for which higher is better. Get one from `metric_named`.
-
-    It has a `formula` if it follows from confusion counts, so that many sets of predictions can be
-    scored at once. Any other metric has a `function` of the true classes and the predictions.
-    """
-
-    name: str
-    n_classes: int
-    formula: Formula | None = None
-    function: scorers.ScoreFunction | None = None
-    needs_probabilities: bool = False
-    class_index: int | None = None
-    """The index of the one class or label that it scores, or None if it scores them all."""
-    source: str | None = None
-    """For a user's own metric, a hash that changes whenever its scores might."""
-
-    def __call__(self, truth: Array, predictions: Predictions) -> float:
-        """The score, or NaN if the rows lack the class that it is about."""
-        if self.class_index is not None:
-            own = has_class(truth, self.class_index)
-            if not (~own if self.name.partition(":")[0] == "specificity" else own).any():
-                return np.nan
-        if self.function is None:
-            return float(self.of_sets(truth, predictions.predicted[None])[0])
-        with warnings.catch_warnings(action="ignore"):
-            return float(self.function(truth, predictions))
-
-    def joined_folds(self, truth: Array, folds: Sequence[slice]) -> tuple[slice, ...]:
-        """The folds to average this metric over, given as consecutive slices of `truth`.
-
-        A fold that lacks a class which the metric needs is joined to its neighbour. Scored alone
-        it would count as zero, and if it were left out, so would its false alarms be.
-        """
-        if self.name == "accuracy" or self.name.endswith("_micro"):
-            return tuple(folds)
-        codes = truth if self.class_index is None else has_class(truth, self.class_index)[:, None]
-        codes = codes[:, np.ptp(codes.astype(int), axis=0) > 0]
-        edges = [0]
-        for fold in folds:
-            rows = codes[edges[-1] : fold.stop]
-            if (rows != rows[0]).any(axis=0).all():
-                edges.append(fold.stop)
-        starts = edges[:-1]
-        return tuple(map(slice, starts, [*starts[1:], folds[-1].stop]))
-
-    def of_sets(self, truth: Array, predicted: Array) -> Array:
-        """The score of each set of predicted classes, given as (sets, rows, labels)."""
-        if self.formula is None:
-            return np.array([self(truth, Predictions(one)) for one in predicted])
-        return self.formula(ConfusionCounts.of(truth, predicted, self.n_classes))
-
-    def of_resamples(self, truth: Array, predictions: Predictions, weights: Array) -> Array:
-        """The score of each resample, given as (resamples, times that each row was drawn)."""
-        if self.name in ("roc_auc", "roc_auc_ovr"):
-            return macro_areas(truth, predictions, weights)
-        if self.formula is None:
-            drawn = (np.repeat(np.arange(len(truth)), times) for times in weights)
-            return np.array([self(truth[rows], predictions[rows]) for rows in drawn])
-        confusion = ConfusionCounts.of(truth, predictions.predicted, self.n_classes, weights)
-        return self.formula(confusion)
+_OF_A_CLASS = (*PER_CLASS, *_OF_ONE_CLASS, "roc_auc")
+_EACH = "each"
+"""In place of a label's name, as in "f1_macro:each", this asks for the mean over all labels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +57,8 @@ def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = N
     Without `counts` the name is one that a study stored, and the second class is positive.
     """
     name, n_classes = name.strip(), len(schema.classes)
+    if schema.multioutput:
+        return _of_several_labels(name, schema, typed=counts is not None)
     positive_unclear = counts is not None and not _second_is_yes(schema)
     if counts and positive_unclear and name in _OF_ONE_CLASS and n_classes == 2:
         name += f":{min(schema.classes, key=counts.__getitem__)}"
@@ -136,10 +78,11 @@ def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = N
     return _checked(_sklearn_metric(name, schema), schema, cure)
 
 
-def is_import_path(name: str) -> bool:
+def is_import_path(name: str, schema: Schema | None = None) -> bool:
     """Whether a metric's name is that of a user's own function, which has to be imported."""
-    of_a_class = name.partition(":")[0] in (*PER_CLASS, *_OF_ONE_CLASS, "roc_auc")
-    return not of_a_class and bool(re.search(r"[.:]", name))
+    if name.partition(":")[0] in _OF_A_CLASS or (schema and _labels_named(name, schema)):
+        return False
+    return bool(re.search(r"[.:]", name))
 
 
 def floor_named(text: str, schema: Schema, counts: Mapping[str, int] | None = None) -> Floor:
@@ -156,18 +99,102 @@ def floor_named(text: str, schema: Schema, counts: Mapping[str, int] | None = No
 
 
 def summary(truth: Array, predictions: Predictions, schema: Schema) -> dict[str, float]:
-    """The usual metrics, then precision, recall and F1 for each class."""
-    counts = ConfusionCounts.of(truth, predictions.predicted, len(schema.classes))
-    scores = {name: float(OVERALL[name](counts)[0]) for name in _SUMMARY}
-    for kind in ("precision", "recall", "f1"):
-        values = PER_CLASS[kind](counts)[0].tolist()
-        scores |= {f"{kind}:{name}": v for name, v in zip(schema.outcomes, values, strict=True)}
+    """The usual metrics, then precision, recall and F1 for each class.
+
+    If labels have classes of their own, each also gets its accuracy and macro-F1, and a class that
+    several of them have is scored over all their cells as well as in each.
+    """
+    if not schema.multioutput:
+        counts = ConfusionCounts.of(truth, predictions.predicted, len(schema.classes))
+        return _overall(counts) | _by_class(counts, schema.outcomes)
+    scope = Scope.of(schema, range(len(schema.labels)))
+    counts = scope.counts(truth, predictions.predicted)
+    scores = _overall(counts) | (_by_class(counts, scope.classes) if shares_classes(schema) else {})
+    for i, (label, classes) in enumerate(zip(schema.labels, schema.label_classes, strict=True)):
+        own = ConfusionCounts.of(truth[:, [i]], predictions.predicted[:, [i]], len(classes))
+        scores |= {f"{k}:{label}": float(OVERALL[k](own)[0]) for k in ("accuracy", "f1_macro")}
+        scores |= _by_class(own, [f"{label}={name}" for name in classes])
     return scores
 
 
-def has_class(truth: Array, index: int) -> Array:
-    """Whether each row is of this class, or has this label if there are several."""
-    return truth[:, index] == 1 if truth.shape[1] > 1 else truth[:, 0] == index
+def shares_classes(schema: Schema) -> bool:
+    """Whether some class occurs in more than one of the labels that have classes of their own."""
+    return schema.multioutput and len(schema.classes) < len(schema.outcomes)
+
+
+def _overall(counts: ConfusionCounts) -> dict[str, float]:
+    return {name: float(OVERALL[name](counts)[0]) for name in _SUMMARY}
+
+
+def _by_class(counts: ConfusionCounts, names: Sequence[str]) -> dict[str, float]:
+    return {
+        f"{kind}:{name}": value
+        for kind in ("precision", "recall", "f1")
+        for name, value in zip(names, PER_CLASS[kind](counts)[0].tolist(), strict=True)
+    }
+
+
+def _of_several_labels(name: str, schema: Schema, typed: bool) -> Metric:
+    """The metric of labels that have classes of their own. `typed` is for a user's new name."""
+    kind, colon, rest = name.partition(":")
+    labels, index = list(range(len(schema.labels))), None
+    if named := _labels_named(name, schema):
+        own, labels = kind, named
+        name = f"{kind}:{_EACH if named[1:] else schema.labels[named[0]]}"
+    elif colon and kind in _OF_A_CLASS:
+        labels, spelled, class_name = _class_named(rest, schema)
+        own, name = f"{kind}:{class_name}", f"{kind}:{spelled}"
+        index = _keys(Scope.of(schema, labels).classes).index(cells.label_key(class_name))
+    elif colon and kind in OVERALL:
+        raise unknown("label", rest, schema.labels)
+    elif kind in (*PER_CLASS, *_OF_ONE_CLASS):
+        raise InputError(f"Say which class {kind} is for, as in {kind}:{schema.outcomes[0]}.")
+    else:
+        own = name
+    scope = Scope.of(schema, labels)
+    size = len(scope.classes)
+    if index is not None and kind in PER_CLASS:
+        formula = PER_CLASS[kind]
+        return PooledMetric(
+            name, size, lambda c: formula(c)[:, index], class_index=index, scope=scope
+        )
+    if own in OVERALL and not named[1:]:
+        return PooledMetric(name, size, OVERALL[own], scope=scope)
+    parts = [metric_named(own, schema.only(label), {} if typed else None) for label in labels]
+    traits = parts[0].needs_probabilities, index, parts[0].source
+    return AveragedMetric(name, size, None, None, *traits, scope=scope, parts=parts)
+
+
+def _labels_named(name: str, schema: Schema) -> list[int]:
+    """The positions of the labels that a name such as "f1_macro:price" confines its metric to."""
+    kind, _, rest = name.partition(":")
+    keys, key = [*map(cells.key, schema.labels)], cells.key(rest)
+    if not schema.multioutput or kind in _OF_ONE_CLASS or key not in (*keys, _EACH):
+        return []
+    if kind not in OVERALL:
+        from sklearn.metrics import get_scorer_names
+
+        if kind not in get_scorer_names():
+            return []
+    return [keys.index(key)] if key in keys else list(range(len(keys)))
+
+
+def _class_named(text: str, schema: Schema) -> tuple[list[int], str, str]:
+    """For LABEL=CLASS or CLASS: the labels that have it, its full spelling, and the class alone."""
+    labels, codes = schema.outcome_codes
+    classes = [schema.classes_of(label)[code] for label, code in zip(labels, codes, strict=True)]
+    key = cells.label_key(text)
+    if key in (outcomes := _keys(schema.outcomes)):
+        found = outcomes.index(key)
+        return [labels[found]], schema.outcomes[found], classes[found]
+    holders = [i for i, own in enumerate(_keys(classes)) if own == key]
+    if not holders:
+        raise unknown("class", text, schema.outcomes)
+    return [labels[i] for i in holders], classes[holders[0]], classes[holders[0]]
+
+
+def _keys(classes: Sequence[str]) -> list[str]:
+    return [cells.label_key(name) for name in classes]
 
 
 def _class_index(name: str, schema: Schema) -> int:

@@ -27,7 +27,7 @@ class ConfusionCounts:
 
     The first axis of each array is the set, such as one resample or one choice of thresholds.
     `true_positives`, `predicted` and `actual` have a second axis for the class, or for the label if
-    there are several. `total` counts the rows.
+    there are several of yes or no. `total` counts the rows.
     """
 
     true_positives: Array
@@ -69,8 +69,12 @@ class ConfusionCounts:
     def f1(self) -> Array:
         return _ratio(2 * self.true_positives, self.predicted + self.actual)
 
+    def negatives(self) -> Array:
+        """For each class, how often the truth is another."""
+        return (self.total if self.multilabel else self.actual.sum(axis=1))[:, None] - self.actual
+
     def specificity(self) -> Array:
-        others = self.total[:, None] - self.actual
+        others = self.negatives()
         return _ratio(others - (self.predicted - self.true_positives), others)
 
     def macro(self, scores: Array) -> Array:

@@ -14,13 +14,13 @@ def denominator(metric: Metric, counts: ConfusionCounts) -> Array:
     predicted as the class. An average over classes is about as imprecise as its smallest.
     """
     kind, _, average = metric.name.partition(":")[0].partition("_")
-    if metric.name == "balanced_accuracy":
+    if kind == "balanced":
         kind, average = "recall", "macro"
     if average == "micro":
         counts = counts.pooled()
     by_kind = {
         "recall": counts.actual,
-        "specificity": counts.total[:, None] - counts.actual,
+        "specificity": counts.negatives(),
         "precision": counts.predicted,
         # By the delta method, F1's variance is F1 (1 - F1) (2 - F1) / (predicted + actual).
         "f1": (counts.predicted + counts.actual) / (2 - counts.f1()),

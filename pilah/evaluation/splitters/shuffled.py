@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pilah.errors import InputError
-from pilah.evaluation.splits import Split, Splits
+from pilah.evaluation.splits import Split, Splits, rarest_outcomes
 from pilah.evaluation.splitters import PARTS, SplitSettings
 from pilah.evaluation.splitters.groups import (
     combined_ids,
@@ -26,26 +26,26 @@ def shuffled_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
 
     The holdout follows the file's own origins, so that other flags give the same one.
     """
-    origins, whole = origins_of(dataset), group_ids_of(dataset)
+    origins, whole, targets = origins_of(dataset), group_ids_of(dataset), dataset.targets
+    if dataset.schema.multioutput:
+        targets = rarest_outcomes(targets)[:, None]
     if not settings.grouped:
         repeat = pd.Series(origins).groupby(origins).cumcount().to_numpy(np.uint64)
         origins = np.where(repeat > 0, pd.util.hash_array(origins + repeat), origins)
     group_ids = whole if settings.grouped else combined_ids(origins, origins, dataset.groups)
-    held = _holdout(
-        combined_ids(origins, origins, dataset.groups), dataset.targets, settings.holdout
-    )
+    held = _holdout(combined_ids(origins, origins, dataset.groups), targets, settings.holdout)
     tainted = with_twins_outside(dataset, held) & settings.grouped
     if 2 * tainted.sum() > held.sum():
         # The flags leave most rows a twin. If twins share their labels they are copies, which must
         # decide the holdout. If not, they are different people who are equal by chance.
         if twins_agree(dataset):
-            held = _holdout(group_ids, dataset.targets, settings.holdout)
+            held = _holdout(group_ids, targets, settings.holdout)
         tainted = with_twins_outside(dataset, held)
         tainted &= 2 * tainted.sum() <= held.sum()
 
     rows = np.flatnonzero(~held)
     group = np.unique(group_ids[rows], return_inverse=True)[1]
-    sizes, strata = np.bincount(group), _strata(dataset.targets, rows, group)
+    sizes, strata = np.bincount(group), _strata(targets, rows, group)
     n_parts = settings.folds if settings.folds > 1 else PARTS
     if len(sizes) < n_parts:
         what = "groups" if dataset.groups is not None else "distinct rows or people"
@@ -102,7 +102,7 @@ def _split(name: str, among: Array, valid: Array) -> Split:
 def _strata(targets: Array, rows: Array, group: Array) -> Array:
     """Each group's rarest class, given the groups of some rows.
 
-    With several labels, a row's class is its rarest label.
+    With several yes-or-no labels, a row's class is its rarest label.
     """
     if targets.shape[1] > 1:
         rarity = np.where(targets == 1, targets.sum(axis=0), len(targets))

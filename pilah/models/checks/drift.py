@@ -64,13 +64,13 @@ class DriftMonitor:
                 yield Drift(name, f"{title} {', and '.join(parts)}.")
 
     def _classes(self) -> Iterator[Drift]:
-        schema = self._schema
-        pairs = zip(schema.labels, self._predicted, self._profile.predicted, strict=True)
-        for label, counts, before in pairs:
+        schema, several = self._schema, len(self._schema.labels) > 1
+        for i, label in enumerate(schema.labels):
+            counts, before = self._predicted[i], self._profile.predicted[i]
             if found := _largest(counts, counts.sum(), before, sum(before)):
-                name = f"prediction_{label}" if schema.multilabel else "prediction"
-                subject = f"The prediction{f' of {label!r}' * schema.multilabel}"
-                yield Drift(name, f"{subject} is {schema.classes[found[0]]!r} {found[1]}.")
+                name = f"prediction_{label}" if several else "prediction"
+                subject = f"The prediction{f' of {label!r}' * several}"
+                yield Drift(name, f"{subject} is {schema.classes_of(i)[found[0]]!r} {found[1]}.")
 
 
 def _largest(

@@ -49,7 +49,7 @@ def profile_of(data: Dataset, predicted: Array, reliance: Mapping[str, float]) -
         _column(column, data, classes, reliance.get(column.name, 0.0))
         for column in data.schema.columns
     )
-    counts = (np.bincount(codes, minlength=len(data.schema.classes)) for codes in predicted.T)
+    counts = (np.bincount(codes, minlength=data.schema.n_classes) for codes in predicted.T)
     return Profile(len(data), columns, tuple(tuple(c.tolist()) for c in counts), len(data.roles))
 
 

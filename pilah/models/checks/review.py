@@ -84,9 +84,8 @@ def near_ties(judged: Predictions, heads: Sequence[Head]) -> Array:
     assert judged.probabilities is not None
     tied = np.zeros(len(judged.predicted), dtype=bool)
     for label, head in enumerate(heads):
-        weighted = np.multiply(
-            judged.probabilities[:, label].T, np.exp(head.offsets)[:, None], order="C"
-        )
+        proba = judged.probabilities[:, label, : len(head.offsets)]
+        weighted = np.multiply(proba.T, np.exp(head.offsets)[:, None], order="C")
         tied |= (weighted > weighted.max(axis=0) / _TIE_RATIO).sum(axis=0, dtype=np.int16) > 1
     return tied
 

@@ -10,8 +10,9 @@ from pilah.records import Interval
 from pilah.reports import wording
 from pilah.reports.displays.flat import flat
 from pilah.reports.displays.view import Mark, Table, View, sheet_of
-from pilah.reports.summaries import Note, promotion, spelled_interval
+from pilah.reports.summaries import Note, baseline_note, promotion, spelled_interval
 from pilah.reports.summaries.dataset import brief
+from pilah.reports.summaries.labels import LABEL_HEADERS, label_rows
 
 if TYPE_CHECKING:
     from pilah.models.model import Model
@@ -24,6 +25,9 @@ def model_view(model: Model) -> View:
     schema, members = model.schema, model.members
     kind = members[0].name if len(members) == 1 else f"an ensemble of {len(members)} pipelines"
     facts = [("Labels" if schema.multilabel else "Classes", brief(schema.outcomes))]
+    if schema.multioutput:
+        pairs = zip(schema.labels, schema.label_classes, strict=True)
+        facts = [(f"Classes of {label}", brief(classes)) for label, classes in pairs]
     for role in ("text", "number", "category"):
         if names := schema.names(role):
             facts.append((f"{role.capitalize()} columns", brief(names)))
@@ -98,7 +102,7 @@ def evaluation_view(found: Evaluation) -> View:
     score = spelled_interval(Interval(found.score, found.low, found.high))
     notes = [
         Note(f"{found.metric} {score} on {found.rows:,} rows", "strong"),
-        Note(f"Always guessing the largest class scores {found.baseline:.4f}."),
+        baseline_note(found.baseline, len(found.labels)),
         *(Note(doubt, "doubt") for doubt in _doubts(found)),
     ]
     kinds = ("precision", "recall", "f1")
@@ -111,7 +115,10 @@ def evaluation_view(found: Evaluation) -> View:
         reasons = brief([f"{reason} ({count:,})" for reason, count in found.reasons.items()])
         asides.append(f"Marked {found.marked:,} of the rows for review: {reasons}.")
     name = found.model if found.version is None else f"{found.model}/{found.version}"
-    return View(name, notes, [Table(sheet, marks, 4, line=1.0)], asides=[*map(Note, asides)])
+    tables = [Table(sheet, marks, 4, line=1.0)]
+    if by_label := label_rows(found.labels, found.metrics):
+        tables.insert(0, Table(sheet_of(("Label", *LABEL_HEADERS[1:]), by_label)))
+    return View(name, notes, tables, asides=[*map(Note, asides)])
 
 
 def evaluation_row(found: Evaluation) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Plots of a model's predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,9 @@ from pilah.reports.plots.canvas import COLOURS, DASHES, FAINT, INK, MUTED, Plot,
 _MOST_NUMBERS = 200
 """Each number written in a confusion matrix costs a millisecond of the search."""
 
+_MOST_MATRICES = 8
+"""A search draws those of so many labels, and the report all of them."""
+
 _NAMED_AMONG_MANY = 5
 _SCREEN_DPI = 110
 _STEADY_ROWS = 10
@@ -28,19 +31,34 @@ def winner_plots(truth: Array, predictions: Predictions, schema: Schema) -> dict
 
     `schema` is that of the judged rows, so it may have classes that the model never saw.
     """
-    matrix = diagnosis.confusion(truth, predictions.predicted, schema)
-    plots = [Plot("confusion_matrix", partial(confusion_matrix, matrix, _MOST_NUMBERS))]
+    matrices = diagnosis.confusions(truth, predictions.predicted, schema)
+    plots = confusion_plots(matrices, _MOST_NUMBERS)[:_MOST_MATRICES]
     has_proba = predictions.probabilities is not None
     if has_proba and (curves := diagnosis.curves(truth, predictions, schema)):
         plots.append(Plot("roc_curves", partial(roc_curves, curves)))
     return {f"{plot.name}.png": plot.image("png", _SCREEN_DPI) for plot in plots}
 
 
-def confusion_matrix(matrix: ConfusionMatrix, numbers: int | None = None) -> Figure:
+def confusion_plots(
+    matrices: Mapping[str, ConfusionMatrix], numbers: int | None = None
+) -> list[Plot]:
+    """A plot of each label's matrix. Several are numbered, since a label is no name for a file."""
+    return [
+        Plot(
+            f"confusion_matrix_{place}" if title else "confusion_matrix",
+            partial(confusion_matrix, matrix, numbers, title),
+        )
+        for place, (title, matrix) in enumerate(matrices.items(), 1)
+    ]
+
+
+def confusion_matrix(
+    matrix: ConfusionMatrix, numbers: int | None = None, title: str = ""
+) -> Figure:
     """A heat map with the counts written in. `numbers` limits them to so many of the largest."""
     n_rows, n_columns = matrix.counts.shape
     square = matrix.rows == matrix.columns
-    cell = float(np.clip(4.2 / n_rows, 0.24, 1.1 if square else 0.45))
+    cell = float(np.clip(4.2 / n_rows, 0.24, (0.75 if title else 1.1) if square else 0.45))
     width = cell if square else 1.2
     figure, axes = blank_axes(width * n_columns, cell * n_rows)
     edges = np.arange(n_columns + 1) - 0.5, np.arange(n_rows + 1) - 0.5
@@ -67,6 +85,8 @@ def confusion_matrix(matrix: ConfusionMatrix, numbers: int | None = None) -> Fig
     axes.spines[:].set_visible(False)
     if square:
         axes.set(xlabel="Predicted class", ylabel="True class")
+    if title:
+        axes.set_title(label(title))
     return figure
 
 

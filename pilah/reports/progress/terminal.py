@@ -46,8 +46,14 @@ class TerminalProgress(Progress):
         for role in ("text", "number", "category", "label", "ignored"):
             if names := [name for name, own in dataset.roles.items() if own == role]:
                 note(f"  {role:<9}{brief(names)}")
-        counts = sorted(dataset.counts.items(), key=lambda item: -item[1])
-        note(f"  {'classes':<9}{brief([f'{name} {count:,}' for name, count in counts])}")
+        schema = dataset.schema
+        each = {"": dataset.counts}
+        if schema.multioutput:
+            each = {f"{name}: ": dataset.only(i).counts for i, name in enumerate(schema.labels)}
+        for line, (label, counts) in enumerate(each.items()):
+            ranked = sorted(counts.items(), key=lambda item: -item[1])
+            shown = brief([f"{name} {count:,}" for name, count in ranked])
+            note(f"  {'' if line else 'classes':<9}{label}{shown}")
         for finding in dataset.findings:
             note(f"  {'!' if finding.doubt else '-'} {finding.message}", "yellow" * finding.doubt)
 

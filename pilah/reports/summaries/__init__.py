@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from pilah.evaluation.baseline import guessing
 from pilah.records import Interval
 
 
@@ -14,3 +15,7 @@ class Note(NamedTuple):
 
 def spelled_interval(found: Interval, style: str = ".4f") -> str:
     return f"{found.score:{style}} (95% interval {found.low:{style}} to {found.high:{style}})"
+
+
+def baseline_note(score: float, n_labels: int) -> Note:
+    return Note(f"{guessing(n_labels).capitalize()} scores {score:.4f}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from pilah.records import Dataset, Finding
+from pilah.records import Dataset, Finding, Schema
 from pilah.reports.summaries import Note
 
 _LANGUAGES = {"id": "Indonesian", "en": "English", "mixed": "Indonesian and English"}
@@ -12,11 +12,19 @@ _BRIEF = 8
 
 def headline(dataset: Dataset) -> str:
     schema = dataset.schema
-    kinds = f"{len(schema.outcomes)} {'labels' if schema.multilabel else 'classes'}"
+    kinds = labels_or_classes(schema)
     language = f", in {_LANGUAGES[schema.language]}" if schema.names("text") else ""
     group = f", grouped by {schema.group}" if schema.group else ""
     order = f", ordered by {schema.order}" if schema.order else ""
     return f"{dataset.name}: {len(dataset):,} rows, {kinds}{language}{group}{order}"
+
+
+def labels_or_classes(schema: Schema) -> str:
+    """How many classes there are, or labels, or both: "6 labels of 3 classes"."""
+    if not schema.multioutput:
+        return f"{len(schema.outcomes)} {'labels' if schema.multilabel else 'classes'}"
+    fewest, most = min(map(len, schema.label_classes)), schema.n_classes
+    return f"{len(schema.labels)} labels of {f'{fewest} to ' * (fewest < most)}{most} classes"
 
 
 def finding_notes(findings: Iterable[Finding]) -> list[Note]:

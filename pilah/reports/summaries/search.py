@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pilah.evaluation.bounds import bound_named
 from pilah.reports.floors import floor_results
-from pilah.reports.summaries import Note, spelled_interval
+from pilah.reports.summaries import Note, baseline_note, spelled_interval
 
 if TYPE_CHECKING:
     from pilah.workflows.search.conduct import SearchResult
@@ -35,7 +35,7 @@ def score_notes(result: SearchResult) -> list[Note]:
     metric, verdict = result.study.metric, result.verdict
     if verdict.withheld:
         return [Note(verdict.withheld, "doubt")]
-    baseline = Note(f"Always guessing the largest class scores {verdict.baseline:.4f}.")
+    baseline = baseline_note(verdict.baseline, len(result.study.schema.labels))
     if (score := verdict.holdout) is None:
         validated = Note(f"{metric} {result.best.score:.4f} in validation", "strong")
         return [validated, Note(_FLATTERED, "doubt"), baseline]

@@ -29,7 +29,7 @@ def own_step(
         estimator = own.estimator(name, _settings_of(name, params))
     except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{name.removeprefix(OBJECT)} refuses its settings: {error}") from error
-    if schema.multilabel and slot == "estimator":
+    if schema.labels[1:] and slot == "estimator":
         estimator = for_one_label(estimator)
     code = code_of(estimator)
     _check_holds_no_rows(name, code, schema)
@@ -45,11 +45,18 @@ def own_step(
         "form": form,
         "columns": tuple(column for column in schema.columns if column.name in names),
         "layout": () if form == "texts" else schema.layout,
-        "labels": (0, 1) if schema.multilabel else schema.values,
+        "labels": _told_classes(schema),
     }
     records = Step("records", {"names": names}, learns=False)
     wrapped = Own(estimator, code.digest)
     return Step(_WRAPPERS[slot], settings, (records,), supervised=True, own=wrapped)
+
+
+def _told_classes(schema: Schema) -> tuple[str, ...] | tuple[int, ...]:
+    """What a user's estimator is told for each class code. One step serves all labels."""
+    if schema.multilabel or len(set(schema.label_classes)) > 1:
+        return tuple(range(schema.n_classes))
+    return schema.values
 
 
 def whole_pipeline(

@@ -29,10 +29,14 @@ def model_card(
     """The card in Markdown. `facts` head it, and its snippet predicts a row of `example`."""
     schema = model.schema
     about = {**facts, "inputs": schema.inputs, "labels": schema.labels, "classes": schema.classes}
+    if schema.multioutput:
+        pairs = zip(schema.labels, schema.label_classes, strict=True)
+        about |= {"classes": None} | {f"classes of {_shown(label)}": own for label, own in pairs}
+    answer = "`prediction_LABEL` for any label" if schema.multioutput else "`prediction`"
     lines = (f"{key}: {_shown(value)}" for key, value in about.items() if value is not None)
     trust = "".join(f" --trust {name}" for name in own_types)
     checks = (
-        "A row that the model cannot judge gets no `prediction`, and `review_reason` says why. "
+        f"A row that the model cannot judge gets no {answer}, and `review_reason` says why. "
         "With `answer_all=True` every row is answered."
         if model.profile
         else "The model has no profile of its training data, so its rows are not checked."

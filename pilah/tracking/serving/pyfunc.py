@@ -56,7 +56,7 @@ class PyfuncWrapper:
             answers = self.model.answers(model_input, **params or {})
         except InputError as error:  # The server answers MLflow's own errors with a plain 400.
             raise MlflowException.invalid_parameter_value(str(error)) from None
-        if _SERVING in os.environ and answers["prediction"].hasnans:
+        if _SERVING in os.environ and answers.iloc[:, 0].hasnans:
             # The server would write NaN, which is not JSON.
             return answers.astype(object).where(answers.notna(), None)
         return answers

@@ -5,6 +5,8 @@ A row counts only if both predictions were made without having seen its origin o
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NoReturn
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from pilah import cells
 from pilah.datasets.audit.findings import withheld_because
 from pilah.datasets.audit.origins import seen
 from pilah.datasets.audit.twins import twin_hashes
+from pilah.datasets.columns.labels import distinct
 from pilah.datasets.files.sources import Sources
 from pilah.datasets.loading import load_like
 from pilah.evaluation.gate import Pairing
@@ -61,7 +64,7 @@ def on_file(
     tables, answers = [], []
     for side in filter(None, (challenger, champion)):
         schema = side.model.schema
-        if not schema.multilabel:
+        if not schema.labels[1:]:
             schema = replace(schema, labels=challenger.model.schema.labels)
         rows = load_like(sources, schema, reading)
         if schema.group and rows.groups is None:
@@ -109,23 +112,48 @@ def on_holdout(challenger: LoadedVersion, champion: LoadedVersion | None) -> Pai
 
 def check_same_question(challenger: Schema, champion: Schema) -> None:
     """Raise IncomparableError unless the champion's answers can be read as the challenger's."""
-    ours, theirs = ({cells.label_key(n) for n in s.outcomes} for s in (challenger, champion))
-    if challenger.multilabel or champion.multilabel:
-        same = ours == theirs
-    else:
+    several = challenger.labels[1:] or champion.labels[1:]
+    labels = [sorted(map(cells.label_key, schema.labels)) for schema in (challenger, champion)]
+    if several and (labels[0] != labels[1] or challenger.multilabel != champion.multilabel):
+        _refuse(_question(challenger), _question(champion))
+    if challenger.multilabel:
+        return
+    for label, theirs in enumerate(_positions(champion, challenger)):
+        pair = challenger.only(label), champion.only(theirs)
+        if not _same_classes(*pair):
+            where = f" in {challenger.labels[label]!r}" if several else ""
+            _refuse(_question(pair[0]) + where, _question(pair[1]))
 
-        def keys(*classes: str) -> set[str]:
-            return {cells.label_key(name) for name in _merged(classes, challenger)}
 
-        # A class that the champion merged must not be one that the challenger tells apart.
-        split = any((keys(*joined) & ours) - keys(new) for new, joined in champion.merges)
-        same = len(keys(*champion.classes) & ours) > 1 and not split
-    if not same:
-        raise IncomparableError(
-            f"It answers {', '.join(challenger.outcomes)}, but the champion answers "
-            f"{', '.join(champion.outcomes)}. Register it under another --model name, "
-            "or replace the champion with --force."
-        )
+def _same_classes(challenger: Schema, champion: Schema) -> bool:
+    """Whether the champion's classes of one label can be read as the challenger's."""
+
+    def keys(*classes: str) -> set[str]:
+        return {cells.label_key(name) for name in _merged(classes, challenger)}
+
+    ours = {cells.label_key(name) for name in challenger.classes}
+    # A class that the champion merged must not be one that the challenger tells apart.
+    split = any((keys(*joined) & ours) - keys(new) for new, joined in champion.merges)
+    return len(keys(*champion.classes) & ours) > 1 and not split
+
+
+def _question(schema: Schema) -> str:
+    if schema.multioutput:
+        return f"{', '.join(schema.labels)}, each with a class"
+    return ", ".join(schema.outcomes)
+
+
+def _refuse(ours: str, theirs: str) -> NoReturn:
+    raise IncomparableError(
+        f"It answers {ours}, but the champion answers {theirs}. Register it under another --model "
+        "name, or replace the champion with --force."
+    )
+
+
+def _positions(source: Schema, target: Schema) -> list[int]:
+    """Where each of the target's labels is among the source's. A lone label may have any name."""
+    keys = [cells.label_key(name) for name in source.labels]
+    return [keys.index(cells.label_key(name)) for name in target.labels] if keys[1:] else [0]
 
 
 def _can_read(schema: Schema, rows: Dataset) -> bool:
@@ -162,7 +190,7 @@ def _answers(side: LoadedVersion, rows: Dataset) -> _Answers:
         kept = evidence.predictions[position[np.searchsorted(stored, twins[held])]]
         predictions.predicted[held] = kept.predicted
         if predictions.probabilities is not None and kept.probabilities is not None:
-            predictions.probabilities[held] = kept.probabilities[..., : len(schema.classes)]
+            predictions.probabilities[held] = kept.probabilities[..., : schema.n_classes]
         fair |= held
     if rows.groups is not None and schema.group != rows.schema.group:
         # It kept no record of these groups, but has seen any of which it saw a row.
@@ -171,13 +199,7 @@ def _answers(side: LoadedVersion, rows: Dataset) -> _Answers:
 
 
 def _paired(rows: Dataset, challenger: LoadedVersion, answers: Sequence[_Answers]) -> Pairing:
-    schema = challenger.model.schema
-    if not schema.multilabel:
-        classes: dict[str, str] = {}
-        for known in (schema, rows.schema, answers[-1].schema):
-            for name in _merged(known.classes, schema):
-                classes.setdefault(cells.label_key(name), name)
-        schema = replace(schema, classes=tuple(classes.values()))
+    schema = _with_classes_of(challenger.model.schema, rows.schema, answers[-1].schema)
     fair = np.logical_and.reduce([side.fair for side in answers])
     truth = _recoded(Predictions(rows.targets[fair]), rows.schema, schema).predicted
     sides = [
@@ -186,9 +208,21 @@ def _paired(rows: Dataset, challenger: LoadedVersion, answers: Sequence[_Answers
         )
         for side in answers
     ]
-    sides.append(always(challenger.evidence.largest, int(fair.sum()), len(schema.classes)))
+    sides.append(always(challenger.evidence.largest, int(fair.sum()), schema.n_classes))
     groups, left_out = group_ids_of(rows)[fair], int((~fair).sum())
     return Pairing(schema, truth, groups, sides[0], sides[1], left_out, rows.features)
+
+
+def _with_classes_of(schema: Schema, *others: Schema) -> Schema:
+    """The schema, in which each label also has the classes that the others know for it."""
+    if schema.multilabel:
+        return schema
+    each = []
+    for label in range(len(schema.labels)):
+        known = [o.classes_of(_positions(o, schema)[label]) for o in (schema, *others)]
+        each.append(distinct(_merged(chain(*known), schema.only(label))))
+    own = tuple(each) if schema.multioutput else ()
+    return replace(schema, classes=distinct(chain(*each)), label_classes=own)
 
 
 def _merged(classes: Iterable[str], schema: Schema) -> list[str]:
@@ -198,13 +232,18 @@ def _merged(classes: Iterable[str], schema: Schema) -> list[str]:
 
 
 def _recoded(predictions: Predictions, source: Schema, target: Schema) -> Predictions:
-    """The same answers in another schema's order of classes, or of labels."""
-    chances = predictions.probabilities
+    """The same answers in another schema's order of labels and of classes."""
+    positions = _positions(source, target)
+    predictions = predictions[:, positions]
     if target.multilabel:
-        keys = [cells.label_key(name) for name in source.labels]
-        return predictions[:, [keys.index(cells.label_key(name)) for name in target.labels]]
-    keys = [cells.label_key(name) for name in target.classes]
-    codes = np.array([keys.index(cells.label_key(n)) for n in _merged(source.classes, target)])
-    if chances is not None:
-        chances = chances[..., : len(codes)] @ np.eye(len(keys))[codes]
-    return Predictions(codes[predictions.predicted], chances)
+        return predictions
+    predicted, chances = np.empty_like(predictions.predicted, int), predictions.probabilities
+    moved = []
+    for label, position in enumerate(positions):
+        keys = [cells.label_key(name) for name in target.classes_of(label)]
+        names = _merged(source.classes_of(position), target.only(label))
+        codes = np.array([keys.index(cells.label_key(name)) for name in names])
+        predicted[:, label] = codes[predictions.predicted[:, label]]
+        if chances is not None:
+            moved.append(chances[:, label, : len(codes)] @ np.eye(target.n_classes)[codes])
+    return Predictions(predicted, np.stack(moved, axis=1) if moved else None)

@@ -215,6 +215,4 @@ def _plots(objective: Objective, final: FinalFit) -> dict[str, bytes]:
         return winner_plots(
             study.truth, objective.predictions(final.verdict.trial, True), study.definition.schema
         )
-    return winner_plots(
-        held.targets, final.predictions.among(len(held.schema.classes)), held.schema
-    )
+    return winner_plots(held.targets, final.predictions.among(held.schema.n_classes), held.schema)

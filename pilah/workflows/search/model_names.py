@@ -61,10 +61,15 @@ def _same_task(
 def _alike(schema: Schema, dataset: Dataset) -> bool:
     """Whether the data has a column and a class in common with what a model was trained on."""
     theirs, ours = (
-        {cells.label_key(name) for name in (*one.classes, *(c for _, m in one.merges for c in m))}
+        {cells.label_key(name) for name in (*one.classes, *_merged_away(one))}
         for one in (schema, dataset.schema)
     )
     return bool(theirs & ours and _keys(schema.inputs) & _keys(tuple(dataset.roles)))
+
+
+def _merged_away(schema: Schema) -> list[str]:
+    every = (schema.merges, *schema.label_merges)
+    return [old for merges in every for _, joined in merges for old in joined]
 
 
 def _overlap(evidence: Evidence, dataset: Dataset) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pilah.models.checks.drift import Drift, DriftMonitor
 from pilah.models.checks.review import NEAR_TIE
-from pilah.models.model import Model, Reviewed
+from pilah.models.model import Model, Reviewed, probability_columns
 from pilah.records import Array, Dataset, Predictions
 
 _MISTAKEN_PROBABILITY = 1e-6
@@ -64,22 +64,26 @@ class CheckCounter:
 def thresholds_of(model: Model) -> Iterator[str]:
     """A sentence for each label whose class is chosen by a threshold, and not as the likeliest."""
     schema = model.schema
-    for label, head in zip(schema.labels, model.heads, strict=True):
-        weights = np.exp(head.offsets - head.offsets.min())
+    outcomes = zip(*schema.outcome_codes, strict=True)
+    columns = dict(zip(outcomes, probability_columns(schema), strict=True))
+    for i, (label, head) in enumerate(zip(schema.labels, model.heads, strict=True)):
+        weights, classes = np.exp(head.offsets - head.offsets.min()), schema.classes_of(i)
         if np.allclose(weights, 1, atol=0.005):
             continue
+        subject = f"For {label!r}, the model" if schema.multioutput else "The model"
         if len(weights) > 2:
-            pairs = zip(schema.classes, weights, strict=True)
+            pairs = zip(classes, weights, strict=True)
             factors = ", ".join(f"{name!r} by {w:.3g}" for name, w in pairs if w > 1.005)
             yield (
-                "The model uses thresholds: it chooses the likeliest class after multiplying the "
+                f"{subject} uses thresholds: it chooses the likeliest class after multiplying the "
                 f"probability of {factors}."
             )
             continue
         code = 1 if schema.multilabel else int(weights.argmax())
-        name = label if schema.multilabel else schema.classes[code]
+        name = label if schema.multilabel else classes[code]
+        column = columns[i, code]
         yield (
-            f"The model uses a threshold: it predicts {name!r} where probability_{name} is above "
+            f"{subject} uses a threshold: it predicts {name!r} where {column} is above "
             f"{weights[1 - code] / weights.sum():.3g}, not 0.5."
         )
 

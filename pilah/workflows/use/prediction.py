@@ -18,7 +18,7 @@ from pilah.datasets.files.sources import Source
 from pilah.datasets.files.writing import write_table
 from pilah.errors import InputError
 from pilah.models.checks.review import NO_PROFILE
-from pilah.models.model import Model
+from pilah.models.model import Model, prediction_columns
 from pilah.options import Reading, from_keywords
 from pilah.records import Evidence, Schema
 from pilah.tracking.registry import versions
@@ -104,7 +104,8 @@ def predict(
     -------
     DataFrame
         All the rows, in order, with `prediction`, a `probability_CLASS` for each class, and
-        `review_reason`. A row that cannot be judged has only its reason.
+        `review_reason`. A row that cannot be judged has only its reason. Several labels each have a
+        `prediction_LABEL`.
 
     Examples
     --------
@@ -157,6 +158,7 @@ class PredictionRun:
             with opened_store() as store:
                 self._evidence = versions.training_summary(store, opened.source)
         self._data, self._reading, self._answer_all = data, reading or Reading(), answer_all
+        self.prediction_columns = prediction_columns(self._model.schema)
         self._counter = CheckCounter(self._model)
         self._predictions: Counter[str] = Counter()
         self._unreadable: Counter[str] = Counter()
@@ -177,8 +179,7 @@ class PredictionRun:
             self._counter.add(reviewed)
             self._rows += len(chunk)
             self._unreadable.update({name: len(found) for name, found in unreadable.items()})
-            counts = answers["prediction"].value_counts().items()
-            self._predictions.update({str(name): count for name, count in counts})
+            self._predictions.update(_counts(answers, schema))
             if self._evidence:
                 self._trained_on += _trained_on(self._evidence, schema, reviewed.rows, chunk)
             yield chunk, answers
@@ -218,6 +219,15 @@ class PredictionRun:
             if names is None:
                 names = positions.training_positions(chunk, schema, profile.width if profile else 0)
             yield positions.renamed(chunk, names) if names else chunk
+
+
+def _counts(answers: pd.DataFrame, schema: Schema) -> dict[str, int]:
+    """The rows with each prediction, which is LABEL=CLASS if labels have classes of their own."""
+    return {
+        f"{label}={name}" if schema.multioutput else str(name): count
+        for column, label in zip(prediction_columns(schema), schema.labels, strict=False)
+        for name, count in answers[column].value_counts().items()
+    }
 
 
 def _as_written(chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> Iterator[pd.DataFrame]:

@@ -46,6 +46,7 @@ class Evaluation(Displayed, Checks):
     metrics: dict[str, float]
     classes: dict[str, int]
     findings: tuple[Finding, ...]
+    labels: tuple[str, ...] = ()
 
 
 @lists_flags(Reading)
@@ -99,7 +100,7 @@ def evaluate(
         largest = np.array(source.largest) if source.largest else largest_classes(rows.targets)
         is_unseen = np.ones(len(rows), dtype=bool)
     scorer = metric_named(name, rows.schema, rows.counts if metric else None)
-    n_classes = len(rows.schema.classes)
+    n_classes = rows.schema.n_classes
     predictions, checks = scored_predictions(loaded, rows, answer_all=answer_all)
     predictions = predictions.among(n_classes)
     truth, group_ids = rows.targets, group_ids_of(rows)
@@ -122,6 +123,7 @@ def evaluate(
         metrics=summary(truth, predictions, rows.schema) | {scorer.name: found.score},
         classes=rows.counts,
         findings=rows.findings,
+        labels=rows.schema.labels,
     )
 
 
@@ -129,7 +131,8 @@ def _default_metric(opened: OpenedModel) -> str:
     if isinstance(opened.source, ModelVersion):
         return versions.goal_of(opened.source)[0]
     name = opened.source.metric or "f1_macro"
-    if is_import_path(name):  # Importing runs code, and a folder may come from anyone.
+    # Importing runs code, and a folder may come from anyone.
+    if is_import_path(name, opened.model.schema):
         raise InputError(
             f"The folder's metric is the function {name}, which pilah imports only if you name it. "
             f"Give --metric {quoted(name)}, or another such as f1_macro."

@@ -13,9 +13,8 @@ from scipy.special import bdtrc
 
 from pilah import cells
 from pilah.datasets.audit.leaks import rules
-from pilah.datasets.columns.classes import Merges
 from pilah.datasets.columns.roles import words_in
-from pilah.records import Array
+from pilah.records import Array, Merges
 
 _ALONE = "it alone determines the label, which may have been computed from it"
 _GAPS = "whether it is filled in follows from the label"

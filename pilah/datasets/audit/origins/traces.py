@@ -12,7 +12,7 @@ import pandas as pd
 
 from pilah import cells
 from pilah.datasets.audit.origins.texts import word_sets
-from pilah.datasets.audit.twins import column_hashes, hashed, mixed
+from pilah.datasets.audit.twins import class_hashes, column_hashes, hashed, mixed
 from pilah.datasets.columns.features import Cells
 from pilah.errors import InputError
 from pilah.records import Array, Column, Schema
@@ -71,9 +71,8 @@ def column_of(trace: Trace) -> Column:
 
 def traces_of(file: Cells, traces: Sequence[Trace], schema: Schema, targets: Array) -> pd.DataFrame:
     """The rows' traces. One that the file lacks, or that cannot be read there, is left out."""
-    classes = hashed([cells.label_key(name) for name in schema.classes])
-    labels = hashed([cells.key(name) if schema.multilabel else "" for name in schema.labels])
-    found = {LABEL: mixed(classes[targets] + labels).sum(axis=1)}
+    labels = hashed([cells.key(name) if schema.labels[1:] else "" for name in schema.labels])
+    found = {LABEL: mixed(class_hashes(schema, targets) + labels).sum(axis=1)}
     for trace in traces:
         try:
             values = file.typed([column_of(trace)])[trace.name]
