@@ -10,6 +10,7 @@ import numpy as np
 from pilah.ensembles import thresholds
 from pilah.ensembles.calibration import inverse_temperature
 from pilah.ensembles.pooling import blend, pool
+from pilah.ensembles.selection import SHARED
 from pilah.ensembles.stacking import stack
 from pilah.evaluation.goal import Goal
 from pilah.evaluation.metrics.multioutput import PooledMetric
@@ -76,6 +77,8 @@ def fit_heads(
     params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
 ) -> FittedHeads:
     """A head for each label, of the kind that a trial's settings name; by default, temperature."""
+    if params.get(SHARED):
+        return _one_for_all_labels(params, oof, goal, seed)
     if oof.scores.size > MOST_SCORES:
         rows = len(oof.truth) * MOST_SCORES // oof.scores.size
         oof = oof[np.random.default_rng(seed).choice(len(oof.truth), rows, replace=False)]
@@ -83,6 +86,24 @@ def fit_heads(
     fitter = _Fitter(kind, settings_of(kind, params), oof, goal, seed)
     heads = tuple(fitter.fit(label) for label in range(oof.truth.shape[1]))
     return FittedHeads(heads, fitter.generations)
+
+
+def _one_for_all_labels(
+    params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
+) -> FittedHeads:
+    """One head, fitted on the cells of labels with the same classes as if they were one label's.
+
+    A class with a handful of rows in each label has enough in all of them to weigh members by.
+    """
+    n_members, _, n_labels, n_classes = oof.scores.shape
+    cells = OutOfFoldScores(
+        oof.scores.reshape(n_members, -1, 1, n_classes),
+        np.repeat(oof.blank, n_labels, axis=1),
+        oof.truth.reshape(-1, 1),
+    )
+    alone = Goal.of(goal.metric.name, (), goal.schema.only(0))
+    fitted = fit_heads({**params, SHARED: False}, cells, alone, seed)
+    return replace(fitted, heads=fitted.heads * n_labels)
 
 
 class _Fitter:

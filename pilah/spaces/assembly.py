@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from pilah import cells
 from pilah.cells.given import cleaned
 from pilah.errors import InputError, unknown
 from pilah.records import Schema, Setting, WordLists
@@ -75,6 +76,8 @@ class _Assembly:
             step = Step("join", {"weights": weights}, tuple(branches), False)
         for slot in ("selector", "resampler", "classifier"):
             step = self.step(slot, self.name(slot), step, supervised=True)
+        if self.chosen("classifier").joint:
+            step = self.for_all_labels(step)
         sample, growth = self.params.get("sample"), self.chosen("classifier").growth
         assert sample is None or isinstance(sample, int)
         return Candidate(self.title(), dict(self.params), step, self.columns, sample, growth)
@@ -99,6 +102,15 @@ class _Assembly:
         settings |= {**settings_of(name, self.params), **component.fixed}
         maker = (self.sparse and component.sparse_maker) or component.maker
         return Step(maker, settings, (fed,), grows_by=component.grows_by, **traits)
+
+    def for_all_labels(self, step: Step) -> Step:
+        """A joint classifier as one step for all labels, and a step that takes each one's share."""
+        if self.chosen("resampler").maker:
+            raise UnworkableError("a model of all labels at once cannot be resampled for each")
+        each = map(self.schema.classes_of, range(len(self.schema.labels)))
+        classes = tuple(tuple(map(cells.label_key, own)) for own in each)
+        joint = replace(step.having(classes=classes), supervised=False, joint=True)
+        return Step("one-label", {"n_classes": self.schema.n_classes}, (joint,), supervised=True)
 
     def own_step(self, slot: str, name: str) -> Step:
         return own_step(slot, name, self.params, self.schema, self.columns, self.own)

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeAlias
 
+from pilah import cells
 from pilah.errors import InputError
 from pilah.records import Dataset, Setting, WordLists
 from pilah.spaces.assembly import COUNTED, UnworkableError, assemble, columns_of
@@ -202,9 +203,16 @@ class Candidates:
                 and limits.min_texts <= len(self._schema.names("text")) <= limits.max_texts
                 and len(self._schema.names("number", "category")) >= limits.min_table_columns
                 and self._schema.n_classes <= limits.max_classes
+                and self._aspects >= limits.min_aspects
             ):
                 suited.append(replace(pipeline, fields=fields))
         return suited
+
+    @property
+    def _aspects(self) -> int:
+        """How many labels have classes of their own, two or more of which another has too."""
+        each = [set(map(cells.label_key, own)) for own in self._schema.label_classes]
+        return sum(sum(len(own & other) > 1 for other in each) > 1 for own in each)
 
     def _fields(self, asked: Sequence[str]) -> tuple[str, ...]:
         """The choices of columns that exist here, without two that mean the same."""

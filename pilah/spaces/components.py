@@ -26,6 +26,8 @@ class Component:
     """Whether it takes missing values, and with them categories as codes."""
     scaled: bool = True
     """Whether it needs its columns on one scale."""
+    joint: bool = False
+    """Whether it is a classifier that is fitted on all labels at once, and told their `classes`."""
     growth: float = 1.2
     """Fit time grows as the number of rows to this power."""
     grows_by: str | None = None
@@ -198,6 +200,17 @@ SLOTS: dict[str, dict[str, Component]] = {
             "logistic-regression",
             {"C": positive(1.0, Range(0.01, 1000.0, log=True)), "class_weight": _BALANCE},
             {"max_iter": 300},
+        ),
+        "aspects": Component(
+            "aspect model",
+            "aspect-model",
+            {
+                "C": positive(3.0, Range(1.0, 30.0, log=True)),
+                "bayes": share(1.0, Range(0.5, 1.0)),
+                "own": share(0.5, Range(0.2, 1.0)),
+            },
+            negative=False,
+            joint=True,
         ),
         "svm": Component(
             "{kernel} svm",

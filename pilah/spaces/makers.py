@@ -17,6 +17,8 @@ MAKERS = {key: estimator.path for key, estimator in ESTIMATORS.items()} | {
     "target-encoder": "pilah.models.features.encoding:KFoldTargetEncoder",
     "resampler": "pilah.models.resampling:Resampler",
     "logistic-regression": "sklearn.linear_model:LogisticRegression",
+    "aspect-model": "pilah.models.classifiers.aspects:AspectModel",
+    "one-label": "pilah.models.classifiers.aspects:OneLabel",
     "multinomial-bayes": "sklearn.naive_bayes:MultinomialNB",
     "complement-bayes": "sklearn.naive_bayes:ComplementNB",
     "random-forest": "sklearn.ensemble:RandomForestClassifier",

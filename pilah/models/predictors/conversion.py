@@ -51,6 +51,16 @@ def _imputer(fitted: Any) -> Any:
     return transformers.Imputation(fitted.statistics_, fitted.indicator_.features_)
 
 
+@_converts("pilah.AspectModel")
+def _aspect_model(fitted: Any) -> Any:
+    return fitted.scores_
+
+
+@_converts("pilah.OneLabel")
+def _one_label(fitted: Any) -> Any:
+    return _one_against_rest(fitted)
+
+
 @_converts("sklearn.StandardScaler", with_mean=True, with_std=True)
 def _standard_scaler(fitted: Any) -> Any:
     return transformers.StandardScaling(fitted.mean_, fitted.scale_)
