@@ -110,7 +110,7 @@ class Objective:
         self, params: Mapping[str, Setting], members: Sequence[int], scored: bool = True
     ) -> FitHead:
         """The task that fits a head on these trials' out-of-fold scores."""
-        scores = np.array([self._raw_scores(number) for number in members])
+        scores = np.array([self.raw_scores(number) for number in members])
         columns = tuple(self.study.candidate(number).columns for number in members)
         return FitHead(params, scores, columns, scored)
 
@@ -132,15 +132,8 @@ class Objective:
         kept = ranked[: np.clip(_KEPT_BYTES // each, 1, KEPT_SCORES)] + shortlist(ranked, np.inf)
         self.study.artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)})
 
-    def _submitted(self, task: Task) -> dict[int, Any]:
-        """Where the task's result will arrive, under the key 0."""
-        if isinstance(task, FitSplit) and task.split == self.study.splits.everything.name:
-            early = self._early.pop(task.candidate.key, None)
-            if early is not None and not isinstance(early.get(0), Failure):
-                return early
-        return self.scheduler.submit([task])
-
-    def _raw_scores(self, number: int) -> Array:
+    def raw_scores(self, number: int) -> Array:
+        """A complete candidate's out-of-fold scores, as (rows, labels, classes)."""
         study = self.study
         if (scores := study.artifacts.scores(number)) is None:
             self.prepare(candidate := study.candidate(number))
@@ -149,6 +142,14 @@ class Objective:
             scores = np.concatenate([result.scores for result in results])
             study.artifacts.save_trial(number, scores[: len(study.truth)].argmax(axis=2), scores)
         return scores
+
+    def _submitted(self, task: Task) -> dict[int, Any]:
+        """Where the task's result will arrive, under the key 0."""
+        if isinstance(task, FitSplit) and task.split == self.study.splits.everything.name:
+            early = self._early.pop(task.candidate.key, None)
+            if early is not None and not isinstance(early.get(0), Failure):
+                return early
+        return self.scheduler.submit([task])
 
     def _compute(self, step: Step) -> Precomputed:
         # Texts of like length go together, because an encoder pads each batch to its longest.

@@ -123,6 +123,22 @@ class Candidates:
                 nearest = nearest or made
         return nearest or {}
 
+    def families(self) -> dict[Setting, tuple[int, ...]]:
+        """The values of `draw`'s choice "pipeline", by name. One without a name stands alone."""
+        families: dict[Setting, tuple[int, ...]] = {}
+        for index, pipeline in enumerate(self._pipelines or self._start):
+            family = index if pipeline.name is None else pipeline.name
+            families[family] = (*families.get(family, ()), index)
+        return families
+
+    def family_of(self, params: Mapping[str, Setting]) -> Setting:
+        """The key in `families` for a candidate's settings. One of `start:` may be in no family."""
+        if "pipeline" in params:
+            return params["pipeline"]
+        if len(self._pipelines or self._start) == 1:
+            return 0
+        return self.choices(params).get("pipeline", ((), None))[1]
+
     def holds(self, settings: Mapping[str, Setting], grid: bool) -> bool:
         """Whether the space has a candidate that does just what a trial with these settings did.
 
