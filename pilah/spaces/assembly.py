@@ -12,6 +12,7 @@ from pilah.records import Schema, Setting, WordLists
 from pilah.spaces.components import SLOTS, Component
 from pilah.spaces.own.parts import OwnParts, is_custom
 from pilah.spaces.own.steps import own_step, whole_pipeline, with_recipe
+from pilah.spaces.scales import class_order
 from pilah.spaces.steps import Candidate, Step
 from pilah.text.preparation import Preparation, prepare
 
@@ -94,12 +95,14 @@ class _Assembly:
             return fed
         if is_custom(name):
             return replace(self.own_step(slot, name), inputs=(fed,), **traits)
-        settings = {
+        settings: dict[str, Any] = {
             key: hyperparameter.default
             for key, hyperparameter in component.hyperparameters.items()
             if not hyperparameter.free
         }
         settings |= {**settings_of(name, self.params), **component.fixed}
+        if component.ordered:
+            settings["order"] = self.order
         maker = (self.sparse and component.sparse_maker) or component.maker
         return Step(maker, settings, (fed,), grows_by=component.grows_by, **traits)
 
@@ -149,6 +152,13 @@ class _Assembly:
         return any(part in COUNTED for part in self.features)
 
     @cached_property
+    def order(self) -> tuple[int, ...] | None:
+        """The class codes from lowest to highest. One step serves all labels, so all must agree."""
+        labels = range(len(self.schema.labels))
+        orders = {class_order(self.schema.classes_of(label)) for label in labels}
+        return orders.pop() if len(orders) == 1 else None
+
+    @cached_property
     def consumers(self) -> list[Component]:
         return [self.chosen(slot) for slot in ("selector", "resampler", "classifier")]
 
@@ -170,6 +180,11 @@ class _Assembly:
                 raise UnworkableError(f"{consumer.title} does not take sparse text features")
             if negative and not consumer.negative:
                 raise UnworkableError(f"{consumer.title} does not take negative values")
+            if consumer.ordered and self.order is None:
+                raise UnworkableError(
+                    f"{consumer.title} needs three or more classes that have an order, such as "
+                    "1 to 5, or rendah, sedang and tinggi"
+                )
 
     def text_branch(self, names: tuple[str, ...], part: str) -> Step:
         raw = self.source(names, "text")

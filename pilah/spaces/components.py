@@ -34,6 +34,8 @@ class Component:
     """The setting that counts its trees, if a larger model begins with the smaller one."""
     sparse_maker: str | None = None
     """What takes the place of `maker` on sparse rows."""
+    ordered: bool = False
+    """Whether it needs classes that have an order, which it is given as `order`."""
 
 
 _BALANCE = choice(None, "balanced", tried=True)
@@ -68,6 +70,10 @@ def _linear(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = 
     return Component(
         title, "one-against-rest", hyperparameters, {"loss": loss}, negative=bayes is None
     )
+
+
+def _ordinal(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = None) -> Component:
+    return replace(_linear(title, loss, tried, bayes), maker="ordinal", ordered=True)
 
 
 def _forest(title: str, maker: str, sparse_maker: str) -> Component:
@@ -194,6 +200,12 @@ SLOTS: dict[str, dict[str, Component]] = {
         "linear-svm": _linear("linear svm", "hinge", Range(0.03, 3.0, log=True)),
         "nb-svm": _linear(
             "nb svm", "hinge", Range(0.03, 3.0, log=True), share(1.0, Range(0.3, 1.0))
+        ),
+        "ordinal-svm": _ordinal(
+            "ordinal svm", "hinge", Range(0.03, 3.0, log=True), share(0.5, Range(0.0, 1.0))
+        ),
+        "ordinal-logistic": _ordinal(
+            "ordinal regression", "logistic", Range(0.01, 100.0, log=True)
         ),
         "softmax": Component(
             "softmax regression",

@@ -16,6 +16,7 @@ MAKERS = {key: estimator.path for key, estimator in ESTIMATORS.items()} | {
     "ordinal-encoder": "sklearn.preprocessing:OrdinalEncoder",
     "target-encoder": "pilah.models.features.encoding:KFoldTargetEncoder",
     "resampler": "pilah.models.resampling:Resampler",
+    "ordinal": "pilah.models.classifiers.ordinal:OrdinalClassifier",
     "logistic-regression": "sklearn.linear_model:LogisticRegression",
     "aspect-model": "pilah.models.classifiers.aspects:AspectModel",
     "one-label": "pilah.models.classifiers.aspects:OneLabel",

@@ -211,7 +211,7 @@ def _boosted_trees(fitted: Any) -> Any:
     return Booster.parse(fitted.trees_, fitted.classes_, fitted.n_features_in_)
 
 
-@_converts("pilah.OneAgainstRest")
+@_converts("pilah.OneAgainstRest", "pilah.OrdinalClassifier")
 def _one_against_rest(fitted: Any) -> Any:
     return classifiers.LinearModel(fitted.classes_, fitted.coef_, fitted.intercept_)
 
