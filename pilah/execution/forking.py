@@ -10,7 +10,7 @@ import signal
 import socket
 import struct
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 
 from pilah.execution import worker
 
@@ -25,6 +25,10 @@ class ForkServer:
         self._control.setblocking(True)
         with theirs:
             self.process = worker.spawn(_serve_forks, theirs)
+
+    def is_alive(self) -> bool:
+        """Its socket tells sooner than its process does: unasked, it can only say that it ended."""
+        return self.process.is_alive() and not wait([self._control], 0)
 
     def fork(self, connection: Connection) -> None:
         """Ask for a worker at this end of a pipe. If none comes, the other end reads EOF."""

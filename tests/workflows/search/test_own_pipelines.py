@@ -148,16 +148,14 @@ def test_a_column_that_the_audit_leaves_out_holds_zeros_and_keeps_its_place():
     assert any(finding.doubt and "copy of label" in finding.message for finding in findings)
 
 
-@pytest.mark.parametrize("headers", [("Tinggi\n(cm)", "Berat  badan "), (10, 30)])
-def test_headers_and_columns_of_one_value_arrive_as_they_were_given(headers):
+def test_headers_and_columns_of_one_value_arrive_as_they_were_given():
+    headers = "Tinggi\n(cm)", "Berat  badan "
     frame = children(120).rename(columns=dict(zip(("height", "weight"), headers, strict=True)))
     frame = frame.assign(empty=np.nan, same="f", seven=7)
-    if isinstance(headers[0], int):  # scikit-learn refuses a mix of numbers and strings.
-        frame = frame.rename(columns={"village": 1, "empty": 2, "same": 3, "seven": 4})
     columns = make_column_transformer(
         (SimpleImputer(keep_empty_features=True), NUMBERS),
         (OneHotEncoder(), make_column_selector(dtype_exclude="number")),
-        (FunctionTransformer(lambda X: X[[headers[0]]] * 2), lambda X: list(X.columns[:2])),
+        (FunctionTransformer(lambda X: X[[headers[0]]] * 2), lambda X: [0, 1]),
     )
     forest = RandomForestClassifier(5, max_depth=3, random_state=0)
     assert_scores_as_grid_search(frame, make_pipeline(columns, forest), {})
@@ -464,3 +462,10 @@ def test_code_differs_by_its_body_its_closure_and_its_settings():
     others = scaled(3), FunctionTransformer(lambda X: X + 2), scaled(2).set_params(validate=True)
     assert code_of(scaled(2)).digest == code_of(scaled(2)).digest
     assert len({code_of(one).digest for one in (scaled(2), *others)}) == 4
+
+
+def test_headers_that_are_numbers_stay_numbers():
+    frame = children(120).drop(columns="village").rename(columns={"height": 10, "weight": 30})
+    taken = FunctionTransformer(lambda X: X[[10]] * 2)
+    forest = RandomForestClassifier(5, max_depth=3, random_state=0)
+    assert_scores_as_grid_search(frame, make_pipeline(taken, forest), {})
