@@ -108,6 +108,11 @@ class SearchOptions:
     space: str | Mapping[str, Any] = flag(
         "auto", "NAME|FILE", "A built-in space or a YAML file. Default: auto."
     )
+    encoder: str | None = flag(
+        None,
+        "NAME|FOLDER",
+        "The pretrained model of --space semantic, on Hugging Face or on disk.",
+    )
     sampler: Literal["tpe", "grid", "random"] | None = flag(
         None, None, "How candidates are chosen. Default: tpe."
     )

@@ -271,6 +271,9 @@ class Predictions:
     predicted: Array
     probabilities: Array | None = None
 
+    def __len__(self) -> int:
+        return len(self.predicted)
+
     def __getitem__(self, rows: Any) -> Predictions:
         kept = None if self.probabilities is None else self.probabilities[rows]
         return Predictions(self.predicted[rows], kept)
@@ -345,6 +348,11 @@ class Trial(Displayed):
     """If it has parts of the user's own: `params` by their full names, and hashes of the code."""
     retired: bool = False
     """The study's space was edited, and no longer holds it."""
+    epochs: float | None = None
+    """If it is a fine-tuned encoder: how often it saw each training row."""
+    handicap: float = 0.0
+    """If it was scored on the first folds only: how much less other trials score on those than on
+    all. Its rank allows for that."""
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -354,7 +362,7 @@ class Trial(Displayed):
     @property
     def rank(self) -> tuple[bool, int, float, float, int]:
         """A sort key, best first: complete trials, then those that meet floors, then by score."""
-        scores = -(self.score or 0.0), -self.metrics.get("f1_macro", 0.0)
+        scores = -(self.score or 0.0) - self.handicap, -self.metrics.get("f1_macro", 0.0)
         doubt = 3 if self.retired else 2 if self.shortfall else self.narrow
         return (self.state != "complete", doubt, *scores, self.number)
 

@@ -1,20 +1,21 @@
 """Fitting a head on members' out-of-fold scores, and scoring it on rows it was not fitted on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from pilah.ensembles import thresholds
 from pilah.ensembles.calibration import inverse_temperature
+from pilah.ensembles.partial import composed, head_folds
+from pilah.ensembles.pooling import _pool as whole_pool
 from pilah.ensembles.pooling import blend, pool
-from pilah.ensembles.selection import SHARED
 from pilah.ensembles.stacking import stack
 from pilah.evaluation.goal import Goal
 from pilah.evaluation.metrics.multioutput import PooledMetric
-from pilah.evaluation.splits import Splits
+from pilah.evaluation.splits import Split, Splits
 from pilah.models.head import Head, calibrated_log_proba, predict_labels
 from pilah.records import Array, Predictions, Setting
 from pilah.spaces.assembly import settings_of
@@ -22,10 +23,12 @@ from pilah.spaces.assembly import settings_of
 MOST_SCORES = 1_500_000
 """A head is fitted on a sample of rows that holds about this many of its members' scores."""
 
+_WHOLE_POOL = "whole pool"
 _COMBINERS: dict[str, Callable[..., tuple[Array, Array]]] = {
     "pool": pool,
     "blend": blend,
     "stack": stack,
+    _WHOLE_POOL: whole_pool,
 }
 
 
@@ -34,13 +37,21 @@ class OutOfFoldScores:
     """Members' raw scores for rows that they were not fitted on."""
 
     scores: Array
-    """(members, rows, labels, classes)"""
+    """(members, rows, labels, classes), with NaN in the folds that a costly member lacks."""
     blank: Array
     """(members, rows): where all of a member's columns are empty."""
     truth: Array
 
     def __getitem__(self, rows: Array) -> Self:
         return type(self)(self.scores[:, rows], self.blank[:, rows], self.truth[rows])
+
+    @property
+    def missing(self) -> Array:
+        """(members, rows)"""
+        return np.isnan(self.scores[:, :, 0, 0])
+
+    def among(self, members: Array) -> Self:
+        return type(self)(self.scores[members], self.blank[members], self.truth)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +74,17 @@ class FittedHeads:
 def cross_fit(
     params: Mapping[str, Setting], oof: OutOfFoldScores, splits: Splits, goal: Goal, seed: int
 ) -> Predictions:
-    """Predictions for the scored rows, each from a head that was fitted on other rows."""
-    predicted = np.empty(oof.truth[: len(splits.rows)].shape, dtype=np.int64)
-    probabilities = np.empty((len(splits.rows), *oof.scores.shape[2:]))
-    for fold in splits.head_folds:
+    """Predictions for the scored rows, each from a head that was fitted on other rows.
+
+    If a member has scores for the first folds only, so has the result.
+    """
+    covered = min(len(splits.rows), int((~oof.missing).sum(axis=1).min()))
+    predicted = np.empty(oof.truth[:covered].shape, dtype=np.int64)
+    probabilities = np.empty((covered, *oof.scores.shape[2:]))
+    folds: Iterable[Split] = splits.head_folds
+    if oof.missing.any():
+        folds = head_folds(splits, covered, goal.schema.order is not None)
+    for fold in folds:
         heads, own = fit_heads(params, oof[fold.train], goal, seed), oof[fold.valid]
         answers = heads.predict_with_proba(own.scores, own.blank)
         predicted[fold.valid], probabilities[fold.valid] = answers.predicted, answers.probabilities
@@ -77,8 +95,8 @@ def fit_heads(
     params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
 ) -> FittedHeads:
     """A head for each label, of the kind that a trial's settings name; by default, temperature."""
-    if params.get(SHARED):
-        return _one_for_all_labels(params, oof, goal, seed)
+    if oof.missing.any():
+        return _with_costly_members(params, oof, goal, seed)
     if oof.scores.size > MOST_SCORES:
         rows = len(oof.truth) * MOST_SCORES // oof.scores.size
         oof = oof[np.random.default_rng(seed).choice(len(oof.truth), rows, replace=False)]
@@ -88,22 +106,38 @@ def fit_heads(
     return FittedHeads(heads, fitter.generations)
 
 
-def _one_for_all_labels(
+def _with_costly_members(
     params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
 ) -> FittedHeads:
-    """One head, fitted on the cells of labels with the same classes as if they were one label's.
-
-    A class with a handful of rows in each label has enough in all of them to weigh members by.
-    """
-    n_members, _, n_labels, n_classes = oof.scores.shape
-    cells = OutOfFoldScores(
-        oof.scores.reshape(n_members, -1, 1, n_classes),
-        np.repeat(oof.blank, n_labels, axis=1),
-        oof.truth.reshape(-1, 1),
+    """Heads in the two stages that `pilah.ensembles.partial` describes."""
+    costly, covered = oof.missing.sum(axis=1) > 0, oof[oof.missing.sum(axis=0) == 0]
+    if costly.all():
+        return _fitted_or_even(params, covered, goal, seed)
+    kind = str(params["head"])
+    inner = fit_heads({**params, f"{kind}.thresholds": "none"}, oof.among(~costly), goal, seed)
+    cheap, rest = covered.among(~costly), covered.among(costly)
+    proba = cast(Array, inner.predict_with_proba(cheap.scores, cheap.blank).probabilities)
+    both = OutOfFoldScores(
+        np.r_[np.log(proba.clip(min=1e-300))[None], rest.scores],
+        np.r_[cheap.blank.all(axis=0, keepdims=True), rest.blank],
+        covered.truth,
     )
-    alone = Goal.of(goal.metric.name, (), goal.schema.only(0))
-    fitted = fit_heads({**params, SHARED: False}, cells, alone, seed)
-    return replace(fitted, heads=fitted.heads * n_labels)
+    kept = {k: v for k, v in settings_of(kind, params).items() if k in ("thresholds", "margin")}
+    pooled = {"head": _WHOLE_POOL} | {f"{_WHOLE_POOL}.{key}": value for key, value in kept.items()}
+    outer = _fitted_or_even(pooled, both, goal, seed)
+    pairs = zip(inner.heads, outer.heads, strict=True)
+    return replace(inner, heads=tuple(composed(*pair, costly) for pair in pairs))
+
+
+def _fitted_or_even(
+    params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
+) -> FittedHeads:
+    """The earliest of ordered folds has no rows before it to fit on, and takes even weights."""
+    if len(oof.truth):
+        return fit_heads(params, oof, goal, seed)
+    ones, labels = np.ones(len(oof.scores)), range(oof.truth.shape[1])
+    biases = (np.zeros(len(goal.schema.classes_of(label))) for label in labels)
+    return FittedHeads(tuple(Head(ones, ones / len(ones), zeros, zeros) for zeros in biases))
 
 
 class _Fitter:

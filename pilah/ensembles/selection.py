@@ -14,9 +14,6 @@ from pilah.spaces.candidates import choose_all, every_choice
 from pilah.spaces.components import HEADS
 from pilah.spaces.space import EnsembleSpec
 
-SHARED = "shared_head"
-"""The setting of an ensemble that has one head for all labels, in place of one for each."""
-
 MOST_MEMBERS = 18
 _MOST_IN_SUBSETS, _TUNED_SINGLES, _NAMED_MEMBERS = 5, 3, 3
 _SIDES = ("numbers", "categories", "table")
@@ -47,8 +44,14 @@ def family_leaders(ranked: Sequence[Trial], keys: Sequence[str]) -> list[Trial]:
     return list(leaders.values())
 
 
+def best_encoder(ranked: Sequence[Trial]) -> list[Trial]:
+    """The best fine-tuned encoder, if there is one. A model with two would be twice as slow."""
+    return [trial for trial in ranked if trial.epochs is not None][:1]
+
+
 def final_work(members: Sequence[Trial]) -> float:
-    """The seconds of one worker that these trials' final fits should take."""
+    """The seconds of one worker that these trials' final fits should take, without fine-tuning."""
+    members = [trial for trial in members if trial.epochs is None]
     shared = {key: seconds for trial in members for key, seconds in trial.refit_shared.items()}
     return sum(trial.refit_seconds for trial in members) + sum(shared.values())
 
@@ -57,8 +60,9 @@ def shortlist(ranked: Sequence[Trial], seconds: float, bounds: Sequence[Bound] =
     """Good trials that differ from each other, and whose final fits take no more than `seconds`.
 
     Each choice of columns gets its place first: a weak model of another column adds more than a
-    strong one of the same. Together they meet the `bounds`.
+    strong one of the same. Together they meet the `bounds`. None is a fine-tuned encoder.
     """
+    ranked = [trial for trial in ranked if trial.epochs is None]
     chosen: dict[int, Trial] = {}
     named = any("pipeline" in trial.settings for trial in ranked[:MOST_MEMBERS])
     family = ["pipeline"] if named else _FAMILY
@@ -80,15 +84,11 @@ class Proposer:
         self.ensembles = list(ensembles)
         if goal.floors and not any(ensemble.members == "best" for ensemble in ensembles):
             self.ensembles.append(EnsembleSpec("temperature", "best", {}))
-        self.shares_heads = (
-            len(set(goal.schema.label_classes)) == 1
-            and not goal.floors
-            and ":" not in goal.metric.name
-        )
-        """Whether each is also tried with one head for all labels, which the goal treats alike."""
 
     def untried(self, ranked: Sequence[Trial], seconds: float) -> list[Proposal]:
         """The heads to try next. Their results may call for more."""
+        best = best_encoder(ranked)
+        ranked = [trial for trial in ranked if trial.epochs is None or trial in best]
         tried = {fingerprint(trial.params): trial for trial in ranked if trial.members}
         margins: tuple[float | None, ...] = (None,)
         if self._goal.floors and tried and (ranked[0].shortfall or ranked[0].narrow):
@@ -127,8 +127,6 @@ class Proposer:
                 # Thresholds would only game such a goal, or could not move it.
                 params[f"{head}.thresholds"] = "none"
             if head != "temperature" or params[f"{head}.thresholds"] != "none":
-                if self.shares_heads:
-                    yield params | {SHARED: True}
                 yield params
 
     def _proposals(
@@ -153,8 +151,11 @@ class Proposer:
             choices = [
                 members for n in range(2, len(leaders) + 1) for members in combinations(leaders, n)
             ]
-        elif len(members := self._shortlist(params, ranked, seconds)) > 1:
-            choices = [members]
+        else:
+            members, bounds = self._shortlist(params, ranked, seconds), self._goal.bounds
+            joined = ([*members, encoder] for encoder in best_encoder(ranked))
+            choices = [members, *(listed for listed in joined if fit_within(listed, bounds))]
+            choices = [listed for listed in choices if len(listed) > 1]
         yield from (_proposal(params, members) for members in choices)
 
     def _shortlist(
@@ -198,12 +199,16 @@ def _fusions(
 def name_of(params: dict[str, Setting], members: Sequence[Trial]) -> str:
     """What an ensemble of these members is called."""
     head = str(params["head"])
-    name = members[0].name
-    if members[1:]:
+    name, encoders = members[0].name, best_encoder(members)
+    if encoders:
+        others = len(members) - 1
+        name = encoders[0].name.partition(" (")[0]
+        if others:
+            name = f"{HEADS[head].title} of {name} and {others} model{'s' * (others > 1)}"
+    elif members[1:]:
         parts = [_distinction(trial, members) for trial in members]
         few = len(members) <= _NAMED_MEMBERS + (head == "genetic") and len(set(parts)) == len(parts)
         name = f"{HEADS[head].title} of {', '.join(parts) if few else f'{len(members)} models'}"
-    name += " + shared head" * bool(params.get(SHARED))
     return name + ("" if params[f"{head}.thresholds"] == "none" else " + thresholds")
 
 

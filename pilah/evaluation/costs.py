@@ -64,7 +64,7 @@ def step_bytes(model: Model) -> dict[str, int]:
         before = sum(map(len, encoder.members.values()))
         sizes[step_of(step.key)] += len(json.dumps(encoder.encode(step)))
         sizes[step_of(step.key)] += sum(map(len, encoder.members.values())) - before
-    return {**sizes, _REST: len(persistence.dumps(model)) - sizes.total()}
+    return {**sizes, _REST: persistence.size_of(model, persistence.dumps(model)) - sizes.total()}
 
 
 def _pass(model: Model, rows: pd.DataFrame) -> Counter[Any]:

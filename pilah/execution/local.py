@@ -38,6 +38,8 @@ class _Worker:
                 self._process = spawn(serve, theirs)
         self._probe: Any = self._process and psutil.Process(self._process.pid)
         self.ready = self.busy = self.patient = False
+        self.has_encoder = False
+        """Then it may take all the workers' memory, as an encoder alone takes gigabytes."""
         self.n_shared = self.stalls = 0
         self.cpu_seconds = 0.0
         self.exit_status: int | None = None
@@ -51,7 +53,8 @@ class _Worker:
         self.ready = True
         return message
 
-    def fault(self, most_memory: float) -> str | None:
+    def fault(self, memory: float, sharers: int) -> str | None:
+        most_memory = memory / (1 if self.has_encoder else sharers)
         with suppress(psutil.Error):
             if (used := self._probe.memory_info().rss) > most_memory:
                 return f"It took {used / 1e9:.1f} GB, more than one worker's share of the memory."
@@ -85,7 +88,7 @@ class LocalPool:
         self._server = ForkServer() if _FORKS else None
         self._workers = [_Worker(self._server) for _ in range(jobs or cpu_count())]
         self._shared: list[Shared] = []
-        self._most_memory = _MEMORY_SHARE * psutil.virtual_memory().total / min(self.size, 4)
+        self._memory = _MEMORY_SHARE * psutil.virtual_memory().total
         self._checked = time.monotonic()
         self._false_starts = 0
 
@@ -100,11 +103,13 @@ class LocalPool:
         return [i for i, worker in enumerate(self._workers) if worker.ready and not worker.busy]
 
     def start(self, worker: int, task: Task) -> None:
-        from pilah.execution.tasks import ComputePiece
+        from pilah.execution.tasks import EncoderTask
 
         chosen = self._workers[worker]
-        # A costly step may be waiting for a download.
-        chosen.busy, chosen.stalls, chosen.patient = True, 0, isinstance(task, ComputePiece)
+        # An encoder may be waiting for a download.
+        chosen.patient = isinstance(task, EncoderTask)
+        chosen.busy, chosen.stalls = True, 0
+        chosen.has_encoder |= chosen.patient
         # If the worker has died, the next wait finds that out.
         with suppress(OSError):
             for message in (*self._shared[chosen.n_shared :], task):
@@ -128,14 +133,14 @@ class LocalPool:
                     answer = Failure(reason, lost=True)
                 answers += [(index, answer)] if worker.busy else []
                 worker.busy = False
-            elif due and worker.busy and (fault := worker.fault(self._most_memory)):
+            elif due and worker.busy and (fault := worker.fault(self._memory, min(self.size, 4))):
                 self.abort(index)
                 answers.append((index, Failure(fault)))
         return answers
 
     def abort(self, worker: int) -> None:
         self._workers[worker].kill()
-        if self._server and not self._server.process.is_alive():
+        if self._server and not self._server.is_alive():
             self._server.close()
             self._server = ForkServer()
         self._workers[worker] = _Worker(self._server)

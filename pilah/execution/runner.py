@@ -18,6 +18,7 @@ from pilah.execution.tasks import (
     Compile,
     ComputePiece,
     Failure,
+    FineTuningTask,
     FitHead,
     FitSplit,
     MeasureModel,
@@ -25,13 +26,13 @@ from pilah.execution.tasks import (
     Precomputed,
     Shared,
     SplitResult,
+    StartFineTuning,
     Task,
 )
 from pilah.models.checks.profile import Profile, profile_of
+from pilah.models.compaction import as_saved
 from pilah.models.features.columns import blank_rows
-from pilah.models.model import FittedStep
 from pilah.models.own import OwnStep
-from pilah.models.predictors.conversion import plain_form
 from pilah.records import Array, Predictions
 from pilah.text.stems.stemming import saving_stems
 
@@ -49,6 +50,7 @@ class TaskRunner:
         self._study, self._dataset, self._splits = shared.study, shared.dataset, shared.splits
         self._stored, self._name = shared.stored, uuid.uuid4().hex
         self._profile: Profile | None = None
+        self._session: Any = None
         self._evaluator: Evaluator = Evaluator(shared.dataset, shared.study.seed)
 
     def run(self, task: Task) -> Any:
@@ -59,6 +61,8 @@ class TaskRunner:
                     return self._fit_split(task)
                 if isinstance(task, Compile):
                     return import_module(task.module).__name__
+                if isinstance(task, FineTuningTask):
+                    return self._fine_tune(task)
                 if isinstance(task, MeasureModel):
                     return self._measure(task)
                 return self._fit_head(task) if isinstance(task, FitHead) else self._compute(task)
@@ -91,7 +95,9 @@ class TaskRunner:
             shared={key: cost.fit_seconds for key, cost in costs.items() if cost.shared},
             step_seconds=dict(seconds),
             resampled=resampled,
-            steps={key: _plain(s) for output in outputs for key, s in output.steps.items() if kept},
+            steps={
+                key: as_saved(s) for output in outputs for key, s in output.steps.items() if kept
+            },
             classifiers=tuple(output.key for output in outputs),
             runner=self._name,
         )
@@ -106,6 +112,21 @@ class TaskRunner:
         with parallel_config(backend="threading", n_jobs=task.threads):
             labels = range(len(schema.labels))
             return [self._evaluator.classify(candidate, split, label, final) for label in labels]
+
+    def _fine_tune(self, task: FineTuningTask) -> Any:
+        from pilah.execution.fine_tuning import FineTuningSession
+
+        session, self._session = self._session, None
+        if isinstance(task, StartFineTuning):
+            del session  # Its memory is needed.
+            source = self._evaluator.shared_output(task.classifier.inputs[0])
+            self._session = FineTuningSession(task, self._dataset, source, self._study.seed)
+            return self._session.costs
+        if session is None:
+            return Failure("Its worker was lost.", lost=True)
+        progress = session.advance(task)
+        self._session = None if progress.result else session
+        return progress
 
     def _measure(self, task: MeasureModel) -> ModelCosts:
         from pilah.execution.measuring import measure
@@ -125,11 +146,6 @@ class TaskRunner:
     def _compute(self, task: ComputePiece) -> tuple[Array, float]:
         output = Evaluator(self._dataset[task.rows], self._study.seed).shared_output(task.step)
         return output.train, sum(cost.fit_seconds for cost in output.costs.values())
-
-
-def _plain(step: FittedStep) -> FittedStep:
-    """The step as a plain record, if it has one. Its receiver then need not import scikit-learn."""
-    return replace(step, estimator=plain_form(step.estimator) or step.estimator)
 
 
 def _check_own_classes(output: StepOutput) -> None:

@@ -32,6 +32,8 @@ class Job:
     """The number of the trial that it belongs to, or below 0. Lower owners' jobs go first."""
     fold: int = 0
     """Its fold. Jobs of one fold go to one worker where possible, whose cache then serves them."""
+    worker: int | None = None
+    """The worker that it waits for, unless that is gone. Once it has started, the one it is on."""
     started: float = 0.0
     deadline: float = float("inf")
     retried: bool = False
@@ -53,7 +55,7 @@ class Scheduler:
         self.executor, self.clock = executor, clock
         self.queue: list[Job] = []
         self.running: dict[int, Job] = {}
-        self._longest = longest
+        self.longest = longest
         self._compiled: set[str] = set()
 
     @property
@@ -74,7 +76,7 @@ class Scheduler:
     def allows_longer(self, reason: str | None) -> bool:
         """Whether a trial failed for this reason on a shorter timeout than the present one."""
         match = re.fullmatch(_OVERDUE.format(r"([\d.e+-]+)"), reason or "")
-        return match is not None and float(match[1]) < float(f"{self._longest:g}")
+        return match is not None and float(match[1]) < float(f"{self.longest:g}")
 
     def ages(self, owner: int) -> list[float]:
         """For how many seconds each of an owner's running jobs has run."""
@@ -92,17 +94,19 @@ class Scheduler:
                 job.done, job.deadline = None, min(job.deadline, self.clock() + grace)
 
     def dispatch(self) -> None:
-        for worker in self.executor.idle():
-            if not (ready := self.ready):
-                return
+        idle = self.executor.idle()
+        others = {*idle, *self.running}
+        for worker in idle:
+            if not (ready := [job for job in self.ready if job.worker not in others - {worker}]):
+                continue
             size = self.executor.size
             own = (j for j in ready if j.fold % size == worker % size or j.owner == COMPILING)
             job = next(own, ready[0])
             self.queue.remove(job)
-            job.started = self.clock()
+            job.worker, job.started = worker, self.clock()
             if job.owner != COMPILING:
                 lenience = 1 if job.owner >= 0 else _FINAL_LENIENCE
-                job.deadline = job.started + self._longest * lenience
+                job.deadline = job.started + self.longest * lenience
             self.running[worker] = job
             self.executor.start(worker, job.task)
 
@@ -115,7 +119,7 @@ class Scheduler:
         for worker, job in list(self.running.items()):
             if now > job.deadline:
                 self.executor.abort(worker)
-                overdue = Failure(_OVERDUE.format(f"{self._longest:g}"))
+                overdue = Failure(_OVERDUE.format(f"{self.longest:g}"))
                 answers.append((self.running.pop(worker), overdue))
         # Idle workers get their next job before any result is written down.
         self.dispatch()
@@ -123,7 +127,7 @@ class Scheduler:
             if job.done is None:
                 continue
             if isinstance(result, Failure) and result.lost and not job.retried:
-                job.retried = True
+                job.worker, job.retried = None, True
                 self.add(job)
             else:
                 job.done(result)

@@ -87,6 +87,7 @@ class FitHead:
 
     params: Mapping[str, Setting]
     scores: Array
+    """NaN in the folds on which a costly member was not fitted."""
     columns: tuple[tuple[str, ...], ...]
     scored: bool = True
 
@@ -106,7 +107,78 @@ class Compile:
     module: str
 
 
-Task = FitSplit | MeasureModel | FitHead | ComputePiece | Compile
+@dataclass(frozen=True, eq=False)
+class PlannedFit:
+    """The rows of an encoder's fit on the split of this `name`, as positions in the dataset."""
+
+    name: str
+    after: str | None
+    """The split whose fit it continues, if it does not start from the pretrained weights."""
+    new: Array
+    old: Array
+    """The rows that that fit has learnt already."""
+    replayed: int
+    """How many of those join the new rows in each pass."""
+    valid: Array
+    passes: float
+    """For each epoch."""
+
+    def rows_for(self, epochs: float) -> float:
+        """How many rows are trained on in so many epochs."""
+        return epochs * self.passes * (len(self.new) + self.replayed)
+
+
+@dataclass(frozen=True, eq=False)
+class KeptFit:
+    """An encoder's fit, finished or not, from which training can go on."""
+
+    weights: bytes
+    """Those that training changes, as safetensors."""
+    revision: str | None
+    digest: str
+    """With `revision`, it identifies the pretrained weights that make up the rest."""
+    rows_seen: int
+    seconds: float
+    scores: Array | None = None
+    """The raw scores of its validation rows, once it is finished."""
+
+
+@dataclass(frozen=True, eq=False)
+class StartFineTuning:
+    """Load an encoder for a fit. Gives its ModelCosts if they are `measured`, or else None."""
+
+    classifier: Step
+    fit: PlannedFit
+    start: KeptFit | None
+    threads: int
+    measured: bool
+
+
+@dataclass(frozen=True)
+class ContinueFineTuning:
+    """Go on for a moment with the fit that this worker has started. Gives FineTuned."""
+
+    rows: int
+    """How many rows the whole fit is to be trained on, which sets the learning rate's course."""
+    checkpoint: bool
+
+
+@dataclass(frozen=True, eq=False)
+class FineTuned:
+    """How far an encoder's fit has come."""
+
+    rows_seen: int
+    row_seconds: float | None
+    """The time that it now takes to train on an average row, once that has been measured."""
+    rows_predicted: int
+    kept: KeptFit | None
+    """Given for a checkpoint, and at the end."""
+    result: SplitResult | None
+
+
+FineTuningTask = StartFineTuning | ContinueFineTuning
+EncoderTask = ComputePiece | FineTuningTask
+Task = FitSplit | MeasureModel | FitHead | Compile | EncoderTask
 Shared = Workload | Precomputed
 
 

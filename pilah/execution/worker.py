@@ -1,5 +1,6 @@
 """The life of a local worker process."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,12 +20,16 @@ from loky.backend.context import get_context
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {
+    # Threads that spin while they wait make fine-tuning many times slower on a busy machine.
+    "GOMP_SPINCOUNT": "1000",
+    "KMP_BLOCKTIME": "0",
     "TOKENIZERS_PARALLELISM": "false",
     "PYTHONWARNINGS": "ignore",
     # Otherwise glibc keeps the memory of freed matrices.
     "MALLOC_MMAP_THRESHOLD_": "8000000",
     "MALLOC_TRIM_THRESHOLD_": "32000000",
 }
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def spawn(target: Callable[[Any, int], None], channel: object) -> Any:
@@ -65,7 +71,7 @@ def set_up() -> None:
 def answer(connection: Connection) -> None:
     """Send this process's id, to say that it is ready, and then each task's result."""
     from pilah.execution.runner import TaskRunner
-    from pilah.execution.tasks import Failure, Shared
+    from pilah.execution.tasks import EncoderTask, Failure, Shared
 
     runner = TaskRunner()
     with suppress(EOFError, OSError):
@@ -75,11 +81,25 @@ def answer(connection: Connection) -> None:
             if isinstance(message, Shared):
                 runner.take(message)
             else:
+                if isinstance(message, EncoderTask):
+                    _set_up_for_encoders()
                 result = runner.run(message)
                 try:
                     connection.send(result)
                 except (TypeError, AttributeError) as error:
                     connection.send(Failure(f"The fitted model cannot be sent back: {error}"))
+
+
+@cache
+def _set_up_for_encoders() -> None:
+    # An encoder frees and takes hundreds of megabytes for each batch, which glibc should reuse.
+    with suppress(AttributeError, OSError, TypeError):
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 2**30)
+    # Its progress bars would take a semaphore, which Python reports as leaked when a worker ends.
+    with suppress(ImportError):
+        import_module("tqdm").tqdm.set_lock(threading.RLock())
 
 
 def _die_with(parent: int) -> None:

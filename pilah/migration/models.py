@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -48,13 +48,15 @@ _CLASSES = {
 _TRUSTED = [f"{module}.{name.rpartition('.')[2]}" for name, module in _CLASSES.items()]
 
 
-def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
+def loads(
+    data: bytes, trust: Sequence[str] = (), beside: Callable[[str], bytes] | None = None
+) -> Model:
     """`pilah.models.persistence.loads`, for a model of any format."""
     from pilah.models import persistence
     from pilah.models.persistence import custom
 
     if not _is_format_1(data):
-        return persistence.loads(data, trust)
+        return persistence.loads(data, trust, beside)
     with persistence.refusing_damage():
         data, trust = _with_todays_modules(data), [*trust, *_TRUSTED]
         custom.require_trust(custom.untrusted_types(data), trust)
@@ -72,6 +74,13 @@ def needed_trust(data: bytes) -> list[str]:
         return persistence.untrusted_types(data) + persistence.stored_modules(data)
     with persistence.refusing_damage():
         return sorted(set(custom.untrusted_types(_with_todays_modules(data))) - set(_TRUSTED))
+
+
+def weight_names(data: bytes) -> list[str]:
+    """`pilah.models.persistence.weight_names`, for a model of any format."""
+    from pilah.models import persistence
+
+    return [] if _is_format_1(data) else persistence.weight_names(data)
 
 
 def saved_anew(model: Model, saved: bytes) -> bytes:

@@ -98,7 +98,6 @@ RECORDS = {
     "quantile-scaling": "pilah.models.predictors.transformers:QuantileScaling",
     "one-hot-encoding": "pilah.models.predictors.transformers:OneHotEncoding",
     "value-encoding": "pilah.models.predictors.transformers:ValueEncoding",
-    "aspect-scores": "pilah.models.predictors.aspects:AspectScores",
     "class-prior": "pilah.models.predictors.classifiers:ClassPrior",
     "linear-model": "pilah.models.predictors.classifiers:LinearModel",
     "count-bayes": "pilah.models.predictors.classifiers:CountBayes",
@@ -106,6 +105,7 @@ RECORDS = {
     "nearest-neighbours": "pilah.models.predictors.classifiers:NearestNeighbours",
     "support-vectors": "pilah.models.predictors.kernel:SupportVectors",
     "forest": "pilah.models.predictors.forest:Forest",
+    "text-encoder": "pilah.models.encoders.stored:TextEncoder",
     "booster": "pilah.models.predictors.booster:Booster",
 }
 """Dataclasses, which are stored by the names of their fields. A new field needs only a default."""

@@ -13,6 +13,14 @@ from pilah.models.predictors.words import PreparedTexts, PreparedWords, SharedTe
 _Steps = dict[str, FittedStep]
 
 
+def as_saved(step: FittedStep) -> FittedStep:
+    """The step as a plain record, if it has one. That needs no scikit-learn and no download."""
+    estimator = step.estimator
+    if hasattr(estimator, "with_own_weights"):
+        return replace(step, estimator=estimator.with_own_weights())
+    return replace(step, estimator=plain_form(estimator) or estimator)
+
+
 def compacted(fitted: Iterable[FittedStep]) -> tuple[FittedStep, ...]:
     """The steps as plain records, with only the terms that some classifier is given.
 

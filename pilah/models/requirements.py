@@ -8,14 +8,19 @@ from pilah.text.settings import Preparation
 
 _ALWAYS = ("numpy", "pandas", "pyarrow", "scipy")
 _OF_A_STEP = {
-    "BoostedTrees": "lightgbm",
-    "Booster": "lightgbm",
-    "Forest": "scikit-learn",
-    "NearestNeighbours": "scikit-learn",
-    "SupportVectors": "scikit-learn",
-    "SentenceEmbedder": "sentence-transformers",
+    "BoostedTrees": ["lightgbm"],
+    "Booster": ["lightgbm"],
+    "Forest": ["scikit-learn"],
+    "NearestNeighbours": ["scikit-learn"],
+    "SupportVectors": ["scikit-learn"],
+    "SentenceEmbedder": ["sentence-transformers"],
+    "TextEncoder": ["torch", "transformers", "tokenizers", "safetensors"],
 }
-_PLAIN_STEPS = ("pilah.models.predictors.", "pilah.models.features.columns")
+_PLAIN_STEPS = (
+    "pilah.models.predictors.",
+    "pilah.models.encoders.",
+    "pilah.models.features.columns",
+)
 """The modules of the steps that are not scikit-learn estimators."""
 
 
@@ -24,7 +29,7 @@ def requirements_of(schema: Schema, estimators: Iterable[Any]) -> list[str]:
     names = [*_ALWAYS, *["ftfy"] * any(column.unescape for column in schema.columns)]
     for estimator in estimators:
         kind = type(estimator)
-        names += [_OF_A_STEP[kind.__name__]] if kind.__name__ in _OF_A_STEP else []
+        names += _OF_A_STEP.get(kind.__name__, [])
         names += [] if kind.__module__.startswith(_PLAIN_STEPS) else ["scikit-learn"]
         if isinstance(preparation := getattr(estimator, "preparation", None), Preparation):
             names += _of_texts(preparation)

@@ -232,8 +232,8 @@ def _winner_scores(
     if final and final.verdict.holdout and final.predictions and study.held_out is not None:
         source, dataset, predictions = final.verdict.source, study.held_out, final.predictions
     else:
-        source, dataset = "validation", study.dataset[study.splits.rows]
-        predictions = Objective(study).predictions(winner.number, True)
+        source, predictions = "validation", Objective(study).predictions(winner.number, True)
+        dataset = study.dataset[study.splits.rows[: len(predictions)]]
     schema, truth = dataset.schema, dataset.targets
     scores = summary(truth, predictions, schema)
     curves = diagnosis.curves(truth, predictions, schema)

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+OUT_OF_TIME = "It would not have finished within --time."
+
 
 @dataclass(frozen=True)
 class Budget:

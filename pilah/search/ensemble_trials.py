@@ -8,7 +8,14 @@ from itertools import compress
 from typing import Any
 
 from pilah.ensembles.costs import step_costs, with_costs
-from pilah.ensembles.selection import Proposal, Proposer, final_work, name_of, shortlist
+from pilah.ensembles.selection import (
+    Proposal,
+    Proposer,
+    best_encoder,
+    final_work,
+    name_of,
+    shortlist,
+)
 from pilah.execution.tasks import Failure
 from pilah.records import Trial
 from pilah.search.budget import Budget
@@ -31,7 +38,7 @@ class EnsembleTrials:
     def __init__(self, objective: Objective, space: Space, budget: Budget) -> None:
         self._objective, self._study, self._budget = objective, objective.study, budget
         self._proposer = Proposer(space.ensembles, objective.study.goal)
-        self.wanted = len(self._proposer.ensembles) * (1 + self._proposer.shares_heads)
+        self.wanted = len(self._proposer.ensembles)
         """About how many trials to leave for ensembles."""
 
     def reserve(self) -> float:
@@ -41,7 +48,9 @@ class EnsembleTrials:
             return 0.0
         members = shortlist(ranked, _FINAL_SHARE * self._budget.seconds * self._workers)
         finals = max(map(self._final_seconds, [ranked[:1], members if self.wanted else []]))
-        return finals + self._head_seconds(len(members))
+        encoders = best_encoder(ranked)
+        fine_tuning = sum(trial.refit_seconds for trial in encoders)
+        return finals + fine_tuning + (1 + len(encoders)) * self._head_seconds(len(members))
 
     def run(self) -> None:
         """Try ensembles until none is left to try, or the budget ends."""
@@ -83,8 +92,10 @@ class EnsembleTrials:
         if isinstance(result, Failure):
             return replace(trial, state="failed", reason=result.reason)
         heads, predictions = result
-        study.artifacts.save_trial(trial.number, predictions.predicted, predictions.probabilities)
         used = [study.trials[n] for n in compress(proposal.members, heads.weights)]
+        if len(predictions) < len(study.truth) and not best_encoder(used):
+            return replace(trial, state="pruned", reason="The fine-tuned encoder got no weight.")
+        study.artifacts.save_trial(trial.number, predictions.predicted, predictions.probabilities)
         # A step that several members share runs once.
         walks = (set(study.candidate(member.number).classifier.walk()) for member in used)
         steps = Counter(step.key for walk in walks for step in walk)
@@ -93,14 +104,14 @@ class EnsembleTrials:
         seconds, sizes = step_costs(used)
         if sizes:  # A stack or a blend has a matrix of classes by classes for each member.
             sizes["head"] = sum(head.weights[0].nbytes for head in heads.heads) * len(used)
+        if proposal.prunes:  # It is named after the members that are left.
+            trial = replace(trial, name=name_of(proposal.params, used))
         return replace(
-            with_costs(scored(trial, study.score(predictions)), seconds, sizes, study.goal.bounds),
-            # A head that drops members is named after those that are left.
-            name=name_of(proposal.params, used) if proposal.prunes else proposal.name,
+            with_costs(scored(trial, study, predictions), seconds, sizes, study.goal.bounds),
             weights=heads.weights,
             generations=heads.generations,
             fit_seconds=max(sum(fits) - saved, *fits),
-            refit_seconds=sum(member.refit_seconds for member in used),
+            refit_seconds=sum(member.refit_seconds for member in used if member.epochs is None),
             refit_shared={key: s for member in used for key, s in member.refit_shared.items()},
         )
 
@@ -113,11 +124,11 @@ class EnsembleTrials:
         return (0.1 + scores * _SECONDS_PER_SCORE) * math.ceil(self.wanted / self._workers)
 
     def _final_seconds(self, members: list[Trial]) -> float:
-        """How long these trials' final fits should take on all workers.
+        """How long these trials' final fits should take on all workers, without fine-tuning.
 
         That is no less than the longest single fit, which with a holdout is the larger of two.
         """
         share = 0.6 if len(self._study.splits.holdout.valid) else 1.0
-        singles = (t for t in members if not t.members)
+        singles = (t for t in members if not t.members and t.epochs is None)
         fits = (share * t.refit_seconds + sum(t.refit_shared.values()) for t in singles)
         return max([final_work(members) / self._workers, *fits])

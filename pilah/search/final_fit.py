@@ -9,6 +9,7 @@ from pilah.errors import InputError
 from pilah.evaluation.bounds import SIZE, SPEED, costs_of
 from pilah.execution.tasks import FitSplit, Task
 from pilah.records import Trial
+from pilah.search.fine_tuning.fits import Fits
 from pilah.search.holdout import holdout_result
 from pilah.search.objective import Objective
 from pilah.search.storage.artifacts import FinalFit
@@ -32,7 +33,8 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     for candidate in candidates:
         objective.prepare(candidate)
     threads = min(objective.scheduler.executor.size, os.cpu_count() or 1) if len(splits) == 1 else 1
-    tasks: list[Task] = [FitSplit(c, split.name, threads) for c in candidates for split in splits]
+    plain = [candidate for candidate in candidates if not candidate.fine_tuned]
+    tasks: list[Task] = [FitSplit(c, split.name, threads) for c in plain for split in splits]
     tasks.append(objective.head_task(trial.params, numbers, scored=False))
     collect = objective.start(tasks, "fitting the winner")
     # These imports take a second, which passes while the workers fit.
@@ -45,6 +47,10 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     from pilah.models.model import Member, Model
 
     *results, (fit, _) = collect()
+    for place, (index, candidate) in enumerate(zip(used, candidates, strict=True)):
+        if candidate.fine_tuned:
+            own = Fits(objective, numbers[index], candidate).finals(study.trials[numbers[index]])
+            results[place * len(splits) : place * len(splits)] = own
 
     fit = FittedHeads(tuple(head.among(used) for head in fit.heads))
     fitted = results[:: len(splits)]
@@ -53,7 +59,7 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
         Member(c.name, c.columns, r.classifiers) for c, r in zip(candidates, fitted, strict=True)
     ]
     model = Model(study.definition.schema, compacted(steps.values()), tuple(members), fit.heads)
-    costly = any(step.costly for c in candidates for step in c.classifier.walk())
+    costly = any(c.fine_tuned or s.costly for c in candidates for s in c.classifier.walk())
     reliance = reliance_of(model, study.dataset, SAMPLE_ROWS // 4 if costly else SAMPLE_ROWS)
     validated = objective.predictions(trial.number).predicted[: len(np.unique(study.splits.rows))]
     model = replace(model, profile=profile_of(study.dataset, validated, reliance))
@@ -67,7 +73,7 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
             np.array([result.scores for result in results[1::2]]), blank
         )
     saved = persistence.dumps(model)
-    costs = {SIZE: len(saved) / 1e6}
+    costs = {SIZE: persistence.size_of(model, saved) / 1e6}
     if any(bound.name == SPEED for bound in study.goal.bounds):
         from pilah.evaluation.costs import row_seconds
 
@@ -75,7 +81,7 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
         costs |= costs_of(row_seconds(model, study.dataset.features), {})
     verdict = replace(holdout_result(study, trial, predictions), costs=costs)
     final = FinalFit(verdict, predictions, saved)
-    study.artifacts.save_final(final)
+    study.artifacts.save_final(final, persistence.weight_files(model))
     study.models[trial.number] = model
     return final
 

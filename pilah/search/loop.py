@@ -11,24 +11,26 @@ from pilah.errors import PilahError
 from pilah.execution.scheduler import COMPILING
 from pilah.records import Trial
 from pilah.search import pruners
-from pilah.search.budget import Budget
+from pilah.search.budget import OUT_OF_TIME, Budget
 from pilah.search.ensemble_trials import EnsembleTrials
+from pilah.search.fine_tuning import trial as fine_tuning
 from pilah.search.objective import KEPT_SCORES, Objective
 from pilah.search.running import RunningTrial
 from pilah.search.samplers import Sampler
-from pilah.search.shares import Shares
 from pilah.spaces.candidates import Candidates
 from pilah.spaces.space import Space
 from pilah.spaces.steps import Candidate
 
-SETTLED = "Stopped early: the score had stopped improving. To go on regardless, give --trials."
-OUT_OF_TIME = "It would not have finished within --time."
+SETTLED = "Stopped early: the score had stopped improving."
 
 _MOST_FAILURES = 25
 """A search gives up if this many sampled trials fail before any completes."""
 
 _TRIAL_SHARE = 0.3
 """The most of a time budget that one trial may take on all workers, outside a grid."""
+
+_COSTLY_SHARE = 0.7
+"""The most of the time that is left that embedding the texts may take."""
 
 _MOST_WAITING = 16
 """The most jobs that wait for code to be compiled, before no further trial is started."""
@@ -55,8 +57,8 @@ class SearchLoop:
         # A trial that gets a second chance, or has left the space, does not use up one of --trials.
         uncounted = len(timed_out) + len(study.definition.retired)
         self._budget = budget = replace(budget, trials=budget.trials + uncounted)
-        self._sampler = Sampler(candidates, study.definition, budget, Shares(objective, space))
-        self._grid = study.definition.sampler == "grid"
+        kind, seed = study.definition.sampler, study.definition.seed
+        self._sampler, self._grid = Sampler(candidates, kind, seed, budget.timed), kind == "grid"
         self._ensembles = EnsembleTrials(objective, space, budget)
         self._lag = scheduler.executor.size + 1
         self._running: dict[int, RunningTrial] = {}
@@ -64,18 +66,17 @@ class SearchLoop:
         """The finished trials that the sampler and the pruner have been shown."""
         self._interrupted = {n: candidates.build(p) for n, p in study.store.recover().items()}
         self._retries = [candidates.build(t.settings) for t in timed_out if not t.members]
-        for candidate in self._interrupted.values():
-            self._sampler.note(candidate)
+        self._sampler.seen |= {candidate.key for candidate in self._interrupted.values()}
         self._has_model = any(t.score is not None for t in trials)
         # If everything failed, the user may have mended the cause since, so all is tried again.
-        self._forgiven = {
-            t.number for t in trials if not self._has_model or t.reason == OUT_OF_TIME
-        } | {trial.number for trial in timed_out}
-        """The trials that may be tried again, and so do not count against their family."""
-        for trial in trials:
-            if not (trial.members or trial.number in self._forgiven):
-                self._sampler.note(candidates.build(trial.settings))
-        self._give_up_at = len(study.store) + _MOST_FAILURES
+        for trial in trials if self._has_model else ():
+            again = trial in timed_out or fine_tuning.deserves_retry(study, trial, budget.seconds)
+            if not (trial.members or trial.reason == OUT_OF_TIME or again):
+                self._sampler.seen.add(candidates.build(trial.settings).key)
+        self._first_number = len(study.store)
+        self._give_up_at = self._first_number + _MOST_FAILURES
+        self._unaffordable: set[str] = set()
+        """The keys of the costly steps for which there was no time."""
         self._reserve = self._ensembles.reserve()
         """The seconds that are kept for the ensembles and the final fits."""
         self._trial_seconds = budget.seconds * (1 if self._grid else _TRIAL_SHARE)
@@ -87,7 +88,7 @@ class SearchLoop:
 
     def run(self) -> str | None:
         """Search until the budget or the space ends. Returns a remark if it ended before either."""
-        most, begun = self._budget.trials, len(self._study.store)
+        most, begun = self._budget.trials, self._first_number
         ensembles = 0 if self._grid else min(self._ensembles.wanted, most // _ENSEMBLE_SHARE)
         self._search(most if most == math.inf else most - ensembles)
         if not self._has_model:
@@ -102,7 +103,7 @@ class SearchLoop:
         self._objective.trim_scores()
         if most <= begun == self._study.definition.edited_at:
             return "The study has all its --trials already. Raise that to try the edited space."
-        return SETTLED if self._settled else None
+        return fine_tuning.remark(self._study, begun) or (SETTLED if self._settled else None)
 
     def _search(self, most: float) -> None:
         while self._spare() > 0 or not self._has_model:
@@ -158,16 +159,14 @@ class SearchLoop:
         """Start the next candidate. Returns False if there is none, for now or for good."""
         number, sampler = len(self._study.store), self._sampler
         candidate = listed = sampler.listed()
-        if candidate is None and self._observe(number):
+        if candidate is None and not self._settled and self._observe(number):
             observed = list(self._observed.values())
             rows = self._objective.n_rows
             since_edit = [t for t in observed if t.number >= self._study.definition.edited_at]
-            may_stop = self._budget.trials == math.inf and not self._grid
-            self._settled = may_stop and pruners.has_settled(since_edit, rows)
+            self._settled = self._budget.timed and pruners.has_settled(since_edit, rows)
             if not self._settled and (self._has_model or number < self._give_up_at):
                 seconds = min(self._trial_seconds, self._spare()) * self._scheduler.executor.size
                 candidate = sampler.enlarged(observed, seconds) or sampler.drawn(number)
-                self._settled = candidate is None and sampler.settled
         if candidate is not None:
             self._start(candidate, sampled=listed is None)
         return candidate is not None
@@ -180,17 +179,38 @@ class SearchLoop:
         unseen = self._study.trials.keys() - self._observed.keys()
         fresh = sorted(n for n in unseen if n < horizon and not self._study.trials[n].retired)
         self._observed |= {n: self._study.trials[n] for n in fresh}
-        self._sampler.observe(self._observed[n] for n in fresh if n not in self._forgiven)
+        self._sampler.observe(self._observed[n] for n in fresh)
         return True
 
     def _start(self, candidate: Candidate, sampled: bool) -> None:
-        """Begin a new trial of the candidate, unless its shared steps alone would take too long."""
-        self._sampler.note(candidate)
-        if not self._has_model or 2 * self._objective.shared_cost(candidate) <= self._spare():
+        """Begin a new trial of the candidate, unless it is known that it would take too long."""
+        self._sampler.seen.add(candidate.key)
+        if not self._has_model or self._may_finish(candidate):
             choices = self._sampler.choices(candidate.settings)
             self._run(self._study.store.begin(candidate.settings, choices), candidate, sampled)
 
+    def _may_finish(self, candidate: Candidate) -> bool:
+        if candidate.fine_tuned:
+            return fine_tuning.may_finish(self._study, candidate, self._spare(), self._first_number)
+        keys = (step.key for step in candidate.classifier.walk())
+        in_time = 2 * self._objective.shared_cost(candidate) <= self._spare()
+        return in_time and self._unaffordable.isdisjoint(keys)
+
     def _run(self, number: int, candidate: Candidate, sampled: bool) -> None:
+        costly = {step.key for step in candidate.classifier.walk() if step.costly}
+        # Fine-tuning takes all the cores, and embedding may overrun only if there is no model.
+        while self._running and (candidate.fine_tuned or (costly and not self._has_model)):
+            self._scheduler.work()
+            self._stop_overruns()
+        if candidate.fine_tuned:
+            required = not self._has_model
+            self._end(fine_tuning.run(self._objective, number, candidate, self._spare, required))
+            return
+        seconds = _COSTLY_SHARE * self._spare() if self._has_model else math.inf
+        if not self._objective.prepare(candidate, seconds):
+            self._unaffordable |= costly
+            self._end(RunningTrial(self._objective, number, candidate).ended("pruned", OUT_OF_TIME))
+            return
         thresholds: tuple[float, ...] = ()
         if sampled and not self._study.goal.metric.needs_probabilities:
             observed = list(self._observed.values())
@@ -231,12 +251,12 @@ class SearchLoop:
                     self._end(running.ended("pruned", OUT_OF_TIME), grace=0)
 
     def _end(self, trial: Trial, grace: float | None = None) -> None:
-        del self._running[trial.number]
+        self._running.pop(trial.number, None)
         grace = min(5.0, 0.1 * self._budget.seconds) if grace is None else grace
         self._scheduler.drop(trial.number, grace)
         self._study.record(trial)
         if trial.score is not None:
             self._has_model = True
             self._reserve = self._ensembles.reserve() if self._budget.timed else 0.0
-        if trial.number % KEPT_SCORES == KEPT_SCORES - 1:
+        if trial.number % KEPT_SCORES == KEPT_SCORES - 1 or trial.epochs is not None:
             self._objective.trim_scores()

@@ -1,5 +1,6 @@
 """Cross-validation as the objective of a search: the folds' tasks and their predictions."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -7,27 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from pilah.ensembles.selection import shortlist
+from pilah.ensembles.partial import stacked
+from pilah.ensembles.selection import best_encoder, shortlist
 from pilah.errors import PilahError
 from pilah.execution.inline import Inline
 from pilah.execution.scheduler import Scheduler
 from pilah.execution.tasks import (
-    ComputePiece,
     Failure,
     FitHead,
     FitSplit,
-    Precomputed,
     SplitResult,
     Task,
     Workload,
 )
 from pilah.records import Array, Predictions, Setting
+from pilah.search.budget import Budget
+from pilah.search.embedding import embed
 from pilah.search.study import Study
 from pilah.spaces.steps import Candidate, Step
 
 KEPT_SCORES = 36
 _KEPT_BYTES = 100_000_000
-_PIECE_ROWS = 256
 
 
 class Objective:
@@ -37,7 +38,10 @@ class Objective:
     and the others are computed again.
     """
 
-    def __init__(self, study: Study, scheduler: Scheduler | None = None) -> None:
+    def __init__(
+        self, study: Study, scheduler: Scheduler | None = None, budget: Budget | None = None
+    ) -> None:
+        self.budget = budget or Budget()
         self.study, self.scheduler = study, scheduler or Scheduler(Inline())
         self.n_rows, self.n_scores = len(study.dataset), len(study.scored_folds)
         self.shared_seconds: dict[str, float] = {}
@@ -93,29 +97,43 @@ class Objective:
         if self._has_guessed or not (ranked := self.study.ranked()) or ranked[0].score is None:
             return
         leader, self._has_guessed = ranked[0], True
-        if not leader.members and self.study.artifacts.final(leader.number) is None:
+        if (
+            not leader.members
+            and leader.epochs is None
+            and self.study.artifacts.final(leader.number) is None
+        ):
             self.prepare(candidate := self.study.candidate(leader.number))
             task = FitSplit(candidate, self.study.splits.everything.name)
             self._early[candidate.key] = self.scheduler.submit([task])
 
-    def prepare(self, candidate: Candidate) -> None:
-        """Give the workers the outputs of the candidate's costly steps, such as embeddings."""
+    def prepare(self, candidate: Candidate, seconds: float = math.inf) -> bool:
+        """Give the workers the outputs of the candidate's costly steps, such as embeddings.
+
+        Returns False, as soon as that is clear, if computing one would take over `seconds`.
+        """
         for step in candidate.classifier.walk():
             if step.costly and step.key not in self._precomputed:
-                output = self.study.artifacts.precomputed(step.key) or self._compute(step)
+                output = self.study.artifacts.precomputed(step.key)
+                if not (output := output or embed(step, self.study, self.scheduler, seconds)):
+                    return False
                 self.scheduler.executor.share(output)
                 self._precomputed.add(step.key)
+        return True
 
     def head_task(
         self, params: Mapping[str, Setting], members: Sequence[int], scored: bool = True
     ) -> FitHead:
         """The task that fits a head on these trials' out-of-fold scores."""
-        scores = np.array([self.raw_scores(number) for number in members])
+        rows = len(self.study.splits.predicted_rows)
+        scores = stacked([self._raw_scores(number) for number in members], rows)
         columns = tuple(self.study.candidate(number).columns for number in members)
         return FitHead(params, scores, columns, scored)
 
     def predictions(self, number: int, probabilities: bool = False) -> Predictions:
-        """A complete trial's out-of-fold predictions, for the rows in `splits.rows`."""
+        """A complete trial's out-of-fold predictions, for the rows in `splits.rows`.
+
+        A trial with a fine-tuned encoder may have them for the first folds only.
+        """
         trial, artifacts = self.study.trial(number), self.study.artifacts
         if (predicted := artifacts.predicted(number)) is not None:
             if not probabilities:
@@ -126,22 +144,19 @@ class Objective:
         return self.start([task], f"calibrating trial {number}")()[0][1]
 
     def trim_scores(self) -> None:
-        """Keep the bulky scores only for the leading trials, and for possible ensemble members."""
+        """Keep the bulky scores only for the leading trials, and for possible ensemble members.
+
+        Fine-tuned encoders keep theirs, which cost too much to compute again. Only the best keeps
+        its fit, unless a leading ensemble holds another.
+        """
         ranked = self.study.ranked()
         each = 4 * self.study.truth.size * self.study.definition.schema.n_classes
         kept = ranked[: np.clip(_KEPT_BYTES // each, 1, KEPT_SCORES)] + shortlist(ranked, np.inf)
-        self.study.artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)})
-
-    def raw_scores(self, number: int) -> Array:
-        """A complete candidate's out-of-fold scores, as (rows, labels, classes)."""
-        study = self.study
-        if (scores := study.artifacts.scores(number)) is None:
-            self.prepare(candidate := study.candidate(number))
-            tasks = [FitSplit(candidate, s.name) for s in study.splits.folds + study.splits.inner]
-            results = self.start(tasks, f"recomputing trial {number}")()
-            scores = np.concatenate([result.scores for result in results])
-            study.artifacts.save_trial(number, scores[: len(study.truth)].argmax(axis=2), scores)
-        return scores
+        trials, artifacts = self.study.trials, self.study.artifacts
+        encoders = {number for number, trial in trials.items() if trial.epochs is not None}
+        artifacts.keep_scores({n for t in kept for n in (t.number, *t.members)} | encoders)
+        used = {n for t in best_encoder(ranked) + ranked[:1] for n in (t.number, *t.members)}
+        artifacts.fits.forget(trials.keys() - used)
 
     def _submitted(self, task: Task) -> dict[int, Any]:
         """Where the task's result will arrive, under the key 0."""
@@ -151,13 +166,17 @@ class Objective:
                 return early
         return self.scheduler.submit([task])
 
-    def _compute(self, step: Step) -> Precomputed:
-        # Texts of like length go together, because an encoder pads each batch to its longest.
-        texts = self.study.dataset.features[list(next(step.walk()).settings["names"])]
-        order = np.argsort(sum(texts[name].str.len().to_numpy() for name in texts))[::-1]
-        pieces = np.array_split(order, -(-len(order) // _PIECE_ROWS))
-        results = self.start([ComputePiece(step, rows) for rows in pieces], "embedding texts")()
-        rows = np.concatenate([rows for rows, _ in results])[np.argsort(order)]
-        computed = Precomputed(step.key, rows, sum(seconds for _, seconds in results))
-        self.study.artifacts.save_precomputed(computed)
-        return computed
+    def _raw_scores(self, number: int) -> Array:
+        study = self.study
+        if (scores := study.artifacts.scores(number)) is None:
+            if study.trials[number].epochs is not None:
+                raise PilahError(
+                    f"The predictions of trial {number} are no longer in {study.artifacts.path}. "
+                    "Search again under another --name."
+                )
+            self.prepare(candidate := study.candidate(number))
+            tasks = [FitSplit(candidate, s.name) for s in study.splits.folds + study.splits.inner]
+            results = self.start(tasks, f"recomputing trial {number}")()
+            scores = np.concatenate([result.scores for result in results])
+            study.artifacts.save_trial(number, scores[: len(study.truth)].argmax(axis=2), scores)
+        return scores

@@ -10,18 +10,27 @@ from typing import Self
 import numpy as np
 
 from pilah.ensembles.costs import with_costs
-from pilah.evaluation.goal import ValidationScores
+from pilah.ensembles.partial import stacked
 from pilah.execution.scheduler import Job
 from pilah.execution.tasks import Failure, FitSplit, MeasureModel, ModelCosts, SplitResult, Task
-from pilah.records import Predictions, State, Trial
+from pilah.records import Array, Predictions, State, Trial
 from pilah.search.objective import Objective
+from pilah.search.study import Study
 from pilah.spaces.steps import Candidate
 
 _SHARED_AGAIN = 0.4
 """After several folds, most workers have a shared step cached, and it costs only this share."""
+_STORING_ENCODER = 10.0
+"""The seconds that it takes to make an encoder's weights part of a model, and to register it."""
+_LEADING = 5
 
 
-def scored(trial: Trial, scores: ValidationScores) -> Trial:
+def scored(trial: Trial, study: Study, predictions: Predictions) -> Trial:
+    """The trial with the scores of these predictions. Raises ValueError if it can have none."""
+    scores = study.score(predictions)
+    if (folds := len(study.folds_of(predictions))) < len(study.splits.folds):
+        name = f"{trial.name}, on {folds} of {len(study.splits.folds)} folds"
+        trial = replace(trial, name=name, handicap=_handicap(study, len(scores.folds)))
     return replace(
         trial,
         score=float(np.mean(scores.folds)),
@@ -31,6 +40,31 @@ def scored(trial: Trial, scores: ValidationScores) -> Trial:
         shortfall=scores.shortfall,
         narrow=scores.narrow,
     )
+
+
+def predictions_from(scores: Array, study: Study) -> Predictions:
+    """One candidate's predictions, from its raw out-of-fold scores."""
+    if not study.goal.needs_probabilities:
+        return Predictions(scores[: len(study.truth)].argmax(axis=2))
+    from pilah.ensembles.fitting import OutOfFoldScores, cross_fit
+
+    truth = study.dataset.targets[study.splits.predicted_rows]
+    padded = stacked([scores], len(truth))
+    own = OutOfFoldScores(padded, np.zeros((1, len(truth)), bool), truth)
+    return cross_fit({}, own, study.splits, study.goal, study.definition.seed)
+
+
+def _handicap(study: Study, folds: int) -> float:
+    """How much less the leading trials score on their first folds than on all of them.
+
+    It is worked out once, so that trials of the same folds rank by their scores alone.
+    """
+    complete = [trial for trial in study.ranked() if trial.score is not None]
+    if alike := [trial for trial in complete if len(trial.fold_scores) == folds]:
+        return alike[0].handicap
+    whole = [t.fold_scores for t in complete if len(t.fold_scores) == len(study.scored_folds)]
+    leading = np.array(whole[:_LEADING])
+    return float(leading.mean() - leading[:, :folds].mean()) if whole else 0.0
 
 
 class RunningTrial:
@@ -94,7 +128,9 @@ class RunningTrial:
         """How long each shared step should take in its final fits, by the step's key."""
         known, seconds = self._objective.shared_seconds, {}
         for step in self.candidate.classifier.walk():
-            if step.key in known and not step.costly:
+            if step.costly:
+                seconds[step.key] = _STORING_ENCODER
+            elif step.key in known:
                 cached = len(self._splits) > 1 or self._objective.has_run_everywhere(step)
                 seconds[step.key] = (_SHARED_AGAIN if cached else 1.0) * known[step.key]
         return seconds
@@ -119,19 +155,12 @@ class RunningTrial:
         """Score the trial and store its predictions, which must be done before it is recorded."""
         study = self._study
         scores = np.concatenate([self._results[i].scores for i in range(len(self._splits))])
-        predictions = Predictions(scores[: len(study.truth)].argmax(axis=2))
-        if study.goal.needs_probabilities:
-            from pilah.ensembles.fitting import OutOfFoldScores, cross_fit
-
-            truth = study.dataset.targets[study.splits.predicted_rows]
-            own = OutOfFoldScores(scores[None], np.zeros((1, len(scores)), bool), truth)
-            predictions = cross_fit({}, own, study.splits, study.goal, study.definition.seed)
+        predictions = predictions_from(scores, study)
         try:
-            validated = study.score(predictions)
+            trial = scored(self.ended("complete"), study, predictions)
         except ValueError as error:
             return self.ended("failed", str(error))
         study.artifacts.save_trial(self.number, predictions.predicted, scores)
-        trial = scored(self.ended("complete"), validated)
         costs = self._costs or ModelCosts(self._mean_step_seconds(), {})
         return replace(
             with_costs(trial, costs.step_seconds, costs.step_bytes, study.goal.bounds),

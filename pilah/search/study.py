@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 from pilah.errors import InputError
@@ -99,8 +100,13 @@ class Study:
 
     def score(self, predictions: Predictions) -> ValidationScores:
         """How a trial's out-of-fold predictions meet the study's goal."""
-        folds, repeats = self.splits.fold_slices, self.definition.repeats
-        return self.goal.score(self.truth, predictions, folds, repeats)
+        folds = self.folds_of(predictions)
+        repeats = math.ceil(len(folds) / self.definition.folds)
+        return self.goal.score(self.truth[: len(predictions)], predictions, folds, repeats)
+
+    def folds_of(self, predictions: Predictions) -> list[slice]:
+        """The folds that these cover. A trial with a fine-tuned encoder may have the first only."""
+        return [fold for fold in self.splits.fold_slices if fold.stop <= len(predictions)]
 
     def final(self) -> FinalFit | None:
         """The winner's final fit, if the last search got that far."""
@@ -116,7 +122,7 @@ class Study:
             members = self.trials[number].members or (number,)
             own = any(own_names(self.trials[member].settings) for member in members)
             trust = needed_trust(final.model) if own else []
-            self.models[number] = loads(final.model, trust)
+            self.models[number] = loads(final.model, trust, partial(self.artifacts.weights, number))
         return self.models[number]
 
     def record(self, trial: Trial) -> None:

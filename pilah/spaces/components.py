@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from pilah.records import Setting
+from pilah.spaces.makers import FINE_TUNE
 from pilah.spaces.settings import Hyperparameter, Range, choice, count, positive, share
 
 
@@ -26,16 +27,12 @@ class Component:
     """Whether it takes missing values, and with them categories as codes."""
     scaled: bool = True
     """Whether it needs its columns on one scale."""
-    joint: bool = False
-    """Whether it is a classifier that is fitted on all labels at once, and told their `classes`."""
     growth: float = 1.2
     """Fit time grows as the number of rows to this power."""
     grows_by: str | None = None
     """The setting that counts its trees, if a larger model begins with the smaller one."""
     sparse_maker: str | None = None
     """What takes the place of `maker` on sparse rows."""
-    ordered: bool = False
-    """Whether it needs classes that have an order, which it is given as `order`."""
 
 
 _BALANCE = choice(None, "balanced", tried=True)
@@ -70,10 +67,6 @@ def _linear(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = 
     return Component(
         title, "one-against-rest", hyperparameters, {"loss": loss}, negative=bayes is None
     )
-
-
-def _ordinal(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = None) -> Component:
-    return replace(_linear(title, loss, tried, bayes), maker="ordinal", ordered=True)
 
 
 def _forest(title: str, maker: str, sparse_maker: str) -> Component:
@@ -201,28 +194,11 @@ SLOTS: dict[str, dict[str, Component]] = {
         "nb-svm": _linear(
             "nb svm", "hinge", Range(0.03, 3.0, log=True), share(1.0, Range(0.3, 1.0))
         ),
-        "ordinal-svm": _ordinal(
-            "ordinal svm", "hinge", Range(0.03, 3.0, log=True), share(0.5, Range(0.0, 1.0))
-        ),
-        "ordinal-logistic": _ordinal(
-            "ordinal regression", "logistic", Range(0.01, 100.0, log=True)
-        ),
         "softmax": Component(
             "softmax regression",
             "logistic-regression",
             {"C": positive(1.0, Range(0.01, 1000.0, log=True)), "class_weight": _BALANCE},
             {"max_iter": 300},
-        ),
-        "aspects": Component(
-            "aspect model",
-            "aspect-model",
-            {
-                "C": positive(3.0, Range(1.0, 30.0, log=True)),
-                "bayes": share(1.0, Range(0.5, 1.0)),
-                "own": share(0.5, Range(0.2, 1.0)),
-            },
-            negative=False,
-            joint=True,
         ),
         "svm": Component(
             "{kernel} svm",
@@ -300,6 +276,20 @@ SLOTS: dict[str, dict[str, Component]] = {
             {
                 "n_neighbors": count(5, Range(3, 40, log=True)),
                 "weights": choice("uniform", "distance", tried=True),
+            },
+        ),
+        FINE_TUNE: Component(
+            "fine-tuned",
+            FINE_TUNE,
+            {
+                "model": Hyperparameter(None, free=True),
+                "epochs": Hyperparameter(None, words=(None,), bounds=Range(0.01, 1000.0)),
+                "learning_rate": Hyperparameter(
+                    None, Range(2e-5, 2e-4, log=True), (None,), Range(1e-8, 1.0)
+                ),
+                "batch_size": count(16),
+                "frozen": share(0.25, (0.0, 0.25, 0.5)),
+                "max_tokens": count(256, least=8),
             },
         ),
     },

@@ -16,10 +16,7 @@ MAKERS = {key: estimator.path for key, estimator in ESTIMATORS.items()} | {
     "ordinal-encoder": "sklearn.preprocessing:OrdinalEncoder",
     "target-encoder": "pilah.models.features.encoding:KFoldTargetEncoder",
     "resampler": "pilah.models.resampling:Resampler",
-    "ordinal": "pilah.models.classifiers.ordinal:OrdinalClassifier",
     "logistic-regression": "sklearn.linear_model:LogisticRegression",
-    "aspect-model": "pilah.models.classifiers.aspects:AspectModel",
-    "one-label": "pilah.models.classifiers.aspects:OneLabel",
     "multinomial-bayes": "sklearn.naive_bayes:MultinomialNB",
     "complement-bayes": "sklearn.naive_bayes:ComplementNB",
     "random-forest": "sklearn.ensemble:RandomForestClassifier",
@@ -31,6 +28,9 @@ MAKERS = {key: estimator.path for key, estimator in ESTIMATORS.items()} | {
     "neural-network": "pilah.spaces.makers:network",
     "nearest-neighbours": "sklearn.neighbors:KNeighborsClassifier",
 }
+
+FINE_TUNE = "fine-tune"
+"""The one maker that is no scikit-learn estimator, because its fits continue each other."""
 
 COMPILED = {
     "sparse-forest": "pilah.models.classifiers.forest.compiled",

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pilah.fingerprints import fingerprint
 from pilah.records import Setting
 from pilah.spaces.importing import imported, search_working_folder
-from pilah.spaces.makers import COMPILED, MAKERS
+from pilah.spaces.makers import COMPILED, FINE_TUNE, MAKERS
 
 
 class Own:
@@ -59,8 +59,6 @@ class Step:
     """The setting that counts its trees, if a larger model can be grown from a smaller one."""
     own: Own | None = None
     """The user's estimator that it is, or that it wraps."""
-    joint: bool = False
-    """Whether it is fitted once on all labels, with a column of class codes for each."""
 
     @cached_property
     def key(self) -> str:
@@ -118,6 +116,11 @@ class Candidate:
     @property
     def settings(self) -> dict[str, Setting]:
         return self.recipe or self.params
+
+    @property
+    def fine_tuned(self) -> bool:
+        """Whether it is a pretrained encoder, which `pilah.search.fine_tuning` fits."""
+        return self.classifier.maker == FINE_TUNE
 
     @property
     def key(self) -> str:

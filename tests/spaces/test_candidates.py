@@ -7,7 +7,12 @@ from pilah.search.objective import Objective
 from pilah.spaces.components import SLOTS
 from tests.studies import children, designed, forum, mixed, searched
 
-EVERY_COMPONENT = [(slot, name) for slot in SLOTS for name in SLOTS[slot] if name != "embeddings"]
+EVERY_COMPONENT = [
+    (slot, name)
+    for slot in SLOTS
+    for name in SLOTS[slot]
+    if name not in ("embeddings", "fine-tune")
+]
 
 
 @pytest.mark.parametrize(
@@ -21,8 +26,6 @@ def test_the_papers_grids_have_their_sizes(space, size):
 @pytest.mark.parametrize("made", [mixed, children])
 def test_every_component_fits_saves_and_predicts_as_it_did(slot, name, made):
     frame = made(100)
-    if SLOTS[slot][name].ordered:
-        frame["label"] = frame["label"].factorize()[0]
     small = {"n_estimators": 5} if name in ("forest", "extra-trees", "lightgbm") else {}
     space = {"classifier": {"logistic": {}}, slot: {name: small}}
     study = searched(frame, space=space, trials=1, folds=2)

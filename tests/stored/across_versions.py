@@ -27,7 +27,9 @@ def probabilities(model, data):
 
 def save():
     for slot, components in SLOTS.items():
-        for name in sorted(set(components) - {"embeddings"}) if slot != "resampler" else ():
+        for name in (
+            sorted(set(components) - {"embeddings", "fine-tune"}) if slot != "resampler" else ()
+        ):
             for data, made in DATA.items():
                 small = (
                     {"n_estimators": 10}
@@ -35,10 +37,7 @@ def save():
                     else {}
                 )
                 space = {"classifier": {"logistic": {}}, slot: {name: small}}
-                frame = made(TRAINING_ROWS)
-                if components[name].ordered:
-                    frame["label"] = frame["label"].factorize()[0]
-                study = searched(frame, space=space, trials=1, folds=2)
+                study = searched(made(TRAINING_ROWS), space=space, trials=1, folds=2)
                 saved = fit_final(Objective(study), study.trial(0)).model
                 Path(f"{data} {slot} {name}.zip").write_bytes(saved)
                 np.save(f"{data} {slot} {name}.npy", probabilities(study.models[0], data))

@@ -3,24 +3,29 @@
 A saved model is an uncompressed zip archive. `format.json` holds the format's number, and
 `model.json` describes the model in the terms of `codec.py`. The other members are its arrays, and a
 skops file or a pickle for each estimator that is not built in, with the user's modules in `code`.
+An encoder's weights are too large for it, and are safetensors files beside it.
 """
 
 import io
 import json
+import re
 import zipfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import metadata
 
 from pilah.errors import InputError, PilahError
+from pilah.models.encoders.stored import SAFETENSORS, TextEncoder
 from pilah.models.model import Model
 from pilah.models.persistence import custom, sources
 from pilah.models.persistence.codec import PICKLE, SKOPS, Decoder, Encoder
 from pilah.records import FORMAT_VERSION
 
 _CODE = "code/"
+_WEIGHT_FILE = re.compile(r"[0-9a-f]{24}" + re.escape(SAFETENSORS))
 _MOST_REMEMBERED_BYTES = 50_000_000
 _last_loaded: deque[tuple[bytes, Model]] = deque(maxlen=1)
 """`pilah.predict` reads its model's file in every call, and need not build the model each time."""
@@ -40,19 +45,43 @@ def dumps(model: Model) -> bytes:
     target = io.BytesIO()
     with zipfile.ZipFile(target, "w") as archive:
         for name, content in (members | encoder.members).items():
-            archive.writestr(zipfile.ZipInfo(name), content)
+            if not name.endswith(SAFETENSORS):
+                archive.writestr(zipfile.ZipInfo(name), content)
     return target.getvalue()
 
 
-def loads(data: bytes, trust: Sequence[str] = ()) -> Model:
-    """Load a saved model. Of the user's own classes, it may hold only those named in `trust`."""
+def weight_files(model: Model) -> dict[str, bytes]:
+    """The files that must be kept beside the model's own, by name."""
+    encoders = (step.estimator for step in model.steps if isinstance(step.estimator, TextEncoder))
+    return {part.name: part.content for encoder in encoders for part in encoder.weights}
+
+
+def weight_names(data: bytes) -> list[str]:
+    """The names of a saved model's `weight_files`."""
+    with _opened(data) as archive:
+        return sorted(set(_WEIGHT_FILE.findall(archive.read("model.json").decode())))
+
+
+def size_of(model: Model, saved: bytes) -> int:
+    """The bytes that a saved model takes, with its weights."""
+    return len(saved) + sum(map(len, weight_files(model).values()))
+
+
+def loads(
+    data: bytes, trust: Sequence[str] = (), beside: Callable[[str], bytes] | None = None
+) -> Model:
+    """Load a saved model. Of the user's own classes, it may hold only those named in `trust`.
+
+    `beside` reads one of its `weight_files`, given the name.
+    """
     for known, model in _last_loaded.copy():
         if known == data:
             return model
     with _opened(data) as archive:
         custom.require_trust(_gathered(archive, custom.types_to_trust), trust)
         with sources.as_trained(_sources(archive), trust):
-            model = Decoder(archive.read, trust).decode(json.loads(archive.read("model.json")))
+            decoder = Decoder(partial(_member, archive, beside), trust)
+            model = decoder.decode(json.loads(archive.read("model.json")))
         if not isinstance(model, Model) or not _is_connected(model):
             raise ValueError("its parts do not make a model")
     # The user's own classes must be trusted every time, and may have been edited meanwhile.
@@ -85,6 +114,10 @@ def own_sources(data: bytes) -> dict[str, bytes]:
 def stored_modules(data: bytes) -> list[str]:
     """What `trust` must name for those files to be run, once the user's own have been edited."""
     return [sources.STORED + name for name in sources.modules_in(own_sources(data))]
+
+
+def _member(archive: zipfile.ZipFile, beside: Callable[[str], bytes] | None, name: str) -> bytes:
+    return beside(name) if beside and _WEIGHT_FILE.fullmatch(name) else archive.read(name)
 
 
 def _sources(archive: zipfile.ZipFile) -> dict[str, bytes]:

@@ -2,8 +2,8 @@
 
 Numbers, short strings and None stand for themselves, and a tuple is a JSON array. Anything else is
 an object whose "type" is a key of `pilah.models.catalog`, or "list", "dict", "array", "sums",
-"lookup", "sparse", "shared" or "custom". A member is named by a hash of its content, so equal
-content is stored once. Every value comes back exactly as it was.
+"lookup", "sparse", "shared", "weights" or "custom". A member is named by a hash of its content, so
+equal content is stored once. Every value comes back exactly as it was.
 """
 
 import hashlib
@@ -19,6 +19,7 @@ from scipy import sparse
 
 from pilah.errors import InputError
 from pilah.models.catalog import ESTIMATORS, RECORDS
+from pilah.models.encoders.stored import Weights
 from pilah.models.persistence import custom
 from pilah.models.predictors.conversion import plain_form
 from pilah.records import Array, WordLists
@@ -55,6 +56,9 @@ class Encoder:
         if sparse.issparse(value) and value.format == "csr":
             parts = (value.data, value.indices, np.diff(value.indptr))
             return {"type": "sparse", "parts": self.encode(parts), "width": int(value.shape[1])}
+        if isinstance(value, Weights):
+            self.members[value.name] = value.content
+            return {"type": "weights", "member": value.name}
         return self._object(value)
 
     def _object(self, value: Any) -> Any:
@@ -154,6 +158,10 @@ class Decoder:
     def _member(self, reference: dict[str, Any], content: bytes) -> Any:
         if reference["type"] == "shared":
             return self.decode(json.loads(content))
+        if reference["type"] == "weights":
+            if (weights := Weights(content)).name != reference["member"]:
+                raise ValueError(f"{reference['member']} is not the file that was saved")
+            return weights
         if reference["type"] == "custom":
             return custom.loads(content, self._trust)
         stored, dtype = np.dtype(reference["stored"]), np.dtype(reference["dtype"])

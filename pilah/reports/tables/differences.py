@@ -72,8 +72,12 @@ class TrialComparer:
         study, metric = self.studies[one.study], self.metric(one.study, name)
         if metric.name == study.definition.metric:
             return Spread.of_trial(one.trial)
-        predictions = self._predictions(one, metric)
-        scores = np.array(fold_scores(metric, study.truth, predictions, study.splits.fold_slices))
+        return self._spread(one, name, self._predictions(one, metric))
+
+    def _spread(self, one: StudyTrial, name: str, predictions: Predictions) -> Spread:
+        study, metric = self.studies[one.study], self.metric(one.study, name)
+        truth, folds = study.truth[: len(predictions)], study.folds_of(predictions)
+        scores = np.array(fold_scores(metric, truth, predictions, folds))
         if not len(scores := scores[np.isfinite(scores)]):
             raise InputError(f"{name} is undefined on every fold of {one.study}. Choose another.")
         return Spread(float(scores.mean()), float(scores.std()) if len(scores) > 1 else None)
@@ -87,8 +91,12 @@ class TrialComparer:
         is stretched, where it must be, to hold the mean, so that the two never disagree.
         """
         study, metric = self.studies[one.study], self.metric(one.study, name)
-        group_ids = study.splits.group_ids[study.splits.rows]
-        pooled = interval(metric, study.truth, self._predictions(one, metric), group_ids, against)
+        own = self._predictions(one, metric)
+        rows = slice(min(len(own), len(against or own)))
+        group_ids = study.splits.group_ids[study.splits.rows[rows]]
+        pooled = interval(
+            metric, study.truth[rows], own[rows], group_ids, against and against[rows]
+        )
         return Interval(mean, min(pooled.low, mean), max(pooled.high, mean))
 
     def differences(self, trials: Sequence[StudyTrial], name: str) -> list[Difference]:
@@ -102,7 +110,12 @@ class TrialComparer:
             gap = Interval(0.0, 0.0, 0.0)
             standing: PairedVerdict = "best"
             if one is not best:
-                gap = self.interval(one, name, spread.mean - top, against)
+                own, mean = self._predictions(one, metric), spread.mean - top
+                if len(own) != len(against):  # Only the folds that both have are paired.
+                    both = slice(min(len(own), len(against)))
+                    mean = self._spread(one, name, own[both]).mean
+                    mean -= self._spread(best, name, against[both]).mean
+                gap = self.interval(one, name, mean, against)
                 standing = "worse" if gap.high < 0 else "better" if gap.low > 0 else "tied"
             trial = one.trial
             about = one.study, trial.number, trial.name, _distinguishing(trial, trials), metric.name

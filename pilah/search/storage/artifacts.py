@@ -4,18 +4,16 @@ Every file is written whole or not at all, and all but the rows can be computed 
 """
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from pilah.datasets.arrays import (
-    as_arrays,
     from_arrays,
     prediction_arrays,
     predictions_of,
@@ -24,6 +22,7 @@ from pilah.datasets.arrays import (
 from pilah.errors import InputError
 from pilah.evaluation.splits import Splits
 from pilah.execution.tasks import Precomputed
+from pilah.migration.models import weight_names
 from pilah.migration.studies import dataset_arrays, split_arrays
 from pilah.records import (
     STORE,
@@ -34,6 +33,8 @@ from pilah.records import (
     StudyDefinition,
     WordLists,
 )
+from pilah.search.storage.array_files import ArrayFiles
+from pilah.search.storage.fits import FitStore
 
 _LISTS, _VERDICT = TypeAdapter(WordLists), TypeAdapter(HoldoutResult)
 
@@ -66,55 +67,50 @@ class ArtifactStore:
     """
 
     def __init__(self, study: StudyDefinition, path: Path | None, writable: bool) -> None:
-        self.path, self._study, self._writable = path, study, writable
-        self._memory: dict[str, dict[str, Array]] = {}
+        self.path, self._study, self._files = path, study, ArrayFiles(path, writable)
+        self.fits = FitStore(self._files)
 
     def save_inputs(self, inputs: StudyInputs) -> None:
         for name, dataset in (("rows", inputs.dataset), ("test", inputs.test)):
             if dataset is not None:
-                self._write(name, **to_arrays(dataset))
-        self._write("plan", lists=_LISTS.dump_json(inputs.lists), **inputs.splits.to_arrays())
+                self._files.write(name, **to_arrays(dataset))
+        self._files.write("plan", lists=_LISTS.dump_json(inputs.lists), **inputs.splits.to_arrays())
 
     def inputs(self) -> StudyInputs | None:
         rows, test = (
             stored and from_arrays(dataset_arrays(stored, self._study.data))
-            for stored in map(self._read, ("rows", "test"))
+            for stored in map(self._files.read, ("rows", "test"))
         )
-        if not (stored := self._read("plan")) or not rows:
+        if not (stored := self._files.read("plan")) or not rows:
             return None
         splits = Splits.from_arrays(split_arrays(stored, self._study.folds))
         lists = _LISTS.validate_json(stored["lists"].tobytes())
         return StudyInputs(rows, splits, lists, test or None)
 
     def save_trial(self, number: int, predicted: Array, scores: Array) -> None:
-        self._write(f"scores/{number}", scores=scores.astype(np.float32))
-        self._write(
+        self._files.write(f"scores/{number}", scores=scores.astype(np.float32))
+        self._files.write(
             f"predicted/{number}", predicted=predicted.astype(np.min_scalar_type(predicted.max()))
         )
 
     def predicted(self, number: int) -> Array | None:
-        stored = self._read(f"predicted/{number}")
+        stored = self._files.read(f"predicted/{number}")
         return None if stored is None else stored["predicted"].astype(np.int64)
 
     def scores(self, number: int) -> Array | None:
         """A candidate's raw scores, or a head's cross-fitted probabilities."""
-        stored = self._read(f"scores/{number}")
+        stored = self._files.read(f"scores/{number}")
         return None if stored is None else stored["scores"]
 
     def keep_scores(self, numbers: Collection[int]) -> None:
         """Forget the scores of all other trials."""
-        kept = {f"scores/{number}" for number in numbers}
-        for name in [n for n in self._memory if n.startswith("scores/") and n not in kept]:
-            del self._memory[name]
-        for file in self.path.glob("scores/*.npz") if self.path and self._writable else ():
-            if f"scores/{file.stem}" not in kept:
-                file.unlink()
+        self._files.remove("scores", lambda name: int(name) not in numbers)
 
     def save_precomputed(self, step: Precomputed) -> None:
-        self._write(f"steps/{step.key}", rows=step.rows, seconds=step.seconds)
+        self._files.write(f"steps/{step.key}", rows=step.rows, seconds=step.seconds)
 
     def precomputed(self, key: str) -> Precomputed | None:
-        stored = self._read(f"steps/{key}")
+        stored = self._files.read(f"steps/{key}")
         return (
             None if stored is None else Precomputed(key, stored["rows"], float(stored["seconds"]))
         )
@@ -123,12 +119,12 @@ class ArtifactStore:
         """Keep the Python objects of a space, as a pickle."""
         from pilah.models.persistence import custom
 
-        self._write(f"objects/{digest}", pickle=custom.by_value(objects))
+        self._files.write(f"objects/{digest}", pickle=custom.by_value(objects))
 
     def objects(self, digest: str) -> dict[str, Any]:
         from pilah.models.persistence import custom
 
-        if (stored := self._read(f"objects/{digest}")) is None:
+        if (stored := self._files.read(f"objects/{digest}")) is None:
             raise InputError(
                 f"The estimators of the study {self._study.name} are not in {self.path}. "
                 "Continue it from Python with the same ones."
@@ -136,50 +132,47 @@ class ArtifactStore:
         data = stored["pickle"].tobytes()
         return custom.loads(data, custom.untrusted_types(data))
 
-    def save_final(self, final: FinalFit) -> None:
-        self._save_final(final, model=final.model)
+    def save_final(self, final: FinalFit, weights: Mapping[str, bytes]) -> None:
+        """Keep a final fit, and the safetensors files that its model needs."""
+        for name, content in weights.items():
+            self._files.write(f"weights/{name}", content=content)
+        self._save_final(final, model=final.model, weights=np.array(list(weights), str))
 
     def rely_on_copy(self, final: FinalFit, copy: Path) -> None:
         """Drop the study's copy of a model, if this file of the project holds the same bytes."""
         if copy.is_relative_to(root := STORE.resolve()) and copy.read_bytes() == final.model:
-            where = copy.relative_to(root).as_posix()
-            self._save_final(final, copy=where, sha256=hashlib.sha256(final.model).hexdigest())
+            where, names = copy.relative_to(root).as_posix(), weight_names(final.model)
+            digest = hashlib.sha256(final.model).hexdigest()
+            self._save_final(final, copy=where, sha256=digest, weights=np.array(names, str))
+            self._files.remove("weights", names.__contains__)
 
     def final(self, number: int) -> FinalFit | None:
-        if (stored := self._read(f"final/{number}")) is None:
+        if (stored := self._files.read(f"final/{number}")) is None:
             return None
         model = stored["model"].tobytes() if "model" in stored else _copy_of_model(stored)
+        for name in map(str, stored.get("weights", ())):
+            own = self._files.read(f"weights/{name}", skipped=("content",)) is not None
+            if not (own or ("copy" in stored and _beside_copy(stored, name).is_file())):
+                model = b""
         verdict = _VERDICT.validate_json(stored["verdict"].tobytes())
         return FinalFit(verdict, predictions_of(stored), model)
+
+    def weights(self, number: int, name: str) -> bytes:
+        """One of the safetensors files of a trial's final fit."""
+        if stored := self._files.read(f"weights/{name}"):
+            return stored["content"].tobytes()
+        return _beside_copy(self._files.read(f"final/{number}") or {}, name).read_bytes()
 
     def _save_final(self, final: FinalFit, **model: object) -> None:
         verdict, predictions = (
             _VERDICT.dump_json(final.verdict),
             prediction_arrays(final.predictions),
         )
-        self._write(f"final/{final.verdict.trial}", verdict=verdict, **model, **predictions)
+        self._files.write(f"final/{final.verdict.trial}", verdict=verdict, **model, **predictions)
 
-    def _write(self, name: str, **values: Any) -> None:
-        arrays = as_arrays(values)
-        if self.path is None or not self._writable:
-            self._memory[name] = arrays
-            return
-        target = self.path / f"{name}.npz"
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_suffix(".partial")
-        with partial.open("wb") as file:
-            np.savez(file, **arrays)
-        partial.replace(target)
 
-    def _read(self, name: str) -> dict[str, Array] | None:
-        if self.path is None or name in self._memory:
-            return self._memory.get(name)
-        try:
-            with np.load(self.path / f"{name}.npz") as stored:
-                return dict(stored)
-        except (FileNotFoundError, EOFError, BadZipFile):
-            # A power cut can leave a renamed file empty.
-            return None
+def _beside_copy(stored: dict[str, Array], name: str) -> Path:
+    return (STORE / str(stored["copy"])).with_name(name)
 
 
 def _copy_of_model(stored: dict[str, Array]) -> bytes:

@@ -13,7 +13,7 @@ from pathlib import Path
 from zipfile import is_zipfile
 
 from pilah.errors import InputError, PilahError, quoted
-from pilah.migration.models import version_file
+from pilah.migration.models import version_file, weight_names
 from pilah.records import FORMAT_VERSION
 from pilah.tracking.stores.entities import FORMAT, STUDY, TRIAL, ModelVersion
 from pilah.tracking.stores.store import Store
@@ -44,6 +44,11 @@ def read(store: Store, version: ModelVersion, path: str) -> bytes:
     return content
 
 
+def read_weights(store: Store, version: ModelVersion, name: str) -> bytes:
+    """One of the safetensors files beside the version's model."""
+    return read(store, version, f"model/data/{name}")
+
+
 @contextmanager
 def data_files(store: Store, version: ModelVersion) -> Iterator[dict[str, Path]]:
     """Where on this machine each file of the model's data is, by its path in the model's folder."""
@@ -61,9 +66,12 @@ def megabytes(store: Store, version: ModelVersion) -> float | None:
 
 
 def is_whole(store: Store, version: ModelVersion) -> bool:
-    """Whether the version's model and evidence are both present and undamaged."""
+    """Whether the version's model, weights and evidence are all present and undamaged."""
+    from pilah.models.encoders.stored import Weights
+
     with suppress(_DamagedError):
-        return all(read(store, version, path) for path in (MODEL, EVIDENCE))
+        saved, _ = (read(store, version, path) for path in (MODEL, EVIDENCE))
+        return all(Weights(read_weights(store, version, n)).name == n for n in weight_names(saved))
     return False
 
 

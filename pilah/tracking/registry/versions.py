@@ -80,7 +80,8 @@ def load(store: Store, version: ModelVersion, trust: Sequence[str] = ()) -> Mode
     from pilah.migration.models import loads
 
     trusted = [trust] if isinstance(trust, str) else trust
-    return loads(version_files.read(store, version, version_files.MODEL), trusted)
+    saved = version_files.read(store, version, version_files.MODEL)
+    return loads(saved, trusted, lambda name: version_files.read_weights(store, version, name))
 
 
 def evidence_of(store: Store, version: ModelVersion) -> Evidence:

@@ -100,6 +100,7 @@ def trial_data(
         "fit_seconds": trial.fit_seconds,
         "rows_per_second": trial.rows_per_second,
         "megabytes": trial.megabytes,
+        "epochs": trial.epochs,
     }
     for name, (before, after) in trial.resampled.items():
         scores |= {f"rows_before_resampling:{name}": before, f"rows_after_resampling:{name}": after}

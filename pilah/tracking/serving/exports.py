@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,18 +66,22 @@ def load(folder: Path, trust: Sequence[str]) -> Model:
     """The folder's model. The folder's code is run only for trusted types that Python lacks."""
     from pilah.models.persistence import loads, own_modules, untrusted_types
 
-    try:
-        saved = (folder / "data" / "model.zip").read_bytes()
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {error.filename}: {error.strerror}. Copy the whole folder again."
-        ) from None
+    saved = _data_file(folder, "model.zip")
     own = untrusted_types(saved)
     modules = own_modules(saved) if own and set(own) <= set(trust) else []
     if not all(name in sys.modules or find_spec(name.partition(".")[0]) for name in modules):
         # It stays there, because such a module may import another only when it predicts.
         sys.path.append(str(folder.resolve() / "code"))
-    return loads(saved, trust)
+    return loads(saved, trust, partial(_data_file, folder))
+
+
+def _data_file(folder: Path, name: str) -> bytes:
+    try:
+        return (folder / "data" / name).read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {error.filename}: {error.strerror}. Copy the whole folder again."
+        ) from None
 
 
 def check_target(folder: Path) -> dict[str, str]:

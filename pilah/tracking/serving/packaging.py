@@ -18,7 +18,7 @@ import pilah
 from pilah.migration.models import saved_anew
 from pilah.models.checks.examples import invented_rows
 from pilah.models.model import Model
-from pilah.models.persistence import stored_modules, untrusted_types
+from pilah.models.persistence import size_of, stored_modules, untrusted_types, weight_files
 from pilah.records import FORMAT_VERSION, Schema
 from pilah.tracking.serving import bundle
 from pilah.tracking.serving.card import holders_of_rows, model_card
@@ -53,7 +53,7 @@ def model_files(
     rows = json.loads(example.to_json(orient="split", index=False))
     python = platform.python_version()
     texts = {
-        "MLmodel": yaml.safe_dump(_manifest(model, example, run_id, len(saved))),
+        "MLmodel": yaml.safe_dump(_manifest(model, example, run_id, size_of(model, saved))),
         "README.md": model_card(model, example, facts, own_types),
         "data/format.json": json.dumps(FORMAT_VERSION),
         "data/types.json": json.dumps(own_types + stored_modules(saved)),
@@ -77,13 +77,15 @@ def model_files(
     return {
         **{name: text.encode() for name, text in texts.items()},
         **{f"code/{name}": source for name, source in (own_code | bundle.pilah_code()).items()},
+        **{f"data/{name}": content for name, content in weight_files(model).items()},
         "data/model.zip": saved,
     }
 
 
 def _manifest(model: Model, example: DataFrame, run_id: str | None, size: int) -> dict[str, Any]:
     """The contents of `MLmodel`, as `mlflow.models.Model.to_dict` would give them."""
-    answers = model.answers(example, answer_all=True)
+    # No row is needed for the columns' types, and with one an encoder would take seconds to load.
+    answers = model.answers(example.head(0), answer_all=True)
     outputs = {name: _OUTPUTS.get(dtype.kind, "string") for name, dtype in answers.dtypes.items()}
     flavors: dict[str, Any] = {
         "python_function": {

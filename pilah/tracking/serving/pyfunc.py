@@ -38,7 +38,9 @@ def load(folder: str | os.PathLike[str]) -> "Model":
     from pilah.models.persistence import loads
 
     trusted = json.loads((data / "types.json").read_bytes())
-    return loads((data / "model.zip").read_bytes(), trusted)
+    return loads(
+        (data / "model.zip").read_bytes(), trusted, lambda name: (data / name).read_bytes()
+    )
 
 
 class PyfuncWrapper:

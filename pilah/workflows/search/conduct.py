@@ -31,7 +31,6 @@ from pilah.tracking.runs.sync import restore_runs, run_ids
 from pilah.tracking.runs.tracker import Tracker
 from pilah.workflows.outputs import protect_sources
 from pilah.workflows.search.design import Design
-from pilah.workflows.search.hint import semantic_hint
 from pilah.workflows.search.model_names import default_name
 from pilah.workflows.search.optimizing import open_study, optimize
 from pilah.workflows.search.request import command_line
@@ -112,8 +111,7 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
             version, fresh = register_trial(objective, asked.model, ranked[0], named=named)
         ids = run_ids(study.definition)
     trials = tuple(replace(_with_values(t, design), run_id=ids.get(t.number)) for t in ranked)
-    hint = semantic_hint(design.space, study.dataset, ranked)
-    remarks = remark, _outscored(study.definition, ranked), _renamed(asked, version), hint
+    remarks = remark, _outscored(study.definition, ranked), _renamed(asked, version)
     rows = design.inputs.dataset.positions
     assert rows is not None
     folds = tuple((rows[fold.train], rows[fold.valid]) for fold in study.splits.folds)
@@ -214,7 +212,6 @@ def _plots(objective: Objective, final: FinalFit) -> dict[str, bytes]:
 
     study, held = objective.study, objective.study.held_out
     if held is None or final.predictions is None:
-        return winner_plots(
-            study.truth, objective.predictions(final.verdict.trial, True), study.definition.schema
-        )
+        validated = objective.predictions(final.verdict.trial, True)
+        return winner_plots(study.truth[: len(validated)], validated, study.definition.schema)
     return winner_plots(held.targets, final.predictions.among(held.schema.n_classes), held.schema)

@@ -29,6 +29,7 @@ from pilah.records import Dataset, Finding, StudyDefinition
 from pilah.search.budget import Budget
 from pilah.search.storage.artifacts import StudyInputs
 from pilah.spaces.candidates import Candidates
+from pilah.spaces.encoders import with_encoder
 from pilah.spaces.parsing import checked, load_space
 from pilah.spaces.space import Defaults, Space
 from pilah.workflows.search.request import SearchRequest, seconds_in
@@ -52,6 +53,7 @@ class Design:
 
 def design_study(request: SearchRequest, started: float) -> Design:
     space = load_space(request.space, request.estimator, request.params)
+    space = with_encoder(space, request.search.encoder)
     apart = request.splits.group, request.splits.order
     dataset = load(request.sources, request.data, *apart, space.own_columns)
     chosen = _chosen(request, space.defaults, len(dataset))

@@ -62,5 +62,7 @@ def open_study(
 
 def optimize(study: Study, design: Design, executor: Executor) -> tuple[Objective, str | None]:
     """Run trials until the design's budget ends. Gives the objective, and any remark on the end."""
-    objective = Objective(study, Scheduler(executor, design.fold_seconds, design.budget.clock))
+    objective = Objective(
+        study, Scheduler(executor, design.fold_seconds, design.budget.clock), design.budget
+    )
     return objective, SearchLoop(objective, design.space, design.candidates, design.budget).run()

@@ -101,7 +101,7 @@ class SearchRequest:
     def files(self) -> tuple[str, ...]:
         """The absolute paths of the files and folders that this search reads."""
         data = self.data
-        given = [*self._listed, self.splits.test, self.search.space]
+        given = [*self._listed, self.splits.test, self.search.space, self.search.encoder]
         given += [data.slang, data.stop_words, data.protected_words, data.keywords]
         paths = (Path(one).expanduser() for one in given if isinstance(one, str | os.PathLike))
         return tuple(str(path.absolute()) for path in paths if path.exists())

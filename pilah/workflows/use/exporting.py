@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pilah.displayed import Displayed
-from pilah.migration.models import REPLACED_FILES, loads
+from pilah.migration.models import REPLACED_FILES
 from pilah.tracking.registry import version_files, versions
 from pilah.tracking.serving import exports
 from pilah.tracking.serving.card import facts_in, holders_of_rows
@@ -60,7 +60,7 @@ def export(
     with opened_store() as store:
         version = versions.resolve(store, model)
         saved = version_files.read(store, version, version_files.MODEL)
-        loaded = loads(saved, [trust] if isinstance(trust, str) else trust)
+        loaded = versions.load(store, version, trust)
         training = versions.training_summary(store, version)
         largest = training.largest.tolist() if training else None
         metric = version.tags.get("pilah.metric")

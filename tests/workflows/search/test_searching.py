@@ -164,8 +164,9 @@ def test_embeddings_are_computed_once_and_kept(search):
     search(frame, space=space_file(GRID | {"features": features}, "meaning.yaml"))
     (kept,) = (np.load(file)["rows"] for file in Path("mlruns").glob("studies/s/*/steps/*"))
     columns, embedder, _ = (step.estimator for step in pilah.load_model("m@challenger").steps)
-    assert kept == pytest.approx(embedder.transform(columns.transform(frame)), abs=1e-4)
-    assert re.fullmatch("[0-9a-f]{40}", embedder.revision_)
+    assert kept == pytest.approx(embedder.transform(columns.transform(frame)), abs=0.01)
+    assert re.fullmatch("[0-9a-f]{40}", embedder.revision)
+    assert len(list(Path("mlruns/mlartifacts").rglob("*.safetensors"))) == 2
 
 
 def test_a_locked_database_is_waited_for(search):

@@ -1,0 +1,143 @@
+"""A fine-tuned encoder's trial, on as many folds as it needs and there is time for."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from pilah.ensembles.costs import with_costs
+from pilah.errors import PilahError
+from pilah.execution.tasks import PlannedFit, SplitResult
+from pilah.records import Trial
+from pilah.search.budget import OUT_OF_TIME
+from pilah.search.fine_tuning.fits import Fits, OutOfTimeError
+from pilah.search.fine_tuning.plan import planned
+from pilah.search.objective import Objective
+from pilah.search.running import predictions_from, scored
+from pilah.search.study import Study
+from pilah.spaces.steps import Candidate
+
+_MODEL = "fine-tune.model"
+_AMPLE_ROWS = 500
+"""With so many validation rows, an encoder is fitted on no further fold."""
+_FEWEST_ROWS = 500
+"""An encoder that cannot see so many rows in time would learn next to nothing."""
+_RIVAL_SHARE = 0.7
+"""Once an encoder has been fine-tuned, another must have time for this share of its epochs."""
+_RERUN_GAIN = 3
+
+
+def run(
+    objective: Objective,
+    number: int,
+    candidate: Candidate,
+    spare: Callable[[], float],
+    required: bool,
+) -> Trial:
+    """Fine-tune and score the candidate, leaving enough of the `spare` seconds for its final fits.
+
+    Unless it is `required`, because there is no other model, it is pruned if time is too short.
+    """
+    begun = Trial(number, "complete", candidate.name, candidate.params, started=time.time())
+    fits = Fits(objective, number, candidate)
+    try:
+        trial = _completed(
+            objective.study, begun, fits, _validated(objective, fits, spare, required)
+        )
+    except OutOfTimeError:
+        trial = replace(begun, state="pruned", reason=OUT_OF_TIME)
+    except (PilahError, ValueError) as error:
+        trial = replace(begun, state="failed", reason=str(error))
+    return replace(trial, finished=time.time())
+
+
+def may_finish(study: Study, candidate: Candidate, spare: float, since: int) -> bool:
+    """False if this encoder is known to be too slow, or failed from trial number `since` on."""
+    model = candidate.params[_MODEL]
+    alike = [trial for trial in study.trials.values() if trial.params.get(_MODEL) == model]
+    recent = [trial for trial in alike if trial.number >= since]
+    if seconds := [t.fit_seconds + t.refit_seconds for t in alike if t.epochs is not None]:
+        return spare > min(seconds) and not any(t.reason == OUT_OF_TIME for t in recent)
+    return not recent
+
+
+def deserves_retry(study: Study, trial: Trial, seconds: float) -> bool:
+    """Whether an encoder could not be loaded, or was cut short and now has many more `seconds`."""
+    if trial.epochs is None:
+        return _MODEL in trial.params and trial.state == "failed"
+    most = Fits.most_epochs_of(study, trial.params)
+    spent = sum(t.fit_seconds + t.refit_seconds for t in study.trials.values() if t.epochs)
+    return trial.epochs < _RIVAL_SHARE * most and seconds > _RERUN_GAIN * spent
+
+
+def remark(study: Study, since: int) -> str | None:
+    """What the user should know of the encoders that were tried from trial number `since` on."""
+    tried = [t for t in study.ranked() if t.number >= since and _MODEL in t.params]
+    if failed := next((trial for trial in tried if trial.state == "failed"), None):
+        return f"Trial {failed.number}, {failed.name}, failed. `pilah trials` says why."
+    if not tried or any(trial.epochs for trial in study.ranked() if trial not in tried):
+        return None
+    if (epochs := tried[0].epochs) is None:
+        return "There was no time for fine-tuning. Raise --time, or give a smaller --encoder."
+    if epochs < _RIVAL_SHARE * (most := Fits.most_epochs_of(study, tried[0].params)):
+        return f"The encoder had time for {epochs:g} of {most:g} epochs. More --time may gain more."
+    return None
+
+
+def _validated(
+    objective: Objective, fits: Fits, spare: Callable[[], float], required: bool
+) -> list[SplitResult]:
+    """The results of the first folds: those of the chain, and others while they are of use."""
+    study, chain = objective.study, fits.chain
+    folds, first = study.splits.folds, chain[0]
+    fewest = min(_FEWEST_ROWS / len(first.new), _RIVAL_SHARE * fits.most_epochs)
+    if rivals := [trial.epochs for trial in study.ranked() if trial.epochs is not None]:
+        fewest = _RIVAL_SHARE * min(max(rivals), fits.most_epochs)
+    # A fold that lacks a class which the metric needs is scored together with the next.
+    needed = sum(part.start < study.scored_folds[0].stop for part in study.splits.fold_slices)
+    nested = [fit for fit in chain if fit.name in {fold.name for fold in folds}]
+    others = [planned(fold) for fold in folds[len(nested) : study.definition.folds]]
+    ahead = [*nested, *others[: max(needed - len(nested), 0)], *chain[len(nested) :]]
+
+    results = [fits.run(first, fits.most_epochs, spare, ahead[1:], 0.0 if required else fewest)]
+    fits.measure(first)
+    epochs = _epochs_of(fits, first)
+    for place, fit in enumerate(ahead[1 : max(needed, len(nested))], 2):
+        results.append(fits.run(fit, epochs, spare, ahead[place:]))
+    for fit in others[len(results) - len(nested) :]:
+        assert fits.pace is not None
+        seconds = 2 * fits.pace.seconds([fit], epochs) + _refit_seconds(study, fits, epochs)
+        if sum(len(result.scores) for result in results) >= _AMPLE_ROWS or spare() < seconds:
+            break
+        results.append(fits.run(fit, epochs))
+    return results
+
+
+def _completed(study: Study, trial: Trial, fits: Fits, results: list[SplitResult]) -> Trial:
+    assert fits.costs is not None
+    scores = np.concatenate([result.scores for result in results])
+    predictions = predictions_from(scores, study)
+    epochs = float(f"{_epochs_of(fits, fits.chain[0]):.2g}")
+    trial = replace(trial, name=f"{trial.name} ({epochs:g} epoch{'s' * (epochs != 1)})")
+    trial = scored(trial, study, predictions)
+    study.artifacts.save_trial(trial.number, predictions.predicted, scores)
+    sizes = fits.costs.step_bytes if study.goal.bounds else {}
+    return replace(
+        with_costs(trial, fits.costs.step_seconds, sizes, study.goal.bounds),
+        fit_seconds=sum(result.fit_seconds for result in results),
+        refit_seconds=_refit_seconds(study, fits, epochs),
+        epochs=epochs,
+    )
+
+
+def _epochs_of(fits: Fits, fit: PlannedFit) -> float:
+    kept = fits.kept(fit)
+    return min(kept.rows_seen / fit.rows_for(1), fits.most_epochs) if kept else math.nan
+
+
+def _refit_seconds(study: Study, fits: Fits, epochs: float) -> float:
+    folds = {fold.name for fold in study.splits.folds}
+    finals = [fit for fit in fits.chain if fit.name not in folds]
+    return fits.pace.seconds(finals, epochs) if fits.pace else 0.0
