@@ -12,6 +12,7 @@ from pilah.ensembles.calibration import inverse_temperature
 from pilah.ensembles.partial import composed, head_folds
 from pilah.ensembles.pooling import _pool as whole_pool
 from pilah.ensembles.pooling import blend, pool
+from pilah.ensembles.selection import SHARED
 from pilah.ensembles.stacking import stack
 from pilah.evaluation.goal import Goal
 from pilah.evaluation.metrics.multioutput import PooledMetric
@@ -97,6 +98,8 @@ def fit_heads(
     """A head for each label, of the kind that a trial's settings name; by default, temperature."""
     if oof.missing.any():
         return _with_costly_members(params, oof, goal, seed)
+    if params.get(SHARED):
+        return _one_for_all_labels(params, oof, goal, seed)
     if oof.scores.size > MOST_SCORES:
         rows = len(oof.truth) * MOST_SCORES // oof.scores.size
         oof = oof[np.random.default_rng(seed).choice(len(oof.truth), rows, replace=False)]
@@ -138,6 +141,24 @@ def _fitted_or_even(
     ones, labels = np.ones(len(oof.scores)), range(oof.truth.shape[1])
     biases = (np.zeros(len(goal.schema.classes_of(label))) for label in labels)
     return FittedHeads(tuple(Head(ones, ones / len(ones), zeros, zeros) for zeros in biases))
+
+
+def _one_for_all_labels(
+    params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
+) -> FittedHeads:
+    """One head, fitted on the cells of labels with the same classes as if they were one label's.
+
+    A class with a handful of rows in each label has enough in all of them to weigh members by.
+    """
+    n_members, _, n_labels, n_classes = oof.scores.shape
+    cells = OutOfFoldScores(
+        oof.scores.reshape(n_members, -1, 1, n_classes),
+        np.repeat(oof.blank, n_labels, axis=1),
+        oof.truth.reshape(-1, 1),
+    )
+    alone = Goal.of(goal.metric.name, (), goal.schema.only(0))
+    fitted = fit_heads({**params, SHARED: False}, cells, alone, seed)
+    return replace(fitted, heads=fitted.heads * n_labels)
 
 
 class _Fitter:

@@ -14,6 +14,9 @@ from pilah.spaces.candidates import choose_all, every_choice
 from pilah.spaces.components import HEADS
 from pilah.spaces.space import EnsembleSpec
 
+SHARED = "shared_head"
+"""The setting of an ensemble that has one head for all labels, in place of one for each."""
+
 MOST_MEMBERS = 18
 _MOST_IN_SUBSETS, _TUNED_SINGLES, _NAMED_MEMBERS = 5, 3, 3
 _SIDES = ("numbers", "categories", "table")
@@ -84,6 +87,12 @@ class Proposer:
         self.ensembles = list(ensembles)
         if goal.floors and not any(ensemble.members == "best" for ensemble in ensembles):
             self.ensembles.append(EnsembleSpec("temperature", "best", {}))
+        self.shares_heads = (
+            len(set(goal.schema.label_classes)) == 1
+            and not goal.floors
+            and ":" not in goal.metric.name
+        )
+        """Whether each is also tried with one head for all labels, which the goal treats alike."""
 
     def untried(self, ranked: Sequence[Trial], seconds: float) -> list[Proposal]:
         """The heads to try next. Their results may call for more."""
@@ -127,6 +136,8 @@ class Proposer:
                 # Thresholds would only game such a goal, or could not move it.
                 params[f"{head}.thresholds"] = "none"
             if head != "temperature" or params[f"{head}.thresholds"] != "none":
+                if self.shares_heads:
+                    yield params | {SHARED: True}
                 yield params
 
     def _proposals(
@@ -209,6 +220,7 @@ def name_of(params: dict[str, Setting], members: Sequence[Trial]) -> str:
         parts = [_distinction(trial, members) for trial in members]
         few = len(members) <= _NAMED_MEMBERS + (head == "genetic") and len(set(parts)) == len(parts)
         name = f"{HEADS[head].title} of {', '.join(parts) if few else f'{len(members)} models'}"
+    name += " + shared head" * bool(params.get(SHARED))
     return name + ("" if params[f"{head}.thresholds"] == "none" else " + thresholds")
 
 

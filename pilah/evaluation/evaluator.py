@@ -93,7 +93,7 @@ class Evaluator:
             classifier = step.build(self.seed)
             _load_compiled(classifier, fed.train)
             _, seconds = _timed(
-                classifier.fit, fed.train, y, **self._extras(classifier, fed, split)
+                classifier.fit, fed.train, y, **self._extras(classifier, fed, split, label)
             )
         if final:
             classifier = rounded(classifier, fed.train) or classifier
@@ -140,7 +140,8 @@ class Evaluator:
         self, step: Step, key: str, fed: list[StepOutput], split: Split, label: int
     ) -> StepOutput:
         estimator, source = step.build(self.seed), fed[0]
-        y, extras = self.dataset.targets[split.train, label], self._extras(estimator, source, split)
+        y = self.dataset.targets[split.train, slice(None) if step.joint else label]
+        extras = self._extras(estimator, source, split, label)
         if hasattr(estimator, "fit_resample"):
             (train, y), seconds = _timed(estimator.fit_resample, source.train, y, **extras)
             # A resampler is no part of the model: new rows go straight past it.
@@ -149,7 +150,7 @@ class Evaluator:
 
         X = input_for(estimator, [output.train for output in fed])
         train, seconds = _timed(
-            estimator.fit_transform, X, y if step.supervised else None, **extras
+            estimator.fit_transform, X, y if step.supervised or step.joint else None, **extras
         )
         valid, applying = train[:0], 0.0
         if len(split.valid):
@@ -179,9 +180,10 @@ class Evaluator:
         cut.estimators_ = forest.estimators_[:wanted]
         return cut, seconds * wanted / len(forest.estimators_)
 
-    def _extras(self, estimator: Any, fed: StepOutput, split: Split) -> dict[str, Array | None]:
+    def _extras(self, estimator: Any, fed: StepOutput, split: Split, label: int) -> dict[str, Any]:
         """What the estimator asks to be told about its rows and columns."""
-        offered = {"categorical": fed.categorical, "twins": self.dataset.twins[split.train]}
+        twins = self.dataset.twins[split.train]
+        offered = {"categorical": fed.categorical, "twins": twins, "label": label}
         return {name: v for name, v in offered.items() if has_fit_parameter(estimator, name)}
 
 

@@ -98,6 +98,7 @@ RECORDS = {
     "quantile-scaling": "pilah.models.predictors.transformers:QuantileScaling",
     "one-hot-encoding": "pilah.models.predictors.transformers:OneHotEncoding",
     "value-encoding": "pilah.models.predictors.transformers:ValueEncoding",
+    "aspect-scores": "pilah.models.predictors.aspects:AspectScores",
     "class-prior": "pilah.models.predictors.classifiers:ClassPrior",
     "linear-model": "pilah.models.predictors.classifiers:LinearModel",
     "count-bayes": "pilah.models.predictors.classifiers:CountBayes",

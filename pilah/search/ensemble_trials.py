@@ -38,7 +38,7 @@ class EnsembleTrials:
     def __init__(self, objective: Objective, space: Space, budget: Budget) -> None:
         self._objective, self._study, self._budget = objective, objective.study, budget
         self._proposer = Proposer(space.ensembles, objective.study.goal)
-        self.wanted = len(self._proposer.ensembles)
+        self.wanted = len(self._proposer.ensembles) * (1 + self._proposer.shares_heads)
         """About how many trials to leave for ensembles."""
 
     def reserve(self) -> float:

@@ -17,11 +17,12 @@ from pilah.search.fine_tuning import trial as fine_tuning
 from pilah.search.objective import KEPT_SCORES, Objective
 from pilah.search.running import RunningTrial
 from pilah.search.samplers import Sampler
+from pilah.search.shares import Shares
 from pilah.spaces.candidates import Candidates
 from pilah.spaces.space import Space
 from pilah.spaces.steps import Candidate
 
-SETTLED = "Stopped early: the score had stopped improving."
+SETTLED = "Stopped early: the score had stopped improving. To go on regardless, give --trials."
 
 _MOST_FAILURES = 25
 """A search gives up if this many sampled trials fail before any completes."""
@@ -57,8 +58,8 @@ class SearchLoop:
         # A trial that gets a second chance, or has left the space, does not use up one of --trials.
         uncounted = len(timed_out) + len(study.definition.retired)
         self._budget = budget = replace(budget, trials=budget.trials + uncounted)
-        kind, seed = study.definition.sampler, study.definition.seed
-        self._sampler, self._grid = Sampler(candidates, kind, seed, budget.timed), kind == "grid"
+        self._sampler = Sampler(candidates, study.definition, budget, Shares(objective, space))
+        self._grid = study.definition.sampler == "grid"
         self._ensembles = EnsembleTrials(objective, space, budget)
         self._lag = scheduler.executor.size + 1
         self._running: dict[int, RunningTrial] = {}
@@ -66,13 +67,22 @@ class SearchLoop:
         """The finished trials that the sampler and the pruner have been shown."""
         self._interrupted = {n: candidates.build(p) for n, p in study.store.recover().items()}
         self._retries = [candidates.build(t.settings) for t in timed_out if not t.members]
-        self._sampler.seen |= {candidate.key for candidate in self._interrupted.values()}
+        for candidate in self._interrupted.values():
+            self._sampler.note(candidate)
         self._has_model = any(t.score is not None for t in trials)
         # If everything failed, the user may have mended the cause since, so all is tried again.
-        for trial in trials if self._has_model else ():
-            again = trial in timed_out or fine_tuning.deserves_retry(study, trial, budget.seconds)
-            if not (trial.members or trial.reason == OUT_OF_TIME or again):
-                self._sampler.seen.add(candidates.build(trial.settings).key)
+        self._forgiven = {
+            trial.number
+            for trial in trials
+            if not self._has_model
+            or trial.reason == OUT_OF_TIME
+            or trial in timed_out
+            or fine_tuning.deserves_retry(study, trial, budget.seconds)
+        }
+        """The trials that may be tried again, and so do not count against their family."""
+        for trial in trials:
+            if not (trial.members or trial.number in self._forgiven):
+                self._sampler.note(candidates.build(trial.settings))
         self._first_number = len(study.store)
         self._give_up_at = self._first_number + _MOST_FAILURES
         self._unaffordable: set[str] = set()
@@ -159,14 +169,16 @@ class SearchLoop:
         """Start the next candidate. Returns False if there is none, for now or for good."""
         number, sampler = len(self._study.store), self._sampler
         candidate = listed = sampler.listed()
-        if candidate is None and not self._settled and self._observe(number):
+        if candidate is None and self._observe(number):
             observed = list(self._observed.values())
             rows = self._objective.n_rows
             since_edit = [t for t in observed if t.number >= self._study.definition.edited_at]
-            self._settled = self._budget.timed and pruners.has_settled(since_edit, rows)
+            may_stop = self._budget.trials == math.inf and not self._grid
+            self._settled = may_stop and pruners.has_settled(since_edit, rows)
             if not self._settled and (self._has_model or number < self._give_up_at):
                 seconds = min(self._trial_seconds, self._spare()) * self._scheduler.executor.size
                 candidate = sampler.enlarged(observed, seconds) or sampler.drawn(number)
+                self._settled = candidate is None and sampler.settled
         if candidate is not None:
             self._start(candidate, sampled=listed is None)
         return candidate is not None
@@ -179,12 +191,12 @@ class SearchLoop:
         unseen = self._study.trials.keys() - self._observed.keys()
         fresh = sorted(n for n in unseen if n < horizon and not self._study.trials[n].retired)
         self._observed |= {n: self._study.trials[n] for n in fresh}
-        self._sampler.observe(self._observed[n] for n in fresh)
+        self._sampler.observe(self._observed[n] for n in fresh if n not in self._forgiven)
         return True
 
     def _start(self, candidate: Candidate, sampled: bool) -> None:
         """Begin a new trial of the candidate, unless it is known that it would take too long."""
-        self._sampler.seen.add(candidate.key)
+        self._sampler.note(candidate)
         if not self._has_model or self._may_finish(candidate):
             choices = self._sampler.choices(candidate.settings)
             self._run(self._study.store.begin(candidate.settings, choices), candidate, sampled)

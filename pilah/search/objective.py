@@ -125,7 +125,7 @@ class Objective:
     ) -> FitHead:
         """The task that fits a head on these trials' out-of-fold scores."""
         rows = len(self.study.splits.predicted_rows)
-        scores = stacked([self._raw_scores(number) for number in members], rows)
+        scores = stacked([self.raw_scores(number) for number in members], rows)
         columns = tuple(self.study.candidate(number).columns for number in members)
         return FitHead(params, scores, columns, scored)
 
@@ -158,15 +158,8 @@ class Objective:
         used = {n for t in best_encoder(ranked) + ranked[:1] for n in (t.number, *t.members)}
         artifacts.fits.forget(trials.keys() - used)
 
-    def _submitted(self, task: Task) -> dict[int, Any]:
-        """Where the task's result will arrive, under the key 0."""
-        if isinstance(task, FitSplit) and task.split == self.study.splits.everything.name:
-            early = self._early.pop(task.candidate.key, None)
-            if early is not None and not isinstance(early.get(0), Failure):
-                return early
-        return self.scheduler.submit([task])
-
-    def _raw_scores(self, number: int) -> Array:
+    def raw_scores(self, number: int) -> Array:
+        """A complete candidate's out-of-fold scores, as (rows, labels, classes)."""
         study = self.study
         if (scores := study.artifacts.scores(number)) is None:
             if study.trials[number].epochs is not None:
@@ -180,3 +173,11 @@ class Objective:
             scores = np.concatenate([result.scores for result in results])
             study.artifacts.save_trial(number, scores[: len(study.truth)].argmax(axis=2), scores)
         return scores
+
+    def _submitted(self, task: Task) -> dict[int, Any]:
+        """Where the task's result will arrive, under the key 0."""
+        if isinstance(task, FitSplit) and task.split == self.study.splits.everything.name:
+            early = self._early.pop(task.candidate.key, None)
+            if early is not None and not isinstance(early.get(0), Failure):
+                return early
+        return self.scheduler.submit([task])

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+from pilah import cells
 from pilah.cells.given import cleaned
 from pilah.errors import InputError, unknown
 from pilah.records import Schema, Setting, WordLists
@@ -13,6 +14,7 @@ from pilah.spaces.components import SLOTS, Component
 from pilah.spaces.makers import FINE_TUNE
 from pilah.spaces.own.parts import OwnParts, is_custom
 from pilah.spaces.own.steps import own_step, whole_pipeline, with_recipe
+from pilah.spaces.scales import class_order
 from pilah.spaces.steps import Candidate, Step
 from pilah.text.preparation import Preparation, prepare
 
@@ -79,6 +81,8 @@ class _Assembly:
             step = Step("join", {"weights": weights}, tuple(branches), False)
         for slot in ("selector", "resampler", "classifier"):
             step = self.step(slot, self.name(slot), step, supervised=True)
+        if self.chosen("classifier").joint:
+            step = self.for_all_labels(step)
         sample, growth = self.params.get("sample"), self.chosen("classifier").growth
         assert sample is None or isinstance(sample, int)
         return Candidate(self.title(), dict(self.params), step, self.columns, sample, growth)
@@ -105,14 +109,25 @@ class _Assembly:
             return fed
         if is_custom(name):
             return replace(self.own_step(slot, name), inputs=(fed,), **traits)
-        settings = {
+        settings: dict[str, Any] = {
             key: hyperparameter.default
             for key, hyperparameter in component.hyperparameters.items()
             if not hyperparameter.free
         }
         settings |= {**settings_of(name, self.params), **component.fixed}
+        if component.ordered:
+            settings["order"] = self.order
         maker = (self.sparse and component.sparse_maker) or component.maker
         return Step(maker, settings, (fed,), grows_by=component.grows_by, **traits)
+
+    def for_all_labels(self, step: Step) -> Step:
+        """A joint classifier as one step for all labels, and a step that takes each one's share."""
+        if self.chosen("resampler").maker:
+            raise UnworkableError("a model of all labels at once cannot be resampled for each")
+        each = map(self.schema.classes_of, range(len(self.schema.labels)))
+        classes = tuple(tuple(map(cells.label_key, own)) for own in each)
+        joint = replace(step.having(classes=classes), supervised=False, joint=True)
+        return Step("one-label", {"n_classes": self.schema.n_classes}, (joint,), supervised=True)
 
     def own_step(self, slot: str, name: str) -> Step:
         return own_step(slot, name, self.params, self.schema, self.columns, self.own)
@@ -151,6 +166,13 @@ class _Assembly:
         return any(part in COUNTED for part in self.features)
 
     @cached_property
+    def order(self) -> tuple[int, ...] | None:
+        """The class codes from lowest to highest. One step serves all labels, so all must agree."""
+        labels = range(len(self.schema.labels))
+        orders = {class_order(self.schema.classes_of(label)) for label in labels}
+        return orders.pop() if len(orders) == 1 else None
+
+    @cached_property
     def consumers(self) -> list[Component]:
         return [self.chosen(slot) for slot in ("selector", "resampler", "classifier")]
 
@@ -172,6 +194,11 @@ class _Assembly:
                 raise UnworkableError(f"{consumer.title} does not take sparse text features")
             if negative and not consumer.negative:
                 raise UnworkableError(f"{consumer.title} does not take negative values")
+            if consumer.ordered and self.order is None:
+                raise UnworkableError(
+                    f"{consumer.title} needs three or more classes that have an order, such as "
+                    "1 to 5, or rendah, sedang and tinggi"
+                )
 
     def text_branch(self, names: tuple[str, ...], part: str) -> Step:
         raw = self.source(names, "text")

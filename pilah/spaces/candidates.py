@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeAlias
 
+from pilah import cells
 from pilah.errors import InputError
 from pilah.records import Dataset, Setting, WordLists
 from pilah.spaces.assembly import COUNTED, UnworkableError, assemble, columns_of
@@ -124,6 +125,22 @@ class Candidates:
                 nearest = nearest or made
         return nearest or {}
 
+    def families(self) -> dict[Setting, tuple[int, ...]]:
+        """The values of `draw`'s choice "pipeline", by name. One without a name stands alone."""
+        families: dict[Setting, tuple[int, ...]] = {}
+        for index, pipeline in enumerate(self._pipelines or self._start):
+            family = index if pipeline.name is None else pipeline.name
+            families[family] = (*families.get(family, ()), index)
+        return families
+
+    def family_of(self, params: Mapping[str, Setting]) -> Setting:
+        """The key in `families` for a candidate's settings. One of `start:` may be in no family."""
+        if "pipeline" in params:
+            return params["pipeline"]
+        if len(self._pipelines or self._start) == 1:
+            return 0
+        return self.choices(params).get("pipeline", ((), None))[1]
+
     def holds(self, settings: Mapping[str, Setting], grid: bool) -> bool:
         """Whether the space has a candidate that does just what a trial with these settings did.
 
@@ -204,9 +221,16 @@ class Candidates:
                 and limits.min_texts <= len(self._schema.names("text")) <= limits.max_texts
                 and len(self._schema.names("number", "category")) >= limits.min_table_columns
                 and self._schema.n_classes <= limits.max_classes
+                and self._aspects >= limits.min_aspects
             ):
                 suited.append(replace(pipeline, fields=fields))
         return suited
+
+    @property
+    def _aspects(self) -> int:
+        """How many labels have classes of their own, two or more of which another has too."""
+        each = [set(map(cells.label_key, own)) for own in self._schema.label_classes]
+        return sum(sum(len(own & other) > 1 for other in each) > 1 for own in each)
 
     def _fields(self, asked: Sequence[str]) -> tuple[str, ...]:
         """The choices of columns that exist here, without two that mean the same."""

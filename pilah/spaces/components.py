@@ -27,12 +27,16 @@ class Component:
     """Whether it takes missing values, and with them categories as codes."""
     scaled: bool = True
     """Whether it needs its columns on one scale."""
+    joint: bool = False
+    """Whether it is a classifier that is fitted on all labels at once, and told their `classes`."""
     growth: float = 1.2
     """Fit time grows as the number of rows to this power."""
     grows_by: str | None = None
     """The setting that counts its trees, if a larger model begins with the smaller one."""
     sparse_maker: str | None = None
     """What takes the place of `maker` on sparse rows."""
+    ordered: bool = False
+    """Whether it needs classes that have an order, which it is given as `order`."""
 
 
 _BALANCE = choice(None, "balanced", tried=True)
@@ -67,6 +71,10 @@ def _linear(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = 
     return Component(
         title, "one-against-rest", hyperparameters, {"loss": loss}, negative=bayes is None
     )
+
+
+def _ordinal(title: str, loss: str, tried: Range, bayes: Hyperparameter | None = None) -> Component:
+    return replace(_linear(title, loss, tried, bayes), maker="ordinal", ordered=True)
 
 
 def _forest(title: str, maker: str, sparse_maker: str) -> Component:
@@ -194,11 +202,28 @@ SLOTS: dict[str, dict[str, Component]] = {
         "nb-svm": _linear(
             "nb svm", "hinge", Range(0.03, 3.0, log=True), share(1.0, Range(0.3, 1.0))
         ),
+        "ordinal-svm": _ordinal(
+            "ordinal svm", "hinge", Range(0.03, 3.0, log=True), share(0.5, Range(0.0, 1.0))
+        ),
+        "ordinal-logistic": _ordinal(
+            "ordinal regression", "logistic", Range(0.01, 100.0, log=True)
+        ),
         "softmax": Component(
             "softmax regression",
             "logistic-regression",
             {"C": positive(1.0, Range(0.01, 1000.0, log=True)), "class_weight": _BALANCE},
             {"max_iter": 300},
+        ),
+        "aspects": Component(
+            "aspect model",
+            "aspect-model",
+            {
+                "C": positive(3.0, Range(1.0, 30.0, log=True)),
+                "bayes": share(1.0, Range(0.5, 1.0)),
+                "own": share(0.5, Range(0.2, 1.0)),
+            },
+            negative=False,
+            joint=True,
         ),
         "svm": Component(
             "{kernel} svm",

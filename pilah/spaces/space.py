@@ -46,6 +46,8 @@ class Limits(BaseModel):
     max_texts: float = float("inf")
     min_table_columns: int = 0
     max_classes: float = float("inf")
+    min_aspects: int = 0
+    """How many labels must have two or more classes in common with another, not all yes or no."""
 
 
 @dataclass(frozen=True)

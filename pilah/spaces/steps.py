@@ -59,6 +59,8 @@ class Step:
     """The setting that counts its trees, if a larger model can be grown from a smaller one."""
     own: Own | None = None
     """The user's estimator that it is, or that it wraps."""
+    joint: bool = False
+    """Whether it is fitted once on all labels, with a column of class codes for each."""
 
     @cached_property
     def key(self) -> str:

@@ -56,11 +56,12 @@ def test_a_grid_is_not_pruned():
     assert searched(children(), space=space, sampler="grid").trial(10).state == "complete"
 
 
-def test_tpe_does_better_than_it_began():
-    space = {"classifier": {"softmax": {"C": {"low": 1e-9, "high": 1, "log": True}}}}
-    study = searched(children(), space=space, trials=30, folds=2)
-    strengths = [np.log10(study.trials[n].params["softmax.C"]) for n in range(30)]
-    assert np.median(strengths[15:]) > -2.5
+def test_tpe_learns_which_columns_tell():
+    settings = {"C": {"low": 0.1, "high": 1e9, "log": True}}
+    space = {"fields": ["categories", "numbers"], "classifier": {"softmax": settings}}
+    study = searched(children(), space=space, trials=24, folds=2)
+    chosen = [study.trials[n].params["fields"] for n in range(4, 24)]
+    assert chosen.count("numbers") >= 15  # Random draws do that once in fifty studies.
 
 
 @pytest.mark.parametrize(

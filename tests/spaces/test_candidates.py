@@ -26,6 +26,8 @@ def test_the_papers_grids_have_their_sizes(space, size):
 @pytest.mark.parametrize("made", [mixed, children])
 def test_every_component_fits_saves_and_predicts_as_it_did(slot, name, made):
     frame = made(100)
+    if SLOTS[slot][name].ordered:
+        frame["label"] = frame["label"].factorize()[0]
     small = {"n_estimators": 5} if name in ("forest", "extra-trees", "lightgbm") else {}
     space = {"classifier": {"logistic": {}}, slot: {name: small}}
     study = searched(frame, space=space, trials=1, folds=2)

@@ -37,7 +37,10 @@ def save():
                     else {}
                 )
                 space = {"classifier": {"logistic": {}}, slot: {name: small}}
-                study = searched(made(TRAINING_ROWS), space=space, trials=1, folds=2)
+                frame = made(TRAINING_ROWS)
+                if components[name].ordered:
+                    frame["label"] = frame["label"].factorize()[0]
+                study = searched(frame, space=space, trials=1, folds=2)
                 saved = fit_final(Objective(study), study.trial(0)).model
                 Path(f"{data} {slot} {name}.zip").write_bytes(saved)
                 np.save(f"{data} {slot} {name}.npy", probabilities(study.models[0], data))

@@ -1,5 +1,6 @@
 """Linear models for many sparse terms, one for each class against the rest."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, Self
 
@@ -43,14 +44,8 @@ class OneAgainstRest(MarginClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_rows(X, y)
-        rows = sparse.csr_matrix(X) if self.bayes else X
-        holders = _holders(rows, np.ones(len(y), bool)) if self.bayes else None
         fitted = self.classes_[len(self.classes_) == 2 :]
-        self.coef_ = np.empty((len(fitted), X.shape[1]), order="F")
-        self.intercept_ = np.empty(len(fitted))
-        with config_context(assume_finite=True):  # The rows have just been checked.
-            for i, own in enumerate(fitted):
-                self.coef_[i], self.intercept_[i] = self._fit_one(rows, y, own, holders)
+        self.coef_, self.intercept_ = self._fit_each(X, y, [[own] for own in fitted])
         return self
 
     def compiled_module(self, X: Any) -> str | None:
@@ -61,8 +56,20 @@ class OneAgainstRest(MarginClassifier):
     def _margins(self, X: Any) -> Array:
         return X @ self.coef_.T + self.intercept_
 
-    def _fit_one(self, X: Any, y: Array, own: object, holders: Array | None) -> tuple[Array, float]:
-        chosen, scale = y == own, np.ones(X.shape[1])
+    def _fit_each(self, X: Any, y: Array, sides: Sequence[Any]) -> tuple[Array, Array]:
+        """The coefficients and intercept that tell each of these sets of classes from the rest."""
+        rows = sparse.csr_matrix(X) if self.bayes else X
+        holders = _holders(rows, np.ones(len(y), bool)) if self.bayes else None
+        coef, intercept = np.empty((len(sides), X.shape[1]), order="F"), np.empty(len(sides))
+        with config_context(assume_finite=True):  # The rows have just been checked.
+            for i, side in enumerate(sides):
+                coef[i], intercept[i] = self._fit_one(rows, y, np.isin(y, side), holders)
+        return coef, intercept
+
+    def _fit_one(
+        self, X: Any, y: Array, chosen: Array, holders: Array | None
+    ) -> tuple[Array, float]:
+        scale = np.ones(X.shape[1])
         if self.bayes:
             scale = np.abs(log_count_ratios(X, chosen, holders)) ** self.bayes
         weights = None

@@ -51,6 +51,16 @@ def _imputer(fitted: Any) -> Any:
     return transformers.Imputation(fitted.statistics_, fitted.indicator_.features_)
 
 
+@_converts("pilah.AspectModel")
+def _aspect_model(fitted: Any) -> Any:
+    return fitted.scores_
+
+
+@_converts("pilah.OneLabel")
+def _one_label(fitted: Any) -> Any:
+    return _one_against_rest(fitted)
+
+
 @_converts("sklearn.StandardScaler", with_mean=True, with_std=True)
 def _standard_scaler(fitted: Any) -> Any:
     return transformers.StandardScaling(fitted.mean_, fitted.scale_)
@@ -201,7 +211,7 @@ def _boosted_trees(fitted: Any) -> Any:
     return Booster.parse(fitted.trees_, fitted.classes_, fitted.n_features_in_)
 
 
-@_converts("pilah.OneAgainstRest")
+@_converts("pilah.OneAgainstRest", "pilah.OrdinalClassifier")
 def _one_against_rest(fitted: Any) -> Any:
     return classifiers.LinearModel(fitted.classes_, fitted.coef_, fitted.intercept_)
 

@@ -30,6 +30,17 @@ start:
     text: {}
     features: *single
     classifier: {complement-bayes: {alpha: 0.5}}
+  # Labels that share their classes, as the aspects of a review do, learn from each other's rows.
+  - name: aspects
+    when: &aspects {min_aspects: 2, max_classes: 15}
+    sample: 10000
+    features: *single
+    classifier: {aspects: {}}
+  - name: aspect characters
+    when: &few-aspects {<<: *aspects, max_characters: 2000000}
+    features: &spelt
+      words+chars: {words: {ngrams: 1-1, edges: true}, chars: {ngrams: 2-5}}
+    classifier: {aspects: {C: 2}}
   - name: plain words
     sample: 20000
     text: {}
@@ -175,6 +186,16 @@ pipelines:
     features: *single
     classifier:
       svm: {C: {low: 0.5, high: 10, log: true}, gamma: {low: 0.3, high: 2, log: true}, class_weight: balanced}
+  - name: aspects
+    when: *aspects
+    sample: 30000
+    text: *preparations
+    features: {words: {ngrams: [1-1, 1-2], edges: true}}
+    classifier: aspects
+  - name: aspect characters
+    when: *few-aspects
+    features: *spelt
+    classifier: aspects
   - name: deep boosting
     fields: table
     sample: 100000

@@ -31,6 +31,7 @@ from pilah.tracking.runs.sync import restore_runs, run_ids
 from pilah.tracking.runs.tracker import Tracker
 from pilah.workflows.outputs import protect_sources
 from pilah.workflows.search.design import Design
+from pilah.workflows.search.hint import semantic_hint
 from pilah.workflows.search.model_names import default_name
 from pilah.workflows.search.optimizing import open_study, optimize
 from pilah.workflows.search.request import command_line
@@ -111,7 +112,8 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
             version, fresh = register_trial(objective, asked.model, ranked[0], named=named)
         ids = run_ids(study.definition)
     trials = tuple(replace(_with_values(t, design), run_id=ids.get(t.number)) for t in ranked)
-    remarks = remark, _outscored(study.definition, ranked), _renamed(asked, version)
+    hint = semantic_hint(design.space, study.dataset, ranked)
+    remarks = remark, _outscored(study.definition, ranked), _renamed(asked, version), hint
     rows = design.inputs.dataset.positions
     assert rows is not None
     folds = tuple((rows[fold.train], rows[fold.valid]) for fold in study.splits.folds)
