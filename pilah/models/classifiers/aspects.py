@@ -14,6 +14,8 @@ from pilah.models.predictors.aspects import AspectScores, evidence
 from pilah.records import Array
 
 _INNER_FOLDS = 4
+_AMPLE_ROWS = 1_000
+"""Once so many rows have out-of-fold margins, the other inner folds are not fitted."""
 _LABEL_BIAS = 0.3
 """The size of the column that tells a cell's label, beside rows of about unit length."""
 _CERTAIN = 12.0
@@ -94,7 +96,7 @@ class AspectModel(TransformerMixin, BaseEstimator):
 
     def _opinions(self, X: Any, cells: Array, opinions: Array) -> list[tuple[Array, float]]:
         """The weights and intercept of each label's opinions. -1 marks what is no opinion."""
-        found: dict[tuple[int, int], tuple[Array, float]] = {}
+        found: dict[tuple[Any, Any], tuple[Array, float]] = {}
         contested = (opinions >= 0).sum(axis=1) > 1
         for number in np.unique(opinions[contested][opinions[contested] >= 0]):
             holders = contested & (opinions == number).any(axis=1)
@@ -137,13 +139,16 @@ class AspectModel(TransformerMixin, BaseEstimator):
         origins = np.arange(len(mentioned)) if twins is None else np.unique(twins, False, True)[1]
         folds, margins = origins % _INNER_FOLDS, np.zeros(mentioned.shape)
         for fold in np.unique(folds):
+            done = folds <= fold
             train, valid = X[folds != fold], X[folds == fold]
             for label, chosen in enumerate(mentioned[folds != fold].T):
                 weights, intercept = self._binary(train, chosen, self.bayes)
                 margins[folds == fold, label] = valid @ weights + intercept
+            if done.sum() >= _AMPLE_ROWS:
+                break
         corrections = np.tile([1.0, 0.0, 0.0], (mentioned.shape[1], 1))
-        for label, given in enumerate(evidence(margins).swapaxes(0, 1)):
-            chosen = mentioned[:, label]
+        for label, given in enumerate(evidence(margins[done]).swapaxes(0, 1)):
+            chosen = mentioned[done, label]
             if min(chosen.sum(), (~chosen).sum()) >= _INNER_FOLDS:
                 model = LogisticRegression().fit(given[:, :2], chosen)
                 # Half way to equal priors, since a mention's chance is shared among its opinions.
