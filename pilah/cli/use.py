@@ -260,18 +260,14 @@ def _preview(rows: "DataFrame", answers: Sequence[str]) -> None:
     """Print the first rows' answers, after the few input columns with the most distinct text."""
     names, top = list(rows), rows.head(_SHOWN_ROWS)
     inputs = names[: names.index(answers[0])]
-    most_varied = sorted(inputs, key=lambda name: -len("".join(map(str, set(top[name].tolist())))))
+    others = [name for name in inputs if f"prediction_{name}" not in answers]
+    most_varied = sorted(others, key=lambda name: -len("".join(map(str, set(top[name].tolist())))))
     probabilities = [name for name in names[len(inputs) :] if str(name).startswith("probability_")]
     shown = [name for name in inputs if name in most_varied[:_SHOWN_COLUMNS]]
     shown += [*answers, *(probabilities if len(probabilities) <= _SHOWN_COLUMNS else ())]
     shown += ["review_reason"] * bool((top["review_reason"] != "").any())
     show_table(
-        [
-            name.removeprefix("prediction_")
-            if name in answers
-            else str(name).replace("probability_", "p:")
-            for name in shown
-        ],
+        [str(name).replace("probability_", "p:") for name in shown],
         [
             [
                 wording.shortened(cell, _SHOWN_CHARACTERS) if isinstance(cell, str) else cell

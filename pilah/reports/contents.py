@@ -75,7 +75,7 @@ class WinnerScores:
     labels: list[tuple[object, ...]]
     """If labels have classes of their own: each one's name, accuracy and macro-F1."""
     shared: list[ClassScores]
-    """If they have classes in common: each class over all labels, with its cells as `rows`."""
+    """If they have classes in common: each of those over all labels, with its cells as `rows`."""
     classes: list[ClassScores]
     confusions: dict[str, ConfusionMatrix]
     """By label, if labels have classes of their own. Otherwise there is one."""
@@ -246,8 +246,11 @@ def _winner_scores(
     shared = []
     if shares_classes(schema):
         scope = Scope.of(schema, range(len(schema.labels)))
-        for name, count in zip(scope.classes, scope.counts(truth, truth).actual[0], strict=True):
-            shared.append(replace(scores_of(name, int(count)), name=f"{name}, in all labels"))
+        sizes, holders = scope.counts(truth, truth).actual[0], Counter(scope.numbers.flat)
+        for number, name in enumerate(scope.classes):
+            if holders[number] > 1:
+                together = scores_of(name, int(sizes[number]))
+                shared.append(replace(together, name=f"{name}, in all labels"))
     # On the folds, the means that the leaderboard shows, not a second set of pooled figures.
     overall = winner.metrics if source == "validation" else scores
     return WinnerScores(
