@@ -16,6 +16,15 @@ start:
   - name: single stems
     features: &single {words: {ngrams: 1-1, edges: true}}
     classifier: *nb
+  - name: aspects
+    when: &aspects {min_aspects: 2, max_classes: 15}
+    sample: 10000
+    features: *single
+    classifier: {aspects: {}}
+  - name: aspect characters
+    when: {<<: *aspects, max_characters: 2000000}
+    features: {words+chars: {words: {ngrams: 1-1, edges: true}, chars: {ngrams: 2-5}}}
+    classifier: {aspects: {C: 2}}
   - name: plain words
     text: {}
     weighting: {presence: {}}
