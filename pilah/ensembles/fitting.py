@@ -96,10 +96,10 @@ def fit_heads(
     params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
 ) -> FittedHeads:
     """A head for each label, of the kind that a trial's settings name; by default, temperature."""
-    if oof.missing.any():
-        return _with_costly_members(params, oof, goal, seed)
     if params.get(SHARED):
         return _one_for_all_labels(params, oof, goal, seed)
+    if oof.missing.any():
+        return _with_costly_members(params, oof, goal, seed)
     if oof.scores.size > MOST_SCORES:
         rows = len(oof.truth) * MOST_SCORES // oof.scores.size
         oof = oof[np.random.default_rng(seed).choice(len(oof.truth), rows, replace=False)]

@@ -90,10 +90,12 @@ def test_auto_tries_it_only_where_labels_share_classes():
     assert not tried(rows.assign(high=rows["stars"] > 3), ["again", "high"])
 
 
-def test_a_shared_head_is_the_head_of_all_cells_taken_as_one_label():
+@pytest.mark.parametrize("covered", [80, 50], ids=["whole members", "a costly member"])
+def test_a_shared_head_is_the_head_of_all_cells_taken_as_one_label(covered):
     random = np.random.default_rng(0)
     truth = random.choice(3, (80, 2), p=[0.1, 0.2, 0.7])
     scores = random.normal(size=(2, 80, 2, 3)) + 2 * np.eye(3)[truth]
+    scores[1, covered:] = np.nan
     schema = Schema((), ("a", "b"), CLASSES, label_classes=(CLASSES, CLASSES))
     params = {"head": "pool", "pool.thresholds": "prior"}
     oof = OutOfFoldScores(scores, np.zeros((2, 80), bool), truth)
