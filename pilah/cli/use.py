@@ -256,7 +256,7 @@ def _print_rows(run: "PredictionRun", json: bool) -> None:
                 sys.stdout.buffer.writelines(line.encode() for line in file)
 
 
-def _preview(rows: "DataFrame", answers: Sequence[str]) -> None:
+def _preview(rows: "DataFrame", answers: Sequence[str] = ("prediction",)) -> None:
     """Print the first rows' answers, after the few input columns with the most distinct text."""
     names, top = list(rows), rows.head(_SHOWN_ROWS)
     inputs = names[: names.index(answers[0])]

@@ -59,3 +59,12 @@ def test_a_preview_of_wide_predictions_keeps_the_text_and_the_answers(capsys):
     shown = capsys.readouterr()
     assert shown.out.splitlines()[-1].split()[2:] == ["batuk", "pilek", "b", "0.2000", "0.8000"]
     assert "--output" in shown.err
+
+
+def test_a_preview_of_several_labels_shows_their_predictions_and_not_the_labels_again(capsys):
+    answers = {"prediction_food": ["good"], "prediction_stars": [4], "review_reason": [""]}
+    rows = pd.DataFrame({"text": ["tasty"], "food": ["bad"], **answers})
+    _preview(rows, ["prediction_food", "prediction_stars"])
+    header, _, row = capsys.readouterr().out.splitlines()
+    assert header.split() == ["text", "prediction_food", "prediction_stars"]
+    assert row.split() == ["tasty", "good", "4"]
