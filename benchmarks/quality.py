@@ -24,8 +24,8 @@ def described(task):
     return json.loads((task / "task.json").read_text(encoding="utf-8"))
 
 
-def score(task, time, seed=0, space="auto"):
-    flags = ("--time", time, "--seed", seed, "--space", space, "--model", "m")
+def score(task, time, seed=0):
+    flags = ("--time", time, "--seed", seed, "--model", "m")
     with empty_folder() as folder:
         search = pilah(
             folder, "search", task / "train.csv", "--label", described(task)["label"], *flags
@@ -33,7 +33,7 @@ def score(task, time, seed=0, space="auto"):
         tested = pilah(folder, "evaluate", "m@challenger", task / "test.csv").json
     found = search.json
     show(
-        tool=f"pilah {space} {time}",
+        tool=f"pilah {time}",
         task=task.name,
         seed=seed,
         f1_macro=round(tested["score"], 4),
@@ -62,11 +62,6 @@ def budgets(data):
         ("clothing", "10m"),
     ):
         score(data / "tasks" / task, time)
-
-
-def semantic(data):
-    for task, time in (("smsa", "6m"), ("emot", "3m")):
-        score(data / "tasks" / task, time, space="semantic")
 
 
 def rivals(data):

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import checks
+import encoders
 import kills
 import long_texts
 import papers
@@ -18,7 +19,7 @@ BENCHMARKS = {
         quality.quality,
         quality.rivals,
         quality.budgets,
-        quality.semantic,
+        encoders.encoders,
         quality.heads,
         papers.methods,
         speed.stock,

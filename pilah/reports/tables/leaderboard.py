@@ -40,7 +40,8 @@ def leaderboard_sheet(
     for trial in trials[:top]:
         remark = _fault(trial) or (_details(trial, trials) if detailed else "")
         speed = trial.rows_per_second and round(float(f"{trial.rows_per_second:.2g}"))
-        scores = (trial.score, trial.std) if trial.score is not None else (trial.state, None)
+        std = trial.std if len(trial.fold_scores) > 1 else None
+        scores = (trial.score, std) if trial.score is not None else (trial.state, None)
         costs = [f"{trial.fit_seconds:5.1f}", speed, trial.megabytes and f"{trial.megabytes:6.2f}"]
         rows.append((trial.number, *scores, *costs[: 2 + sized], trial.name, remark))
     headers = ("Trial", metric, "Std", "Fit s", "Rows/s", *["MB"] * sized, "Model", "Notes")
