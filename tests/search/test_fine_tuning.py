@@ -122,6 +122,12 @@ def test_an_encoder_that_cannot_learn_in_time_gives_way(encoder, steps):
     assert "no time for fine-tuning" in remark
 
 
+def test_an_encoder_that_is_too_large_to_win_is_not_trained(encoder, steps):
+    study, remark = timed(steps, 100, WEAK, TUNED, encoder=encoder, require="megabytes<=0.05")
+    assert "megabytes" in study.trials[1].reason
+    assert (steps.events, remark) == ([], None)
+
+
 def test_further_folds_are_fitted_while_validation_rows_are_few(encoder, monkeypatch):
     monkeypatch.setattr(trial, "_AMPLE_ROWS", 60)
     (only,) = searched(ROWS, space=space(TUNED), encoder=encoder, trials=1).ranked()

@@ -103,13 +103,16 @@ class Fits:
             raise PilahError(result.reason)
         return result
 
-    def measure(self, fit: PlannedFit) -> None:
-        """Learn the costs and the pace from a fit that an earlier command finished."""
-        if self.pace is None and (kept := self.kept(fit)):
-            answer = self._start(fit, lambda: math.inf)
-            if isinstance(answer, Failure):
-                raise PilahError(answer.reason)
+    def measure(self, seconds: Callable[[], float] = lambda: math.inf) -> ModelCosts:
+        """Learn the encoder's costs, and its pace if an earlier command has begun to train it."""
+        if self.costs is None and isinstance(
+            answer := self._start(self.chain[0], seconds), Failure
+        ):
+            raise PilahError(answer.reason)
+        if self.pace is None and (kept := self.kept(self.chain[0])):
             self._note_pace(kept.seconds / kept.rows_seen)
+        assert self.costs is not None
+        return self.costs
 
     def _attempt(
         self,

@@ -41,11 +41,12 @@ def run(
     Unless it is `required`, because there is no other model, it is pruned if time is too short.
     """
     begun = Trial(number, "complete", candidate.name, candidate.params, started=time.time())
-    fits = Fits(objective, number, candidate)
+    study, fits = objective.study, Fits(objective, number, candidate)
     try:
-        trial = _completed(
-            objective.study, begun, fits, _validated(objective, fits, spare, required)
-        )
+        if not required and (missed := _missed_bound(study, begun, fits, spare)):
+            trial = replace(begun, state="pruned", reason=missed)
+        else:
+            trial = _completed(study, begun, fits, _validated(study, fits, spare, required))
     except OutOfTimeError:
         trial = replace(begun, state="pruned", reason=OUT_OF_TIME)
     except (PilahError, ValueError) as error:
@@ -79,19 +80,27 @@ def remark(study: Study, since: int) -> str | None:
         return f"Trial {failed.number}, {failed.name}, failed. `pilah trials` says why."
     if not tried or any(trial.epochs for trial in study.ranked() if trial not in tried):
         return None
-    if (epochs := tried[0].epochs) is None:
+    if tried[0].reason == OUT_OF_TIME:
         return "There was no time for fine-tuning. Raise --time, or give a smaller --encoder."
-    if epochs < _RIVAL_SHARE * (most := Fits.most_epochs_of(study, tried[0].params)):
+    most = Fits.most_epochs_of(study, tried[0].params)
+    if (epochs := tried[0].epochs) and epochs < _RIVAL_SHARE * most:
         return f"The encoder had time for {epochs:g} of {most:g} epochs. More --time may gain more."
     return None
 
 
+def _missed_bound(study: Study, trial: Trial, fits: Fits, spare: Callable[[], float]) -> str | None:
+    """How the encoder is too slow or too large to win, which is known before it is trained."""
+    if not study.goal.bounds:
+        return None
+    costs = fits.measure(spare)
+    return with_costs(trial, costs.step_seconds, costs.step_bytes, study.goal.bounds).shortfall
+
+
 def _validated(
-    objective: Objective, fits: Fits, spare: Callable[[], float], required: bool
+    study: Study, fits: Fits, spare: Callable[[], float], required: bool
 ) -> list[SplitResult]:
     """The results of the first folds: those of the chain, and others while they are of use."""
-    study, chain = objective.study, fits.chain
-    folds, first = study.splits.folds, chain[0]
+    folds, chain, first = study.splits.folds, fits.chain, fits.chain[0]
     fewest = min(_FEWEST_ROWS / len(first.new), _RIVAL_SHARE * fits.most_epochs)
     if rivals := [trial.epochs for trial in study.ranked() if trial.epochs is not None]:
         fewest = _RIVAL_SHARE * min(max(rivals), fits.most_epochs)
@@ -102,7 +111,7 @@ def _validated(
     ahead = [*nested, *others[: max(needed - len(nested), 0)], *chain[len(nested) :]]
 
     results = [fits.run(first, fits.most_epochs, spare, ahead[1:], 0.0 if required else fewest)]
-    fits.measure(first)
+    fits.measure()
     epochs = _epochs_of(fits, first)
     for place, fit in enumerate(ahead[1 : max(needed, len(nested))], 2):
         results.append(fits.run(fit, epochs, spare, ahead[place:]))
