@@ -87,19 +87,27 @@ class Candidates:
     """The part of a space that suits one dataset, from which samplers draw candidates.
 
     A candidate is a pipeline with a value for every setting. `fold_rows` is the number of training
-    rows in a fold, and `lists` holds the user's own word lists.
+    rows in a fold, `lists` holds the user's own word lists, and `seconds` is the search's `--time`.
     """
 
-    def __init__(self, space: Space, dataset: Dataset, lists: WordLists, fold_rows: int) -> None:
+    def __init__(
+        self, space: Space, dataset: Dataset, lists: WordLists, fold_rows: int, seconds: float
+    ) -> None:
         self.fold_rows = fold_rows
         self._schema, self._lists, self._rows = dataset.schema, lists, len(dataset)
         texts = dataset.schema.names("text")
         self._characters = sum(int(dataset.features[name].str.len().sum()) for name in texts)
         self._name, self._own = space.name, space.own
-        self._start, self._pipelines = self._suited(space.start), self._suited(space.pipelines)
+        start, pipelines = self._suited(space.start), self._suited(space.pipelines)
+        self._held = start + pipelines
+        """A finished trial still counts when its study is continued with less time."""
+        self._start, self._pipelines = (
+            [pipeline for pipeline in listed if pipeline.limits.min_seconds <= seconds]
+            for listed in (start, pipelines)
+        )
         if not self._start and not self._pipelines:
             raise InputError(
-                f"No pipeline of the space {space.name} suits these columns and rows. "
+                f"No pipeline of the space {space.name} suits these columns and rows, and --time. "
                 "See how they were read with `pilah inspect`, or choose another --space."
             )
 
@@ -157,7 +165,7 @@ class Candidates:
         if not unedited:
             return False
         wanted = settings_in_effect(settings, self._own)
-        for drawn, _ in self._nearest(self._start + self._pipelines, wanted):
+        for drawn, _ in self._nearest(self._held, wanted):
             with suppress(UnworkableError):
                 alike = "estimator" in drawn or drawn["classifier"] == settings.get("classifier")
                 if alike and (built := self.build(drawn)).classifier.key == tried.classifier.key:

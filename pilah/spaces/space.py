@@ -48,6 +48,8 @@ class Limits(BaseModel):
     max_classes: float = float("inf")
     min_aspects: int = 0
     """How many labels must have two or more classes in common with another, not all yes or no."""
+    min_seconds: float = 0
+    """The least `--time`. A search without a time limit meets it."""
 
 
 @dataclass(frozen=True)

@@ -99,3 +99,14 @@ def test_a_users_classifier_that_cannot_be_saved_never_wins(project, method, err
     )
     with pytest.raises(error, match="cannot be saved and loaded"):
         searched(children(), space={"classifier": f"own{method}.Mine"}, trials=1)
+
+
+def test_a_pipeline_may_wait_for_a_longer_search_and_then_stays_in_the_space():
+    slow = {"when": {"min_seconds": 120}, "classifier": {"forest": {}}}
+    space = {"pipelines": [{"classifier": {"softmax": {}}}, slow]}
+    short, long, untimed = (
+        designed(children(), space=space, **budget).candidates
+        for budget in ({"time": "1m"}, {"time": "2m"}, {"trials": 5})
+    )
+    assert [len(candidates.grid()) for candidates in (short, long, untimed)] == [1, 2, 2]
+    assert short.holds(long.grid()[1].settings, grid=False)

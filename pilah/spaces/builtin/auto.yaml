@@ -1,4 +1,4 @@
-description: For any text or table. A short, varied portfolio, then TPE, then an ensemble.
+description: For any text or table. A short, varied portfolio, then tuning, then an ensemble.
 
 defaults: {one_split_above: 30000}
 
@@ -62,11 +62,20 @@ start:
     sample: 20000
     features: *single
     classifier: {nb-svm: {C: 0.3, class_weight: balanced}}
+  # The ordinal models are passed over unless the classes have an order.
+  - name: ordered stems
+    sample: 20000
+    classifier: {ordinal-svm: {C: 0.2, bayes: 0, class_weight: balanced}}
   - name: each text
     sample: 20000
     fields: each-text
     when: {min_texts: 2}
     classifier: {nb-svm: {C: 0.3, bayes: 0.5, class_weight: balanced}}
+  - name: each ordered text
+    sample: 20000
+    fields: each-text
+    when: {min_texts: 2}
+    classifier: {ordinal-svm: {C: 0.3, bayes: 0.5, class_weight: balanced}}
   - name: character bayes
     when: &not-huge {max_characters: 8000000}
     text: {}
@@ -93,16 +102,14 @@ start:
   - name: ending
     features: {words: {ngrams: 1-2, edges: true, window: -10}}
     classifier: *mild
+  - name: pair bayes
+    weighting: {presence: {}}
+    classifier: {multinomial-bayes: {alpha: 0.3}}
   - name: deep boosting
     fields: table
     sample: 12000
     classifier:
       lightgbm: {num_leaves: 31, learning_rate: 0.08, colsample: 0.9, reg_lambda: 1, min_child_samples: 10}
-  - name: phrases
-    when: {max_characters: 15000000}
-    features: {words: {ngrams: 1-3, edges: true}}
-    weighting: {presence: {}}
-    classifier: {nb-svm: {C: 0.02, class_weight: balanced}}
   - name: text and table
     sample: 20000
     fields: all
@@ -121,19 +128,26 @@ start:
     text: {lowercase: false, elongation: false}
     weighting: *shared
     classifier: {softmax: {C: 10}}
+  # Fewer rows need more epochs for as many updates.
   - name: word network
+    when: {max_rows: 6000}
+    weighting: &common {tfidf: {sublinear: true, min_df: 3, max_features: 6000}}
+    classifier: {mlp: {width: 32, epochs: 12}}
+  - name: word network
+    when: {min_rows: 6001}
     sample: 10000
-    weighting: {tfidf: {sublinear: true, min_df: 3, max_features: 6000}}
-    classifier: {mlp: {width: 32, epochs: 4}}
-  - name: word kernel
-    when: {max_rows: 8000}
-    features: *single
-    classifier: {svm: {C: 2, class_weight: balanced}}
+    weighting: *common
+    classifier: {mlp: {width: 32, epochs: 6}}
   - name: kernel
     fields: table
     when: &table-only {max_texts: 0}
     sample: 4000
     classifier: {svm: {C: 10, gamma: 0.5}}
+  - name: smooth network
+    fields: table
+    when: *table-only
+    sample: 10000
+    classifier: {mlp: {width: 32, solver: lbfgs, epochs: 200, alpha: 0.1}}
   - name: sharp kernel
     fields: table
     when: {max_texts: 0, min_rows: 10000}
@@ -158,8 +172,20 @@ start:
     when: {max_texts: 0, max_rows: 30000}
     scaler: quantile
     classifier: {softmax: {C: 1}}
+  - name: ordered table
+    fields: table
+    when: *table-only
+    sample: 30000
+    classifier: {ordinal-logistic: {C: 30}}
+  # It is slow to predict, so only a search that is given more than the default time tries it.
+  - name: word forest
+    when: {min_seconds: 120, max_classes: 15}
+    sample: 20000
+    features: *single
+    weighting: {presence: {min_df: 2}}
+    classifier: {extra-trees: {class_weight: balanced}}
 
-# Then TPE chooses among these.
+# Then these are tuned, each for as long as the ensemble gains from it.
 pipelines:
   - name: stems
     text: &preparations
@@ -181,11 +207,6 @@ pipelines:
     features: {chars: {ngrams: 2-5}}
     weighting: *shared
     classifier: [nb-svm, linear-svm]
-  - name: word kernel
-    when: {max_rows: 8000}
-    features: *single
-    classifier:
-      svm: {C: {low: 0.5, high: 10, log: true}, gamma: {low: 0.3, high: 2, log: true}, class_weight: balanced}
   - name: aspects
     when: *aspects
     sample: 30000
@@ -227,6 +248,12 @@ pipelines:
     sample: 30000
     scaler: [auto, quantile]
     classifier: mlp
+  - name: smooth network
+    fields: table
+    when: *table-only
+    sample: 10000
+    classifier:
+      mlp: {width: [16, 32, 64], solver: lbfgs, epochs: [200, 600], alpha: {low: 0.001, high: 30, log: true}}
 
 ensembles:
   - {head: blend, thresholds: prior}

@@ -98,12 +98,13 @@ def design_study(request: SearchRequest, started: float) -> Design:
     prints = fingerprints_of(study, inputs, space)
     prints["sampler"] = "" if chosen.sampler == space.defaults.sampler else chosen.sampler
     name = request.records.name or f"{_slug(dataset.name)}-{fingerprint(prints)[:6]}"
+    budget = _budget(request, chosen, started)
     return Design(
         replace(study, name=name, fingerprints=prints),
         inputs,
         space,
-        Candidates(space, dataset, lists, len(splits.folds[0].train)),
-        _budget(request, chosen, started),
+        Candidates(space, dataset, lists, len(splits.folds[0].train), budget.seconds),
+        budget,
         seconds_in(request.search.fold_timeout, "--fold-timeout"),
         request.records,
         request.tags,
