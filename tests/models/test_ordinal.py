@@ -36,7 +36,7 @@ def test_it_finds_the_middle_classes_that_no_line_parts_from_the_rest():
         (model.fit(X[:400], Y[:400]).predict(X[400:]) == Y[400:])[middle].mean()
         for model in (OrdinalClassifier(order=ORDER), OneAgainstRest())
     )
-    assert ordinal > 0.8 > 0.7 > nominal
+    assert ordinal > nominal + 0.15
 
 
 @pytest.mark.parametrize("present", [("poor", "excellent"), ("poor", "good", "excellent")])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pilah.execution.inline import Inline
@@ -17,7 +18,7 @@ from pilah.search.shares import Shares
 from pilah.search.storage.studies import MemoryStorage
 from pilah.spaces.settings import Range
 from pilah.workflows.search.optimizing import open_study, optimize
-from tests.studies import children, designed
+from tests.studies import children, designed, searched
 
 STRENGTHS = {"softmax": {"C": {"low": 1e-3, "high": 1e3, "log": True}}}
 TWO_FAMILIES = {
@@ -118,4 +119,15 @@ def test_shares_allow_for_a_member_that_predicted_only_the_first_fold():
     study.artifacts.save_trial(1, scores.argmax(axis=2), scores)
     shares = Shares(Objective(study), designed(children(), space=TWO_FAMILIES).space)
     weights = shares([noise, replace(signal, fold_scores=signal.fold_scores[:1])])
-    assert weights[1] > 0.7 and weights[0] + weights[1] == pytest.approx(1)
+    assert weights[1] > 0.8 and weights[0] + weights[1] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("other", [[0, 1], ["low", "high"], ["a", "b", "c"]])
+def test_shares_allow_for_several_labels(other):
+    frame = children(400).assign(village=np.random.default_rng(1).choice(list("abc"), 400))
+    frame["label"] = (frame["label"] != "normal").astype(int)
+    frame["other"] = pd.qcut(frame["height"], len(other), labels=other)
+    options = {"space": TWO_FAMILIES, "label": ["label", "other"], "keep": "height"}
+    study = searched(frame, folds=2, trials=2, **options)
+    shares = Shares(Objective(study), designed(frame, **options).space)
+    assert shares([study.trial(0), study.trial(1)])[1] > 0.8

@@ -21,6 +21,14 @@ WIDE = {
     },
     "ensembles": ["pool"],
 }
+FAMILIES = {
+    "pipelines": [
+        {"name": "linear", "classifier": "softmax"},
+        {"name": "bayes", "classifier": "gaussian-bayes"},
+        {"name": "neighbours", "classifier": "neighbours"},
+    ],
+    "ensembles": ["pool"],
+}
 BROKEN = {"sklearn.svm.NuSVC": {"nu": 0.99}}
 
 
@@ -65,11 +73,15 @@ def test_tpe_learns_which_columns_tell():
 
 
 @pytest.mark.parametrize(
-    ("sampler", "trials", "after"),
-    [("random", 14, 1), ("random", 14, 11), ("random", 14, 13), ("tpe", 22, 15)],
+    ("space", "sampler", "trials", "after"),
+    [
+        *((WIDE, "random", 14, after) for after in (1, 11, 13)),
+        (WIDE, "tpe", 22, 15),
+        (FAMILIES, "tpe", 18, 9),
+    ],
 )
-def test_an_interrupted_study_ends_as_an_uninterrupted_one(sampler, trials, after):
-    options = {"space": WIDE, "trials": trials, "folds": 3, "sampler": sampler}
+def test_an_interrupted_study_ends_as_an_uninterrupted_one(space, sampler, trials, after):
+    options = {"space": space, "trials": trials, "folds": 3, "sampler": sampler}
     whole = searched(children(), name="whole", **options)
     with pytest.raises(KeyboardInterrupt):
         searched(children(), name="broken", listeners=[Interrupter(after)], **options)
