@@ -10,6 +10,7 @@ import long_texts
 import papers
 import quality
 import reading
+import searching
 import speed
 import traps
 
@@ -21,6 +22,9 @@ BENCHMARKS = {
         quality.budgets,
         encoders.encoders,
         quality.heads,
+        searching.samplers,
+        searching.portfolio,
+        searching.dropping,
         papers.methods,
         speed.stock,
         speed.first_run,
