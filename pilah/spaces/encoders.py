@@ -52,6 +52,11 @@ def with_encoder(space: Space, encoder: str | None) -> Space:
     return replace(space, start=start, pipelines=pipelines, fingerprint=changed)
 
 
+def encoder_libraries(space: Space) -> tuple[str, ...]:
+    """The distributions whose versions bear on the scores of the space's encoders."""
+    return ("torch", "transformers") if any(_encoder_settings(space)) else ()
+
+
 def _encoder_settings(space: Space) -> Iterator[str]:
     for pipeline in space.start + space.pipelines:
         for options in pipeline.slots.values():

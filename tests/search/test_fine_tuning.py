@@ -195,7 +195,7 @@ def test_an_ensemble_with_an_encoder_is_registered_compared_and_used_offline(tmp
     assert ensemble.name.endswith("fine-tuned own and 1 model + thresholds, on 1 of 5 folds")
     pilah.register("s", trial=ensemble.number)
     assert list(pilah.compare("s").to_frame()["standing"])[-1] == "worse"
-    assert "fine-tuned own" in pilah.report("s").path.read_text("utf-8")
+    assert "validated on only 1 of the splits" in pilah.report("s").path.read_text("utf-8")
     assert not list(Path("mlruns/studies").rglob("weights/*"))
 
     shutil.rmtree(folder)

@@ -1,7 +1,7 @@
 """Make a small store of text, table and multi-label ensembles, which every later version must open.
 
-Run it once for each new format version, and keep the earlier stores. It uses only what the first
-release had, so that it also runs with that release on PYTHONPATH.
+Run it once for each new format version, as `python -m tests.stored.make`, and keep the earlier
+stores. For the first two formats it uses only what the first release had.
 """
 
 import json
@@ -38,11 +38,25 @@ ensembles: [{head: stack}]
 classifier: {extra-trees: {n_estimators: 3}, logistic: {}, lightgbm: {n_estimators: 3}}
 ensembles: [{head: blend}]
 """,
+    "aspects": """
+features: {words: {ngrams: 1-1}}
+classifier: {aspects: {}, logistic: {}}
+ensembles: [{head: pool}]
+""",
+    "encoder": """
+pipelines:
+  - classifier: {complement-bayes: {}}
+  - classifier: {fine-tune: {model: tiny, epochs: 6, learning_rate: 0.003}}
+  - {features: {embeddings: {model: tiny}}, classifier: {softmax: {}}}
+ensembles: [{head: stack}]
+""",
 }
 SEARCHES = {
     "text": {"data": "example", "name": "text"},
     "table": {"data": "table.csv", "label": "status"},
     "labels": {"data": "labels.csv", "label": ["short", "light"], "name": "labels"},
+    "aspects": {"data": "aspects.csv", "label": ["label", "other"], "name": "aspects"},
+    "encoder": {"data": "cued.csv", "label": ["label", "mood"], "name": "encoder"},
 }
 """By model. The table's study is left to be named automatically."""
 TEXTS = ["anak demam tinggi sudah 3 hari", "menu mpasi biar bb naik", "antrean bpjs lama bgt"]
@@ -61,6 +75,18 @@ def write_data():
     labels = table.assign(short=1 * (short > 0.5), light=1 * (light > 0.3))
     labels[:180].to_csv("labels.csv", index=False)
     return {"text": pd.DataFrame({"text": TEXTS}), "table": table[180:], "labels": table[180:]}
+
+
+def write_newer_data():
+    """For what format 3 added: labels with classes of their own, and pretrained encoders."""
+    from tests.encoders import cued, tiny_bert
+
+    tiny_bert(Path("tiny"))
+    rows = cued(130)
+    rows[:120].to_csv("cued.csv", index=False)
+    other = rows["label"].where(rows["mood"] == rows["mood"][0], rows["label"][0])
+    rows.drop(columns="mood").assign(other=other)[:120].to_csv("aspects.csv", index=False)
+    return dict.fromkeys(("aspects", "encoder"), rows[120:][["text"]])
 
 
 def searched(model, rows):
@@ -88,7 +114,8 @@ def searched(model, rows):
 if __name__ == "__main__":
     target = Path(__file__).resolve().parent / f"format-{FORMAT_VERSION}"
     with tempfile.TemporaryDirectory(prefix="pilah") as folder, chdir(folder):
-        expected = {model: searched(model, rows) for model, rows in write_data().items()}
+        data = write_data() | (write_newer_data() if FORMAT_VERSION >= 3 else {})
+        expected = {model: searched(model, rows) for model, rows in data.items()}
         Path("expected.json").write_text(json.dumps(expected), encoding="utf-8")
         # Every version holds a copy of pilah's code, and only a solid archive stores those once.
         shutil.make_archive(str(target), "xztar")

@@ -27,6 +27,9 @@ answers.to_csv("answers.csv", index=False)
 print(sys.modules["pilah"].__file__)
 """
 
+MODELS = ("text", "table", "labels")
+"""Those that a store of every format holds."""
+
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -46,10 +49,10 @@ def stored(unpacked, project, monkeypatch):
     return json.loads(Path("expected.json").read_text(encoding="utf-8"))
 
 
-def assert_answers(answers, expected):
+def assert_answers(answers, expected, tolerance=1e-6):
     wanted = pd.DataFrame(expected["answers"]).fillna("")
     pd.testing.assert_frame_equal(
-        answers[wanted.columns].fillna(""), wanted, check_dtype=False, atol=1e-6
+        answers[wanted.columns].fillna(""), wanted, check_dtype=False, atol=tolerance
     )
 
 
@@ -57,7 +60,18 @@ def answers_of(model, expected):
     return pilah.load_model(model).answers(pd.DataFrame(expected["rows"]))
 
 
-@pytest.mark.parametrize("model", ["text", "table", "labels"])
+@pytest.mark.parametrize("unpacked", range(3, FORMAT_VERSION + 1), indirect=True)
+@pytest.mark.parametrize("model", ["aspects", "encoder"])
+def test_a_model_of_several_labels_or_with_encoders_gives_what_it_gave(stored, model):
+    if model == "encoder":
+        pytest.importorskip("transformers", reason="the embeddings extra is not installed")
+        shutil.rmtree("tiny")
+    expected = stored[model]
+    assert {str(t.number): t.score for t in pilah.trials(expected["study"])} == expected["scores"]
+    assert_answers(answers_of(model, expected), expected, 1e-4)
+
+
+@pytest.mark.parametrize("model", MODELS)
 def test_a_study_and_its_ensemble_give_what_they_gave(stored, unpacked, model):
     expected, study = stored[model], stored[model]["study"]
     trials = pilah.trials(study)
@@ -73,6 +87,7 @@ def test_a_study_and_its_ensemble_give_what_they_gave(stored, unpacked, model):
 
 
 def test_the_commands_work_on_a_stored_project(stored, unpacked):
+    stored = {model: stored[model] for model in MODELS}
     assert pilah.compare([expected["study"] for expected in stored.values()], rows="study")
     for model, expected in stored.items():
         study, (single, ensemble) = expected["study"], expected["champions"]

@@ -29,7 +29,7 @@ from pilah.records import Dataset, Finding, StudyDefinition
 from pilah.search.budget import Budget
 from pilah.search.storage.artifacts import StudyInputs
 from pilah.spaces.candidates import Candidates
-from pilah.spaces.encoders import with_encoder
+from pilah.spaces.encoders import encoder_libraries, with_encoder
 from pilah.spaces.parsing import checked, load_space
 from pilah.spaces.space import Defaults, Space
 from pilah.workflows.search.request import SearchRequest, seconds_in
@@ -93,7 +93,7 @@ def design_study(request: SearchRequest, started: float) -> Design:
         table=space.table,
         sources=request.files,
         libraries={"pilah": __version__, "python": platform.python_version()}
-        | {name: metadata.version(name) for name in _LIBRARIES},
+        | {name: metadata.version(name) for name in _LIBRARIES + encoder_libraries(space)},
     )
     prints = fingerprints_of(study, inputs, space)
     prints["sampler"] = "" if chosen.sampler == space.defaults.sampler else chosen.sampler
