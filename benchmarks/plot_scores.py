@@ -24,5 +24,7 @@ for task, axes in zip(tasks, row, strict=True):
     axes.margins(y=0.15)
     axes.spines[["top", "right"]].set_visible(False)
 row[0].set_ylabel("Macro-F1 on test.csv")
-figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+figure.legend(
+    *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+)
 figure.savefig(sys.argv[2], dpi=110)

@@ -350,9 +350,10 @@ class Trial(Displayed):
     """The study's space was edited, and no longer holds it."""
     epochs: float | None = None
     """If it is a fine-tuned encoder: how often it saw each training row."""
+    partial: bool = False
+    """It was scored on the first folds only, because it has a fine-tuned encoder."""
     handicap: float = 0.0
-    """If it was scored on the first folds only: how much less other trials score on those than on
-    all. Its rank allows for that."""
+    """How much less other trials score on those folds than on all. Its rank allows for that."""
 
     @property
     def settings(self) -> dict[str, Setting]:

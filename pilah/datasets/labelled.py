@@ -67,7 +67,8 @@ def label_columns(raw: pd.DataFrame, names: Sequence[str], reading: Reading) -> 
             return features.resolve(names, headers)
     except InputError:
         repeated = any((cells.texts(raw[name].head(1000)) == name).any() for name in headers[:50])
-        if any(cells.key(names[0]) in map(cells.key, re.split("[,;|]", h)) for h in headers):
+        joined = {cells.key(part) for header in headers for part in re.split("[,;|]", header)}
+        if joined.difference(map(cells.key, headers)).intersection(map(cells.key, names)):
             raise InputError(
                 f"The headers are not split into columns: {headers[0][:80]!r}. Split them with "
                 "Text to Columns in a spreadsheet and save again, or give --separator."

@@ -10,8 +10,7 @@ import numpy as np
 from pilah.ensembles import thresholds
 from pilah.ensembles.calibration import inverse_temperature
 from pilah.ensembles.partial import composed, head_folds
-from pilah.ensembles.pooling import _pool as whole_pool
-from pilah.ensembles.pooling import blend, pool
+from pilah.ensembles.pooling import blend, pool, whole_pool
 from pilah.ensembles.selection import SHARED
 from pilah.ensembles.stacking import stack
 from pilah.evaluation.goal import Goal
@@ -84,7 +83,7 @@ def cross_fit(
     probabilities = np.empty((covered, *oof.scores.shape[2:]))
     folds: Iterable[Split] = splits.head_folds
     if oof.missing.any():
-        folds = head_folds(splits, covered, goal.schema.order is not None)
+        folds = head_folds(splits, covered)
     for fold in folds:
         heads, own = fit_heads(params, oof[fold.train], goal, seed), oof[fold.valid]
         answers = heads.predict_with_proba(own.scores, own.blank)
@@ -135,7 +134,7 @@ def _with_costly_members(
 def _fitted_or_even(
     params: Mapping[str, Setting], oof: OutOfFoldScores, goal: Goal, seed: int
 ) -> FittedHeads:
-    """The earliest of ordered folds has no rows before it to fit on, and takes even weights."""
+    """A fold that is all one group leaves no rows to fit on, and takes even weights."""
     if len(oof.truth):
         return fit_heads(params, oof, goal, seed)
     ones, labels = np.ones(len(oof.scores)), range(oof.truth.shape[1])

@@ -23,15 +23,15 @@ def stacked(scores: Sequence[Array], rows: int) -> Array:
     return whole
 
 
-def head_folds(splits: Splits, covered: int, ordered: bool) -> Iterator[Split]:
+def head_folds(splits: Splits, covered: int) -> Iterator[Split]:
     """The folds that cross-fit a head on the first `covered` predictions.
 
     Where those are all of one fold, that fold's groups are dealt into parts, so that each part is
-    predicted with weights from the others. Ordered rows may learn from earlier folds only.
+    predicted with weights from the others.
     """
     for fold in (fold for fold in splits.head_folds if fold.valid[0] < covered):
         groups = np.unique(splits.group_ids[splits.rows[fold.valid]], return_inverse=True)[1]
-        if ordered or (fold.train < covered).any():
+        if (fold.train < covered).any():
             yield fold
             continue
         for part in range(min(_PARTS, groups.max() + 1)):

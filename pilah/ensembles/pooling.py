@@ -16,8 +16,8 @@ def pool(logs: Array, truth: Array) -> tuple[Array, Array]:
     A member that adds nothing measurable gets no weight, which spares its final fit and its time in
     every prediction. `_earning` is the test.
     """
-    kept = _earning_a_weight(logs, *_pool(logs, truth))
-    return _among(len(logs), kept, *_pool(logs[kept], truth))
+    kept = _earning_a_weight(logs, *whole_pool(logs, truth))
+    return _among(len(logs), kept, *whole_pool(logs[kept], truth))
 
 
 def blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
@@ -30,7 +30,7 @@ def blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
     n_members, n_rows, n_classes = logs.shape
     if n_members * n_classes**2 > _MOST_CORRECTIONS:
         return pool(logs, truth)
-    pooled = _pool(logs, truth)
+    pooled = whole_pool(logs, truth)
     weights, bias = _blend(logs, truth, *pooled, penalty)
     # The likelihood's curvature is taken to be the same for all classes, which keeps it small.
     proba = np.exp(log_softmax((logs @ weights).sum(axis=0) + bias))
@@ -42,7 +42,9 @@ def blend(logs: Array, truth: Array, penalty: float) -> tuple[Array, Array]:
     kept = np.union1d(_earning_a_weight(logs, *pooled), correcting).astype(int)
     if len(kept) == n_members:
         return weights, bias
-    return _among(n_members, kept, *_blend(logs[kept], truth, *_pool(logs[kept], truth), penalty))
+    return _among(
+        n_members, kept, *_blend(logs[kept], truth, *whole_pool(logs[kept], truth), penalty)
+    )
 
 
 def _earning_a_weight(logs: Array, weights: Array, bias: Array) -> Array:
@@ -90,7 +92,8 @@ def _among(n_members: int, kept: Array, own: Array, bias: Array) -> tuple[Array,
     return weights, bias
 
 
-def _pool(logs: Array, truth: Array) -> tuple[Array, Array]:
+def whole_pool(logs: Array, truth: Array) -> tuple[Array, Array]:
+    """A `pool` that drops no member."""
     n_members, n_rows, n_classes = logs.shape
     flat = logs.transpose(0, 2, 1).reshape(n_members, -1)
     even = np.r_[np.full(n_members, 1 / n_members), np.zeros(n_classes)]

@@ -1,15 +1,20 @@
 """Workers on a Dask cluster."""
 
 import logging
+import os
 import queue
 import threading
 import time
 import uuid
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
+from loky import cpu_count
+
 from pilah.errors import InputError, PilahError
-from pilah.execution.tasks import Failure, Shared, Task
+from pilah.execution.tasks import Failure, Shared, StartFineTuning, Task
+from pilah.execution.worker import IDLE_THREADS
 
 try:
     from distributed import Client, Future, WorkerPlugin, get_worker
@@ -32,6 +37,10 @@ class _SharedData(WorkerPlugin):
 
 
 def _run(plugin_names: list[str], task: Task) -> Any:
+    # OpenMP reads these when it is loaded.
+    os.environ.update({name: os.environ.get(name, value) for name, value in IDLE_THREADS.items()})
+    if isinstance(task, StartFineTuning):  # The other workers of this machine are idle meanwhile.
+        task = replace(task, threads=cpu_count())
     from threadpoolctl import threadpool_limits
 
     from pilah.execution.runner import TaskRunner

@@ -18,11 +18,12 @@ from typing import Any
 import psutil
 from loky.backend.context import get_context
 
+IDLE_THREADS = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "0"}
+"""Threads that spin while they wait make fine-tuning many times slower on a busy machine."""
+
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {
-    # Threads that spin while they wait make fine-tuning many times slower on a busy machine.
-    "GOMP_SPINCOUNT": "1000",
-    "KMP_BLOCKTIME": "0",
+    **IDLE_THREADS,
     "TOKENIZERS_PARALLELISM": "false",
     "PYTHONWARNINGS": "ignore",
     # Otherwise glibc keeps the memory of freed matrices.

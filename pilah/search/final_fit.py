@@ -33,8 +33,8 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     for candidate in candidates:
         objective.prepare(candidate)
     threads = min(objective.scheduler.executor.size, os.cpu_count() or 1) if len(splits) == 1 else 1
-    plain = [candidate for candidate in candidates if not candidate.fine_tuned]
-    tasks: list[Task] = [FitSplit(c, split.name, threads) for c in plain for split in splits]
+    afresh = [(c, split.name) for c in candidates if not c.fine_tuned for split in splits]
+    tasks: list[Task] = [FitSplit(candidate, split, threads) for candidate, split in afresh]
     tasks.append(objective.head_task(trial.params, numbers, scored=False))
     collect = objective.start(tasks, "fitting the winner")
     # These imports take a second, which passes while the workers fit.
@@ -46,14 +46,15 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
     from pilah.models.features.columns import blank_rows
     from pilah.models.model import Member, Model
 
-    *results, (fit, _) = collect()
-    for place, (index, candidate) in enumerate(zip(used, candidates, strict=True)):
+    *collected, (fit, _) = collect()
+    results = dict(zip(afresh, collected, strict=True))
+    for index, candidate in zip(used, candidates, strict=True):
         if candidate.fine_tuned:
             own = Fits(objective, numbers[index], candidate).finals(study.trials[numbers[index]])
-            results[place * len(splits) : place * len(splits)] = own
+            results |= {(candidate, split): result for split, result in own.items()}
 
     fit = FittedHeads(tuple(head.among(used) for head in fit.heads))
-    fitted = results[:: len(splits)]
+    fitted = [results[candidate, study.splits.everything.name] for candidate in candidates]
     steps = {key: step for result in fitted for key, step in result.steps.items()}
     members = [
         Member(c.name, c.columns, r.classifiers) for c, r in zip(candidates, fitted, strict=True)
@@ -69,9 +70,8 @@ def fit_final(objective: Objective, trial: Trial) -> FinalFit:
         predictions = model.predict_with_proba(study.test.features)
     elif held is not None:
         blank = np.array([blank_rows(held.features, candidate.columns) for candidate in candidates])
-        predictions = fit.predict_with_proba(
-            np.array([result.scores for result in results[1::2]]), blank
-        )
+        scores = [results[candidate, study.splits.holdout.name].scores for candidate in candidates]
+        predictions = fit.predict_with_proba(np.array(scores), blank)
     saved = persistence.dumps(model)
     costs = {SIZE: persistence.size_of(model, saved) / 1e6}
     if any(bound.name == SPEED for bound in study.goal.bounds):

@@ -30,11 +30,13 @@ def scored(trial: Trial, study: Study, predictions: Predictions) -> Trial:
     scores = study.score(predictions)
     if (folds := len(study.folds_of(predictions))) < len(study.splits.folds):
         name = f"{trial.name}, on {folds} of {len(study.splits.folds)} folds"
-        trial = replace(trial, name=name, handicap=_handicap(study, len(scores.folds)))
+        trial = replace(
+            trial, name=name, partial=True, handicap=_handicap(study, len(scores.folds))
+        )
     return replace(
         trial,
         score=float(np.mean(scores.folds)),
-        std=float(np.std(scores.folds)),
+        std=None if trial.partial and not scores.folds[1:] else float(np.std(scores.folds)),
         fold_scores=scores.folds,
         metrics=scores.metrics,
         shortfall=scores.shortfall,

@@ -113,7 +113,7 @@ def compare(
     schema, counts, ranked_by = first.schema, first.counts, first.metric
     typed = (metric_named(name, schema, counts).name for name in _metrics_in(metrics, schema))
     asked = tuple(dict.fromkeys(typed)) or (ranked_by,)
-    ranked = _ranked(comparer, ranked_by)
+    ranked = comparer.ranked(ranked_by)
 
     layout = Layout(*axes, asked, ranked_by) if any(axes) else None
     if layout is None and not paired and len(by_name) == 1:
@@ -155,13 +155,6 @@ def _metrics_in(given: _Names, schema: Schema) -> tuple[str, ...]:
             found.append(name := next(whole, parts[0]))
             del parts[: name.count(",") + 1]
     return tuple(filter(None, map(str.strip, found)))
-
-
-def _ranked(comparer: TrialComparer, metric: str) -> list[StudyTrial]:
-    """Every complete trial, ranked as a search ranks them, but all by this one metric."""
-    rows = [StudyTrial(n, t) for n, study in comparer.studies.items() for t in study.complete()]
-    # A rank ends in the trial's number. Without it, tied trials keep their studies' order.
-    return sorted(rows, key=lambda r: replace(r.trial, score=comparer.mean(r, metric)).rank[:-1])
 
 
 def _leading(ranked: Sequence[StudyTrial], top: int) -> list[StudyTrial]:

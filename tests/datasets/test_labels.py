@@ -115,3 +115,9 @@ def test_the_audit_looks_at_every_label():
 def test_the_fingerprint_tells_which_label_has_which_classes():
     renamed = ROWS.assign(service=ROWS["service"].replace("none", "unsaid"))
     assert loaded(renamed).fingerprint != loaded().fingerprint
+
+
+def test_a_mistyped_second_label_is_named():
+    frame = pd.DataFrame({"text": ["a b", "c d"], "topic": ["x", "y"], "mood": ["p", "q"]})
+    with pytest.raises(InputError, match="no column 'mod'"):
+        load(frame, Data(label=("topic", "mod")))

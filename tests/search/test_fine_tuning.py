@@ -100,6 +100,9 @@ def test_ordered_folds_continue_each_other(encoder, steps):
     options = {"order": "day", "folds": 3, "encoder": encoder, "trials": 4}
     study = searched(rows, space=space(WEAK, TUNED, ensembles=["pool"]), **options)
     assert [len(t.fold_scores) for t in study.ranked()] == [3, 3, 3]
+    (pool,) = (trial for trial in study.ranked() if trial.members)
+    assert not pool.partial
+    assert len(Objective(study).raw_scores(1)) == len(study.splits.predicted_rows)
     days, latest = dict(zip(rows.text, rows.day, strict=True)), -1
     for kind, texts in steps.events:
         assert kind == "train" or min(map(days.get, texts)) > latest
@@ -111,6 +114,7 @@ def test_epochs_are_cut_to_fit_the_time_and_more_time_runs_it_again(encoder, ste
     assert 35 <= steps.now <= 41
     assert 2 < study.trials[0].epochs < 4
     assert "of 6 epochs" in remark
+    assert (study.trials[0].partial, study.trials[0].std) == (True, None)
     study, remark = timed(steps, 400, TUNED, encoder=encoder)
     assert ([t.epochs for t in study.ranked() if t.number], remark) == ([6], None)
 
@@ -175,11 +179,21 @@ def test_the_same_seed_gives_the_same_trial(encoder):
     )
 
 
-def test_a_lost_fit_is_made_again_and_a_changed_encoder_is_refused(tmp_path):
+@pytest.mark.parametrize("lost", ["0-*", "0-holdout.npz", "0-all.npz"])
+def test_a_lost_or_damaged_fit_is_made_again(encoder, lost):
+    study = searched(ROWS, space=space(TUNED), encoder=encoder, trials=1)
+    fit_final(Objective(study), study.trials[0])
+    for file in (study.artifacts.path / "fits").glob(lost):
+        content = file.read_bytes()
+        file.write_bytes(content[:500] + bytes(10) + content[510:] if "all" in lost else b"")
+    final = fit_final(Objective(study), study.trials[0])
+    assert final.verdict.holdout.score > 0.8
+    assert (study.model(final).predict(NEW) == NEW.label).mean() > 0.8
+
+
+def test_an_encoder_that_has_changed_since_its_trial_is_refused(tmp_path):
     folder = tiny_bert(tmp_path / "own")
     study = searched(ROWS, space=space(TUNED), encoder=folder, trials=1)
-    shutil.rmtree(study.artifacts.path / "fits")
-    assert fit_final(Objective(study), study.trials[0]).verdict.holdout.score > 0.8
     tiny_bert(folder, seed=1)
     with pytest.raises(PilahError, match="has changed since"):
         fit_final(Objective(study), study.trials[0])
@@ -195,6 +209,9 @@ def test_an_ensemble_with_an_encoder_is_registered_compared_and_used_offline(tmp
     assert ensemble.name.endswith("fine-tuned own and 1 model + thresholds, on 1 of 5 folds")
     pilah.register("s", trial=ensemble.number)
     assert list(pilah.compare("s").to_frame()["standing"])[-1] == "worse"
+    assert "folds that both have" in pilah.compare("s").sheets()[-1].caption
+    rows = dict(pilah.compare("s", rows="classifier").table.sheet().rows)
+    assert ("§" in rows["fine-tune"], "§" in rows["multinomial-bayes"]) == (True, False)
     assert "validated on only 1 of the splits" in pilah.report("s").path.read_text("utf-8")
     assert not list(Path("mlruns/studies").rglob("weights/*"))
 
@@ -231,9 +248,14 @@ def test_an_encoder_is_ranked_against_others_on_the_same_fold(encoder):
         assert min(weak, rival, key=lambda one: one.rank).number == first
 
 
-def test_a_metric_of_probabilities_scores_an_encoder(encoder):
-    options = {"encoder": encoder, "trials": 1, "metric": "neg_log_loss"}
-    assert np.log(1 / 3) < searched(ROWS, space=space(TUNED), **options).trials[0].score < 0
+def test_encoders_of_studies_with_other_metrics_are_compared_by_one(encoder):
+    options = {"space": space(WEAK, TUNED), "encoder": encoder, "trials": 2}
+    searched(ROWS, name="f1", **options)
+    loss = searched(ROWS, name="loss", metric="neg_log_loss", **options).trials[1]
+    assert np.log(1 / 3) < loss.score < 0
+    # Their encoders are the same, so they tie, and keep the order of their studies.
+    for names in (["f1", "loss"], ["loss", "f1"]):
+        assert [one.study for one in pilah.compare(names).differences[:2]] == names
 
 
 def test_an_encoder_that_does_not_load_fails_one_trial(tmp_path, encoder):

@@ -102,7 +102,7 @@ def loading(name: str) -> Iterator[None]:
         cause = " ".join(str(error).split()).partition(". ")[0].rstrip(".")[:_LONGEST_CAUSE]
         raise InputError(
             f"Could not load the encoder {name!r} ({cause}). Check its name and your connection, "
-            "or give --encoder another name or a folder."
+            "or search with another --encoder."
         ) from error
     finally:
         logging.set_verbosity(verbosity)

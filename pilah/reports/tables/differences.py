@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -21,6 +21,8 @@ from pilah.search.objective import Objective
 from pilah.search.study import Study
 
 PairedVerdict = Literal["best", "tied", "worse", "better"]
+
+_ON_SHARED_FOLDS = " Where one has fewer folds, the difference is on the folds that both have."
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Difference:
     """"tied" if the interval includes zero, so that it cannot be told from the best."""
     shortfall: str | None = None
     narrow: bool = False
+    partial: bool = False
     """It barely meets a floor, and so ranks below the trials that meet it with a margin."""
 
 
@@ -82,6 +85,30 @@ class TrialComparer:
             raise InputError(f"{name} is undefined on every fold of {one.study}. Choose another.")
         return Spread(float(scores.mean()), float(scores.std()) if len(scores) > 1 else None)
 
+    def ranked(self, name: str) -> list[StudyTrial]:
+        """Every complete trial, ranked as a search ranks them, but all by this one metric."""
+        rows = [StudyTrial(n, t) for n, study in self.studies.items() for t in study.complete()]
+        as_searched = [study.definition.metric for study in self.studies.values()] == [name]
+
+        def rank(one: StudyTrial) -> tuple[float, ...]:
+            trial = replace(one.trial, score=self.mean(one, name))
+            if trial.partial and not as_searched:
+                trial = replace(trial, handicap=self._handicap(one, name, rows))
+            # A rank ends in the trial's number. Without it, tied trials keep their studies' order.
+            return trial.rank[:-1]
+
+        return sorted(rows, key=rank)
+
+    def _handicap(self, one: StudyTrial, name: str, rows: Sequence[StudyTrial]) -> float:
+        """How much less the best trial with all the folds scores on the few that this one has."""
+        folds = {key: study.splits.fingerprint for key, study in self.studies.items()}
+        whole = [r for r in rows if not r.trial.partial and folds[r.study] == folds[one.study]]
+        if not whole:
+            return 0.0
+        best = max(whole, key=lambda row: self.mean(row, name))
+        own, others = (self._predictions(t, self.metric(t.study, name)) for t in (one, best))
+        return self.mean(best, name) - self._spread(best, name, others[: len(own)]).mean
+
     def interval(
         self, one: StudyTrial, name: str, mean: float, against: Predictions | None = None
     ) -> Interval:
@@ -120,7 +147,8 @@ class TrialComparer:
             trial = one.trial
             about = one.study, trial.number, trial.name, _distinguishing(trial, trials), metric.name
             figures = spread.mean, spread.std, gap.score, gap.low, gap.high
-            found.append(Difference(*about, *figures, standing, trial.shortfall, trial.narrow))
+            doubts = trial.shortfall, trial.narrow, trial.partial
+            found.append(Difference(*about, *figures, standing, *doubts))
         return found
 
     def _predictions(self, one: StudyTrial, metric: Metric) -> Predictions:
@@ -155,7 +183,9 @@ def differences_sheet(differences: Sequence[Difference], ranked_by: str) -> Shee
         headers,
         tuple(tuple(line[key] for key in headers) for line in lines),
         f"Validation scores, and each trial's paired difference from the best by {ranked_by}, "
-        "with its 95% interval. A tied trial cannot be told from the best.",
+        "with its 95% interval. A tied trial cannot be told from the best."
+        + _ON_SHARED_FOLDS
+        * any(one.partial for one in differences),
         frozenset({headers.index("trial"), *range(first, first + 4)}),
         frozenset((i, first) for i, one in enumerate(differences) if one.standing == "best"),
     )

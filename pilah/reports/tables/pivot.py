@@ -42,6 +42,7 @@ class Cell:
     """The best trial for one row and column of a pivot table, with its score in each metric.
 
     `shortfall` and `narrow` are the trial's, and say that it misses or barely meets a floor.
+    `partial` says that it was scored on fewer folds.
     """
 
     row: Combination
@@ -52,11 +53,12 @@ class Cell:
     scores: dict[str, Spread]
     shortfall: str | None = None
     narrow: bool = False
+    partial: bool = False
 
     @property
     def mark(self) -> str:
-        """The footnote sign of a trial that ranks below others whatever its score."""
-        return "†" if self.shortfall else "‡" if self.narrow else ""
+        """The footnote signs of a trial whose score cannot simply be set against the others."""
+        return ("†" if self.shortfall else "‡" if self.narrow else "") + "§" * self.partial
 
 
 @dataclass(frozen=True)
@@ -121,8 +123,10 @@ class Pivot:
             caption += f" In every cell: {self._heading(self.cells[0].column)}."
         if any(cell.shortfall for cell in self.cells):
             caption += " † Misses a floor, or gives every row the same class."
-        if any(cell.mark == "‡" for cell in self.cells):
+        if any("‡" in cell.mark for cell in self.cells):
             caption += " ‡ Barely meets a floor, so it ranks below those with a margin."
+        if any(cell.partial for cell in self.cells):
+            caption += " § Has a fine-tuned encoder, and was scored on the first folds only."
         return caption
 
 
@@ -150,7 +154,9 @@ def pivot(
     for key, one in leaders.items():
         trial = one.trial
         about = one.study, trial.number, trial.name, dict(measure(one))
-        cells.append(Cell(key[:cut], key[cut:], *about, trial.shortfall, trial.narrow))
+        cells.append(
+            Cell(key[:cut], key[cut:], *about, trial.shortfall, trial.narrow, trial.partial)
+        )
     cells.sort(key=lambda cell: (studies.index(cell.study), cell.trial))
     return Pivot(layout, tuple(cells))
 

@@ -1,9 +1,9 @@
 """Running one fine-tuned trial's fits on a worker, with checkpoints and within the time."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from pilah.errors import PilahError
 from pilah.execution.scheduler import Job
@@ -18,10 +18,9 @@ from pilah.execution.tasks import (
     StartFineTuning,
     Task,
 )
-from pilah.records import Setting, Trial
-from pilah.search.fine_tuning.plan import Pace, chain_of, most_epochs
+from pilah.records import Trial
+from pilah.search.fine_tuning.plan import Pace, Plan, most_epochs
 from pilah.search.objective import Objective
-from pilah.search.study import Study
 from pilah.spaces.steps import Candidate
 
 CHECKPOINT_SECONDS = 60.0
@@ -34,6 +33,14 @@ _EXTRA_EPOCHS = 1.5
 """Where time is left, final fits may have this many times the epochs of a trial cut short."""
 
 
+_Seconds: TypeAlias = Callable[[], float]
+"""Tells how many are left."""
+
+
+def no_limit() -> float:
+    return math.inf
+
+
 class OutOfTimeError(Exception):
     """A fit was given up, because too little of it could be done in time."""
 
@@ -44,129 +51,116 @@ class Fits:
     def __init__(self, objective: Objective, number: int, candidate: Candidate) -> None:
         self._objective, self._study, self._number = objective, objective.study, number
         self._scheduler, self._candidate = objective.scheduler, candidate
-        self.chain = chain_of(self._study.splits)
-        self.most_epochs = self.most_epochs_of(self._study, candidate.params)
+        self.plan = Plan.of(self._study)
+        self.most_epochs = most_epochs(self._study, candidate.params)
         self.costs: ModelCosts | None = None
         self.pace: Pace | None = None
         self._worker: int | None = None
 
-    @staticmethod
-    def most_epochs_of(study: Study, params: Mapping[str, Setting]) -> float:
-        """The epochs that a trial with these settings gets if there is time."""
-        by_size = most_epochs(len(study.splits.folds[0].train), study.truth.shape[1])
-        return float(params.get("fine-tune.epochs") or by_size)
-
-    def finals(self, trial: Trial) -> list[SplitResult]:
-        """The results of the fit on all rows and of any on the holdout, in that order."""
+    def finals(self, trial: Trial) -> dict[str, SplitResult]:
+        """The results of a complete trial's final fits, by the name of their split."""
         assert trial.epochs is not None
-        done = [self.kept(fit) is not None for fit in self.chain]
-        first = max((i for i, fit in enumerate(self.chain) if self._has_weights(fit)), default=0)
-        results = {}
-        for place, fit in enumerate(self.chain):
-            if place < first and done[place]:
-                continue
-            if fit.after is None:  # The kept fit is lost, and a shorter one would be another model.
-                results[fit.name] = self.run(fit, trial.epochs)
-            else:
-                epochs = min(self.most_epochs, _EXTRA_EPOCHS * trial.epochs)
-                left = self._objective.budget.left
-                results[fit.name] = self.run(fit, epochs, left, self.chain[place + 1 :])
-        whole = results[self.chain[-1].name]
-        judged = (self.kept(fit) for fit in self.chain if fit.name == "holdout")
-        scores = (kept.scores for kept in judged if kept and kept.scores is not None)
-        return [whole, *(replace(whole, scores=own) for own in scores)]
+        epochs = min(self.most_epochs, _EXTRA_EPOCHS * trial.epochs)
+        left = self._objective.budget.left
+        return {fit.name: self.run(fit, epochs, left) for fit in self.plan.final}
+
+    def run(
+        self, fit: PlannedFit, epochs: float, seconds: _Seconds, fewest_epochs: float = 0.0
+    ) -> SplitResult:
+        """The result of a fit, which is carried out and stored unless that has been done.
+
+        It has fewer `epochs` if that lets it and the later fits end within the `seconds` that are
+        left. Raises OutOfTimeError if those are below `fewest_epochs`, and PilahError if it fails.
+        """
+        kept = self.kept(fit)
+        if kept and kept.scores is not None and len(fit.valid):
+            return SplitResult(kept.scores, kept.seconds, {}, {}, {}, {}, ())
+        return self._train(fit, epochs, seconds, fewest_epochs)
 
     def kept(self, fit: PlannedFit, weights: bool = False) -> KeptFit | None:
         """What is stored of the fit: its result, or its latest checkpoint."""
         return self._study.artifacts.fits.read(self._number, fit.name, weights)
 
-    def run(
-        self,
-        fit: PlannedFit,
-        epochs: float,
-        seconds: Callable[[], float] = lambda: math.inf,
-        later: Sequence[PlannedFit] = (),
-        fewest_epochs: float = 0.0,
-    ) -> SplitResult:
-        """Carry out a fit or the rest of it, and store it. A worker that dies gets a second try.
-
-        It has fewer `epochs` if that lets it and the `later` fits end within the `seconds` that are
-        left. Raises OutOfTimeError if those are below `fewest_epochs`, and PilahError if it fails.
-        """
-        kept = self.kept(fit)
-        if kept and kept.scores is not None and len(fit.valid) and self._is_continuable(fit):
-            return SplitResult(kept.scores, kept.seconds, {}, {}, {}, {}, ())
-        result = self._attempt(fit, epochs, seconds, later, fewest_epochs)
-        if isinstance(result, Failure) and result.lost:
-            result = self._attempt(fit, epochs, seconds, later, fewest_epochs)
-        if isinstance(result, Failure):
-            raise PilahError(result.reason)
-        return result
-
-    def measure(self, seconds: Callable[[], float] = lambda: math.inf) -> ModelCosts:
+    def measure(self, seconds: _Seconds = no_limit) -> ModelCosts:
         """Learn the encoder's costs, and its pace if an earlier command has begun to train it."""
-        if self.costs is None and isinstance(
-            answer := self._start(self.chain[0], seconds), Failure
-        ):
-            raise PilahError(answer.reason)
-        if self.pace is None and (kept := self.kept(self.chain[0])):
+        first = self.plan.validating[0]
+        if self.costs is None and (failure := self._load(first, None, seconds)):
+            raise PilahError(failure.reason)
+        if self.pace is None and (kept := self.kept(first)):
             self._note_pace(kept.seconds / kept.rows_seen)
         assert self.costs is not None
         return self.costs
 
+    def _train(
+        self, fit: PlannedFit, epochs: float, seconds: _Seconds, fewest: float = 0.0
+    ) -> SplitResult:
+        """Carry out a fit or the rest of it. If its worker dies, it gets a second try."""
+        result = self._attempt(fit, epochs, seconds, fewest)
+        if isinstance(result, Failure) and result.lost:
+            result = self._attempt(fit, epochs, seconds, fewest)
+        if isinstance(result, Failure):
+            raise PilahError(result.reason)
+        return result
+
     def _attempt(
-        self,
-        fit: PlannedFit,
-        most: float,
-        seconds: Callable[[], float],
-        later: Sequence[PlannedFit],
-        fewest: float,
+        self, fit: PlannedFit, most: float, seconds: _Seconds, fewest: float
     ) -> SplitResult | Failure:
-        clock = self._scheduler.clock
-        answer = self._start(fit, seconds if fewest else lambda: math.inf)
-        kept = self.kept(fit)
-        saved, seen, epochs, committed = clock(), kept.rows_seen if kept else 0, most, False
-        while not isinstance(answer, Failure):
-            if isinstance(answer, FineTuned):
-                if answer.kept is not None:
-                    self._keep(fit, answer.kept)
-                    saved = clock()
-                self._note_pace(answer.row_seconds)
-                if answer.result is not None:
-                    return answer.result
-                seen = answer.rows_seen
-                self._announce(fit, answer, epochs)
+        start = self._start_of(fit, most)
+        if failure := self._load(fit, start, seconds if fewest else no_limit):
+            return failure
+        seen, epochs, saved = start.rows_seen if start else 0, most, self._scheduler.clock()
+        del start  # Its weights are bulky.
+        while True:
             if self.pace is not None:
-                in_time = self.pace.epochs([fit, *later], seconds() + seen * self.pace.row_seconds)
-                epochs = min(most, in_time, self.pace.epochs([fit], self._scheduler.longest))
-                if epochs < fewest and not committed:
+                epochs = min(most, self._affordable(fit, self.pace, seen, seconds()))
+                if epochs < fewest:
                     raise OutOfTimeError
-                committed = True
+                fewest = 0.0  # Once begun in earnest, a fit is finished.
             rows = max(round(fit.rows_for(epochs)), 0 if fit.after else _FEWEST_ROWS)
-            due = clock() - saved >= CHECKPOINT_SECONDS
-            answer = self._ask(ContinueFineTuning(rows, due), self._worker)
-        return answer
+            due = self._scheduler.clock() - saved >= CHECKPOINT_SECONDS
+            answer = self._ask(ContinueFineTuning(rows, due))
+            if isinstance(answer, Failure):
+                return answer
+            if answer.kept is not None:
+                self._keep(fit, answer.kept)
+                saved = self._scheduler.clock()
+            self._note_pace(answer.row_seconds)
+            if answer.result is not None:
+                return answer.result
+            seen = answer.rows_seen
+            self._announce(fit, answer, epochs)
 
-    def _start(self, fit: PlannedFit, seconds: Callable[[], float]) -> ModelCosts | Failure:
-        start = self.kept(fit, weights=True)
-        if start is None or not start.weights:
-            before = (self.kept(one, weights=True) for one in self.chain if one.name == fit.after)
-            start = next(before, None)
-            start = start and replace(start, rows_seen=0, seconds=0.0, scores=None)
-        self._study.announce(f"loading {self._candidate.classifier.settings['model']}")
-        task = StartFineTuning(
-            self._candidate.classifier, fit, start, self._scheduler.executor.size, not self.costs
-        )
-        answer = self._ask(task, self._worker, seconds)
-        if not isinstance(answer, Failure):
-            self.costs = self.costs or answer
-        return answer
+    def _affordable(self, fit: PlannedFit, pace: Pace, seen: int, seconds: float) -> float:
+        """The epochs that --time and --fold-timeout allow a fit that has seen so many rows."""
+        in_time = pace.epochs([fit, *self.plan.after(fit)], seconds + seen * pace.row_seconds)
+        return min(in_time, pace.epochs([fit], self._scheduler.longest))
 
-    def _ask(
-        self, task: Task, worker: int | None, seconds: Callable[[], float] = lambda: math.inf
-    ) -> Any:
+    def _start_of(self, fit: PlannedFit, epochs: float) -> KeptFit | None:
+        """Its checkpoint, or else the fit that it continues, which is made again if it is lost."""
+        if (own := self.kept(fit, weights=True)) and own.weights:
+            return own
+        if (before := self.plan.before(fit)) is None:
+            return None
+        kept = self.kept(before, weights=True)
+        if kept is None or not kept.weights or kept.scores is None:
+            self._train(before, epochs, no_limit)
+            kept = self.kept(before, weights=True)
+        assert kept is not None
+        return replace(kept, rows_seen=0, seconds=0.0, scores=None)
+
+    def _load(self, fit: PlannedFit, start: KeptFit | None, seconds: _Seconds) -> Failure | None:
+        step, threads = self._candidate.classifier, self._scheduler.executor.size
+        self._study.announce(f"loading {step.settings['model']}")
+        answer = self._ask(StartFineTuning(step, fit, start, threads, not self.costs), seconds)
+        if isinstance(answer, Failure):
+            return answer
+        self.costs = self.costs or answer
+        return None
+
+    def _ask(self, task: Task, seconds: _Seconds = no_limit) -> Any:
+        """The task's result, from the worker that had the last one."""
         answers: list[Any] = []
-        self._scheduler.add(job := Job(task, answers.append, self._number, worker=worker))
+        self._scheduler.add(job := Job(task, answers.append, self._number, worker=self._worker))
         while not answers:
             if seconds() <= 0:
                 self._scheduler.drop(self._number, grace=0)
@@ -176,21 +170,12 @@ class Fits:
         return answers[0]
 
     def _keep(self, fit: PlannedFit, kept: KeptFit) -> None:
-        """Store a checkpoint or a result. Only the latest fit of the chain needs its weights."""
-        store, in_chain = self._study.artifacts.fits, any(f.name == fit.name for f in self.chain)
-        needed = in_chain or kept.scores is None
+        """Store a checkpoint or a result. A fit that has been continued needs no weights."""
+        store = self._study.artifacts.fits
+        needed = kept.scores is None or fit not in self.plan.further
         store.save(self._number, fit.name, kept if needed else replace(kept, weights=b""))
         if fit.after and kept.scores is not None:
             store.drop_weights(self._number, fit.after)
-
-    def _has_weights(self, fit: PlannedFit) -> bool:
-        return self._study.artifacts.fits.has_weights(self._number, fit.name)
-
-    def _is_continuable(self, fit: PlannedFit) -> bool:
-        """Whether its weights are there if the next fit needs them."""
-        names = [one.name for one in self.chain]
-        rest = self.chain[names.index(fit.name) :] if fit.name in names else []
-        return not rest or any(map(self._has_weights, rest))
 
     def _note_pace(self, row_seconds: float | None) -> None:
         if row_seconds is not None and self.costs is not None:
@@ -199,8 +184,9 @@ class Fits:
             self.pace = Pace(row_seconds, sum(self.costs.step_bytes.values()), probed)
 
     def _announce(self, fit: PlannedFit, progress: FineTuned, epochs: float) -> None:
-        folds = {fold.name: f"fold {i}" for i, fold in enumerate(self._study.splits.folds, 1)}
-        rows = folds.get(fit.name, "all rows" if fit.name == "all" else "the searched rows")
+        names = {fold.name: f"fold {i}" for i, fold in enumerate(self._study.splits.folds, 1)}
+        names |= {"holdout": "the searched rows", "all": "all rows"}
+        rows = names.get(fit.name, "the earliest rows")
         if progress.rows_predicted:
             doing = f"predicting ({progress.rows_predicted / len(fit.valid):.0%})"
         else:

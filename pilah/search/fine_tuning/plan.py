@@ -1,13 +1,16 @@
 """Which fits a fine-tuned encoder needs, and how many epochs there is time for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from pilah.evaluation.splits import Split, Splits
+from pilah.evaluation.splits import Split
 from pilah.execution.tasks import PlannedFit
+from pilah.records import Setting
+from pilah.search.study import Study
 
 _REPLAYED = 0.5
 """For each new row, a fit that continues another sees so many of that one's rows again."""
@@ -18,27 +21,53 @@ _BYTES_PER_SECOND = 100e6
 _SECONDS_TO_IMPORT = 10.0
 
 
-def most_epochs(rows: int, labels: int) -> float:
-    """The epochs after which more gain little. Few rows need more, and so do several labels."""
-    epochs = np.clip(3 * (8_000 / rows) ** 0.3, 3, 8) * math.sqrt(labels)
-    return float(min(round(epochs), 20))
+@dataclass(frozen=True)
+class Plan:
+    """An encoder's fits, in the order in which they run."""
+
+    validating: tuple[PlannedFit, ...]
+    """Those without which it has no score."""
+    further: tuple[PlannedFit, ...]
+    """Those on the other folds, which are run only if they are of use and there is time."""
+    final: tuple[PlannedFit, ...]
+    """The one that any holdout judges, and the one on all rows."""
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        splits, n_folds = study.splits, study.definition.folds
+        final = [splits.holdout] * bool(len(splits.holdout.valid)) + [splits.everything]
+        if study.definition.schema.order is not None:
+            # Each split trains on the rows of the one before it and more, so all are one chain.
+            chain = [*splits.inner, *splits.folds, *final]
+            fits = tuple(map(_planned, chain, [None, *chain]))
+            return cls(fits[: -len(final)], (), fits[-len(final) :])
+        folds = tuple(map(_planned, splits.folds[:n_folds]))
+        # A fold that lacks a class which the metric needs is scored together with the next.
+        needed = sum(part.start < study.scored_folds[0].stop for part in splits.fold_slices)
+        continued = tuple(map(_planned, final, [splits.folds[0], *final]))
+        return cls(folds[:needed], folds[needed:], continued)
+
+    def before(self, fit: PlannedFit) -> PlannedFit | None:
+        """The fit that this one continues."""
+        return next((one for one in self.validating + self.final if one.name == fit.after), None)
+
+    def after(self, fit: PlannedFit) -> tuple[PlannedFit, ...]:
+        """The fits that must still be run once this one has been."""
+        needed = self.validating + self.final
+        return needed[needed.index(fit) + 1 :] if fit in needed else self.final
 
 
-def chain_of(splits: Splits) -> list[PlannedFit]:
-    """The fits from the first fold to all rows, of which each continues the one before it.
+def most_epochs(study: Study, params: Mapping[str, Setting]) -> float:
+    """The epochs that a trial with these settings gets if there is time.
 
-    Ordered folds are all among them, since each trains on the rows of the one before and more.
+    Unless they name a number, few rows get more, and so do several labels.
     """
-    chain = [splits.folds[0]]
-    for fold in splits.folds[1:]:
-        if not np.isin(chain[-1].train, fold.train).all():
-            break
-        chain.append(fold)
-    chain += [splits.holdout] if len(splits.holdout.valid) else []
-    return list(map(planned, [*chain, splits.everything], [None, *chain]))
+    rows, labels = 0.8 * len(study.splits.holdout.train), study.truth.shape[1]
+    epochs = np.clip(3 * (8_000 / rows) ** 0.3, 3, 8) * math.sqrt(labels)
+    return float(params.get("fine-tune.epochs") or min(round(epochs), 20))
 
 
-def planned(split: Split, after: Split | None = None) -> PlannedFit:
+def _planned(split: Split, after: Split | None = None) -> PlannedFit:
     """A fit on this split, which starts from the pretrained weights or continues a fit `after`."""
     if after is None:
         return PlannedFit(split.name, None, split.train, split.train[:0], 0, split.valid, 1.0)

@@ -1,6 +1,5 @@
 """A fine-tuned encoder's trial, on as many folds as it needs and there is time for."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from pilah.ensembles.costs import with_costs
+from pilah.ensembles.selection import best_encoder
 from pilah.errors import PilahError
-from pilah.execution.tasks import PlannedFit, SplitResult
+from pilah.execution.tasks import SplitResult
 from pilah.records import Trial
 from pilah.search.budget import OUT_OF_TIME
 from pilah.search.fine_tuning.fits import Fits, OutOfTimeError
-from pilah.search.fine_tuning.plan import planned
+from pilah.search.fine_tuning.plan import most_epochs
 from pilah.search.objective import Objective
 from pilah.search.running import predictions_from, scored
 from pilah.search.study import Study
@@ -68,7 +68,7 @@ def deserves_retry(study: Study, trial: Trial, seconds: float) -> bool:
     """Whether an encoder could not be loaded, or was cut short and now has many more `seconds`."""
     if trial.epochs is None:
         return _MODEL in trial.params and trial.state == "failed"
-    most = Fits.most_epochs_of(study, trial.params)
+    most = most_epochs(study, trial.params)
     spent = sum(t.fit_seconds + t.refit_seconds for t in study.trials.values() if t.epochs)
     return trial.epochs < _RIVAL_SHARE * most and seconds > _RERUN_GAIN * spent
 
@@ -78,11 +78,11 @@ def remark(study: Study, since: int) -> str | None:
     tried = [t for t in study.ranked() if t.number >= since and _MODEL in t.params]
     if failed := next((trial for trial in tried if trial.state == "failed"), None):
         return f"Trial {failed.number}, {failed.name}, failed. `pilah trials` says why."
-    if not tried or any(trial.epochs for trial in study.ranked() if trial not in tried):
+    if not tried or best_encoder(study.ranked()) not in ([], tried[:1]):
         return None
     if tried[0].reason == OUT_OF_TIME:
         return "There was no time for fine-tuning. Raise --time, or give a smaller --encoder."
-    most = Fits.most_epochs_of(study, tried[0].params)
+    most = most_epochs(study, tried[0].params)
     if (epochs := tried[0].epochs) and epochs < _RIVAL_SHARE * most:
         return f"The encoder had time for {epochs:g} of {most:g} epochs. More --time may gain more."
     return None
@@ -98,55 +98,53 @@ def _missed_bound(study: Study, trial: Trial, fits: Fits, spare: Callable[[], fl
 
 def _validated(
     study: Study, fits: Fits, spare: Callable[[], float], required: bool
-) -> list[SplitResult]:
-    """The results of the first folds: those of the chain, and others while they are of use."""
-    folds, chain, first = study.splits.folds, fits.chain, fits.chain[0]
-    fewest = min(_FEWEST_ROWS / len(first.new), _RIVAL_SHARE * fits.most_epochs)
-    if rivals := [trial.epochs for trial in study.ranked() if trial.epochs is not None]:
-        fewest = _RIVAL_SHARE * min(max(rivals), fits.most_epochs)
-    # A fold that lacks a class which the metric needs is scored together with the next.
-    needed = sum(part.start < study.scored_folds[0].stop for part in study.splits.fold_slices)
-    nested = [fit for fit in chain if fit.name in {fold.name for fold in folds}]
-    others = [planned(fold) for fold in folds[len(nested) : study.definition.folds]]
-    ahead = [*nested, *others[: max(needed - len(nested), 0)], *chain[len(nested) :]]
-
-    results = [fits.run(first, fits.most_epochs, spare, ahead[1:], 0.0 if required else fewest)]
+) -> dict[str, SplitResult]:
+    """By split, the results of the fits that it needs, and of further ones that are of use."""
+    first, *others = fits.plan.validating
+    fewest = 0.0 if required else _fewest_epochs(study, fits)
+    results = {first.name: fits.run(first, fits.most_epochs, spare, fewest)}
     fits.measure()
-    epochs = _epochs_of(fits, first)
-    for place, fit in enumerate(ahead[1 : max(needed, len(nested))], 2):
-        results.append(fits.run(fit, epochs, spare, ahead[place:]))
-    for fit in others[len(results) - len(nested) :]:
+    epochs = _epochs_of(fits)
+    results |= {fit.name: fits.run(fit, epochs, spare) for fit in others}
+    for fit in fits.plan.further:
         assert fits.pace is not None
-        seconds = 2 * fits.pace.seconds([fit], epochs) + _refit_seconds(study, fits, epochs)
-        if sum(len(result.scores) for result in results) >= _AMPLE_ROWS or spare() < seconds:
+        # Half of the spare time is left to other trials.
+        seconds = fits.pace.seconds([fit, fit, *fits.plan.final], epochs)
+        if sum(len(one.scores) for one in results.values()) >= _AMPLE_ROWS or spare() < seconds:
             break
-        results.append(fits.run(fit, epochs))
+        results[fit.name] = fits.run(fit, epochs, spare)
     return results
 
 
-def _completed(study: Study, trial: Trial, fits: Fits, results: list[SplitResult]) -> Trial:
+def _fewest_epochs(study: Study, fits: Fits) -> float:
+    """The epochs below which training is not worth its time."""
+    if rivals := [trial.epochs for trial in study.ranked() if trial.epochs is not None]:
+        return _RIVAL_SHARE * min(max(rivals), fits.most_epochs)
+    rows = sum(fit.rows_for(1) for fit in fits.plan.validating)
+    return min(_FEWEST_ROWS / rows, _RIVAL_SHARE * fits.most_epochs)
+
+
+def _completed(study: Study, trial: Trial, fits: Fits, results: dict[str, SplitResult]) -> Trial:
     assert fits.costs is not None
-    scores = np.concatenate([result.scores for result in results])
+    assert fits.pace is not None
+    names = (split.name for split in study.splits.folds + study.splits.inner)
+    scores = np.concatenate([results[name].scores for name in names if name in results])
     predictions = predictions_from(scores, study)
-    epochs = float(f"{_epochs_of(fits, fits.chain[0]):.2g}")
+    epochs = float(f"{_epochs_of(fits):.2g}")
     trial = replace(trial, name=f"{trial.name} ({epochs:g} epoch{'s' * (epochs != 1)})")
     trial = scored(trial, study, predictions)
     study.artifacts.save_trial(trial.number, predictions.predicted, scores)
     sizes = fits.costs.step_bytes if study.goal.bounds else {}
     return replace(
         with_costs(trial, fits.costs.step_seconds, sizes, study.goal.bounds),
-        fit_seconds=sum(result.fit_seconds for result in results),
-        refit_seconds=_refit_seconds(study, fits, epochs),
+        fit_seconds=sum(result.fit_seconds for result in results.values()),
+        refit_seconds=fits.pace.seconds(fits.plan.final, epochs),
         epochs=epochs,
     )
 
 
-def _epochs_of(fits: Fits, fit: PlannedFit) -> float:
-    kept = fits.kept(fit)
-    return min(kept.rows_seen / fit.rows_for(1), fits.most_epochs) if kept else math.nan
-
-
-def _refit_seconds(study: Study, fits: Fits, epochs: float) -> float:
-    folds = {fold.name for fold in study.splits.folds}
-    finals = [fit for fit in fits.chain if fit.name not in folds]
-    return fits.pace.seconds(finals, epochs) if fits.pace else 0.0
+def _epochs_of(fits: Fits) -> float:
+    """How many its first fit had."""
+    kept = fits.kept(first := fits.plan.validating[0])
+    assert kept is not None
+    return min(kept.rows_seen / first.rows_for(1), fits.most_epochs)

@@ -14,7 +14,7 @@ class FitStore:
     files: ArrayFiles
 
     def save(self, number: int, split: str, fit: KeptFit) -> None:
-        self.files.write(f"fits/{number}-{split}", **vars(fit), has_weights=bool(fit.weights))
+        self.files.write(f"fits/{number}-{split}", **vars(fit))
 
     def read(self, number: int, split: str, weights: bool) -> KeptFit | None:
         """Unless its `weights` are asked for, which are bulky, the fit comes without them."""
@@ -29,10 +29,6 @@ class FitStore:
             float(stored["seconds"]),
             stored.get("scores"),
         )
-
-    def has_weights(self, number: int, split: str) -> bool:
-        stored = self.files.read(f"fits/{number}-{split}", ("weights",))
-        return stored is not None and bool(stored["has_weights"])
 
     def drop_weights(self, number: int, split: str) -> None:
         if (fit := self.read(number, split, weights=False)) is not None:

@@ -9,7 +9,7 @@ from pilah.tracking.stores.entities import PARENT, UID, ModelVersion, Run
 from pilah.tracking.stores.store import Store
 
 _PILAHS = re.compile(
-    r"space\.yaml|report\.html|version-[0-9a-f]{8}|(confusion_matrix|roc_curves)\.png"
+    r"space\.yaml|report\.html|version-[0-9a-f]{8}|(confusion_matrix(_\d+)?|roc_curves)\.png"
 )
 """The files and folders that pilah attaches to a run."""
 
