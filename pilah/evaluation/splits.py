@@ -1,6 +1,6 @@
 """The rows that each fit of a study learns from, and the rows that it predicts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -94,6 +94,11 @@ class Splits:
 
         [holdout], folds, inner, heads = map(splits, ("holdout", "folds", "inner", "head_folds"))
         return cls(holdout, folds, inner, heads, positions("head_rows"), stored["group_ids"])
+
+
+def folds_within(folds: Sequence[slice], predictions: int) -> list[slice]:
+    """The folds that a trial's predictions cover. A fine-tuned encoder may have the first only."""
+    return [fold for fold in folds if fold.stop <= predictions]
 
 
 def subsample(split: Split, targets: Array, most: int, seed: int) -> Split:

@@ -209,19 +209,8 @@ class SearchLoop:
         return in_time and self._unaffordable.isdisjoint(keys)
 
     def _run(self, number: int, candidate: Candidate, sampled: bool) -> None:
-        costly = {step.key for step in candidate.classifier.walk() if step.costly}
-        # Fine-tuning takes all the cores, and embedding may overrun only if there is no model.
-        while self._running and (candidate.fine_tuned or (costly and not self._has_model)):
-            self._scheduler.work()
-            self._stop_overruns()
-        if candidate.fine_tuned:
-            required = not self._has_model
-            self._end(fine_tuning.run(self._objective, number, candidate, self._spare, required))
-            return
-        seconds = _COSTLY_SHARE * self._spare() if self._has_model else math.inf
-        if not self._objective.prepare(candidate, seconds):
-            self._unaffordable |= costly
-            self._end(RunningTrial(self._objective, number, candidate).ended("pruned", OUT_OF_TIME))
+        if ended := self._run_costly_part(number, candidate):
+            self._end(ended)
             return
         thresholds: tuple[float, ...] = ()
         if sampled and not self._study.goal.metric.needs_probabilities:
@@ -231,6 +220,22 @@ class SearchLoop:
         # A first score tells whether the rest is worth running, and whether there is time.
         tentative = bool(thresholds) or (self._budget.timed and self._has_model)
         self._running[number].queue(self._progressed, first_only=tentative)
+
+    def _run_costly_part(self, number: int, candidate: Candidate) -> Trial | None:
+        """Fine-tune an encoder, or embed the texts. Returns the trial if that is the end of it."""
+        costly = {step.key for step in candidate.classifier.walk() if step.costly}
+        # Fine-tuning takes all the cores, and embedding may overrun only if there is no model.
+        while self._running and (candidate.fine_tuned or (costly and not self._has_model)):
+            self._scheduler.work()
+            self._stop_overruns()
+        if candidate.fine_tuned:
+            required = not self._has_model
+            return fine_tuning.run(self._objective, number, candidate, self._spare, required)
+        seconds = _COSTLY_SHARE * self._spare() if self._has_model else math.inf
+        if self._objective.prepare(candidate, seconds):
+            return None
+        self._unaffordable |= costly
+        return RunningTrial(self._objective, number, candidate).ended("pruned", OUT_OF_TIME)
 
     def _progressed(self, running: RunningTrial) -> None:
         if running.number not in self._running:

@@ -11,6 +11,7 @@ import numpy as np
 
 from pilah.ensembles.costs import with_costs
 from pilah.ensembles.partial import stacked
+from pilah.evaluation.splits import folds_within
 from pilah.execution.scheduler import Job
 from pilah.execution.tasks import Failure, FitSplit, MeasureModel, ModelCosts, SplitResult, Task
 from pilah.records import Array, Predictions, State, Trial
@@ -28,7 +29,8 @@ _LEADING = 5
 def scored(trial: Trial, study: Study, predictions: Predictions) -> Trial:
     """The trial with the scores of these predictions. Raises ValueError if it can have none."""
     scores = study.score(predictions)
-    if (folds := len(study.folds_of(predictions))) < len(study.splits.folds):
+    if len(predictions) < len(study.truth):
+        folds = len(folds_within(study.splits.fold_slices, len(predictions)))
         name = f"{trial.name}, on {folds} of {len(study.splits.folds)} folds"
         trial = replace(
             trial, name=name, partial=True, handicap=_handicap(study, len(scores.folds))

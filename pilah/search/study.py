@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from pilah.errors import InputError
 from pilah.evaluation.goal import Goal, ValidationScores
+from pilah.evaluation.splits import folds_within
 from pilah.records import Dataset, Listener, Predictions, Trial
 from pilah.search.storage.artifacts import ArtifactStore, FinalFit, StudyInputs
 from pilah.search.storage.studies import Storage
@@ -100,13 +101,9 @@ class Study:
 
     def score(self, predictions: Predictions) -> ValidationScores:
         """How a trial's out-of-fold predictions meet the study's goal."""
-        folds = self.folds_of(predictions)
+        folds = folds_within(self.splits.fold_slices, len(predictions))
         repeats = math.ceil(len(folds) / self.definition.folds)
         return self.goal.score(self.truth[: len(predictions)], predictions, folds, repeats)
-
-    def folds_of(self, predictions: Predictions) -> list[slice]:
-        """The folds that these cover. A trial with a fine-tuned encoder may have the first only."""
-        return [fold for fold in self.splits.fold_slices if fold.stop <= len(predictions)]
 
     def final(self) -> FinalFit | None:
         """The winner's final fit, if the last search got that far."""

@@ -175,3 +175,9 @@ def test_autoclassifier_takes_a_y_of_several_columns(y):
     assert fitted.score(ROWS["text"], y) == (said == true).all(axis=1).mean() > 0.9
     for i, proba in enumerate(fitted.predict_proba(ROWS["text"])):
         assert (fitted.classes_[i][proba.argmax(axis=1)] == said[:, i]).all()
+
+
+def test_delete_knows_each_labels_confusion_matrix():
+    options = {"label": LABELS[:2], "name": "plotted", "trials": 1, "jobs": 1, "register": False}
+    assert "confusion_matrix_2.png" in pilah.search(ROWS, **options).plots
+    assert pilah.delete("plotted").kept == ()

@@ -12,6 +12,7 @@ from pilah.errors import InputError
 from pilah.evaluation.goal import fold_scores
 from pilah.evaluation.intervals import interval
 from pilah.evaluation.metrics import Metric, metric_named
+from pilah.evaluation.splits import folds_within
 from pilah.records import Interval, Predictions, Trial
 from pilah.reports.tables.pivot import Spread
 from pilah.reports.tables.settings import StudyTrial, settings_of
@@ -22,7 +23,6 @@ from pilah.search.study import Study
 
 PairedVerdict = Literal["best", "tied", "worse", "better"]
 
-_ON_SHARED_FOLDS = " Where one has fewer folds, the difference is on the folds that both have."
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,8 @@ class TrialComparer:
 
     def _spread(self, one: StudyTrial, name: str, predictions: Predictions) -> Spread:
         study, metric = self.studies[one.study], self.metric(one.study, name)
-        truth, folds = study.truth[: len(predictions)], study.folds_of(predictions)
-        scores = np.array(fold_scores(metric, truth, predictions, folds))
+        folds = folds_within(study.splits.fold_slices, len(predictions))
+        scores = np.array(fold_scores(metric, study.truth[: len(predictions)], predictions, folds))
         if not len(scores := scores[np.isfinite(scores)]):
             raise InputError(f"{name} is undefined on every fold of {one.study}. Choose another.")
         return Spread(float(scores.mean()), float(scores.std()) if len(scores) > 1 else None)
@@ -179,13 +179,16 @@ def differences_sheet(differences: Sequence[Difference], ranked_by: str) -> Shee
     idle = [key for key in ("study", "metric") if len({line[key] for line in lines}) == 1]
     headers = tuple(key for key in lines[0] if key not in idle)
     first = headers.index(score)
+    caption = (
+        f"Validation scores, and each trial's paired difference from the best by {ranked_by}, "
+        "with its 95% interval. A tied trial cannot be told from the best."
+    )
+    if any(one.partial for one in differences):
+        caption += " Where one has fewer folds, the difference is on the folds that both have."
     return Sheet(
         headers,
         tuple(tuple(line[key] for key in headers) for line in lines),
-        f"Validation scores, and each trial's paired difference from the best by {ranked_by}, "
-        "with its 95% interval. A tied trial cannot be told from the best."
-        + _ON_SHARED_FOLDS
-        * any(one.partial for one in differences),
+        caption,
         frozenset({headers.index("trial"), *range(first, first + 4)}),
         frozenset((i, first) for i, one in enumerate(differences) if one.standing == "best"),
     )

@@ -28,7 +28,7 @@ def views(monkeypatch):
     monkeypatch.setattr("pilah.reports.plots.canvas.Plot.image", lambda *_: b"")
 
     def of(study, verdict):
-        study.artifacts.save_final(replace(study.final(), verdict=verdict))
+        study.artifacts.save_final(replace(study.final(), verdict=verdict), {})
         result = SearchResult(study.definition, tuple(study.ranked()), verdict, None, False)
         monkeypatch.setattr("pilah.workflows.search.launch.run", lambda *_: result)
         terminal, printed = (
