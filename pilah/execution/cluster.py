@@ -14,7 +14,7 @@ from loky import cpu_count
 
 from pilah.errors import InputError, PilahError
 from pilah.execution.tasks import Failure, Shared, StartFineTuning, Task
-from pilah.execution.worker import IDLE_THREADS
+from pilah.execution.worker import FOR_PYTORCH
 
 try:
     from distributed import Client, Future, WorkerPlugin, get_worker
@@ -37,8 +37,7 @@ class _SharedData(WorkerPlugin):
 
 
 def _run(plugin_names: list[str], task: Task) -> Any:
-    # OpenMP reads these when it is loaded.
-    os.environ.update({name: os.environ.get(name, value) for name, value in IDLE_THREADS.items()})
+    os.environ.update({name: os.environ.get(name, value) for name, value in FOR_PYTORCH.items()})
     if isinstance(task, StartFineTuning):  # The other workers of this machine are idle meanwhile.
         task = replace(task, threads=cpu_count())
     from threadpoolctl import threadpool_limits

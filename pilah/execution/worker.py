@@ -7,9 +7,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,12 +17,19 @@ from typing import Any
 import psutil
 from loky.backend.context import get_context
 
-IDLE_THREADS = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "0"}
-"""Threads that spin while they wait make fine-tuning many times slower on a busy machine."""
+FOR_PYTORCH = {
+    # Threads that spin while they wait make fine-tuning many times slower on a busy machine.
+    "GOMP_SPINCOUNT": "1000",
+    "KMP_BLOCKTIME": "0",
+    # Batches come in many shapes, and by default a thousand kernels are kept for them.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32",
+    "LRU_CACHE_CAPACITY": "32",
+}
+"""Environment variables, which must be set before PyTorch is imported."""
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys(_THREADS, "1") | {
-    **IDLE_THREADS,
+    **FOR_PYTORCH,
     "TOKENIZERS_PARALLELISM": "false",
     "PYTHONWARNINGS": "ignore",
     # Otherwise glibc keeps the memory of freed matrices.
@@ -82,25 +88,29 @@ def answer(connection: Connection) -> None:
             if isinstance(message, Shared):
                 runner.take(message)
             else:
-                if isinstance(message, EncoderTask):
-                    _set_up_for_encoders()
-                result = runner.run(message)
+                with _for_an_encoder() if isinstance(message, EncoderTask) else nullcontext():
+                    result = runner.run(message)
                 try:
                     connection.send(result)
                 except (TypeError, AttributeError) as error:
                     connection.send(Failure(f"The fitted model cannot be sent back: {error}"))
 
 
-@cache
-def _set_up_for_encoders() -> None:
-    # An encoder frees and takes hundreds of megabytes for each batch, which glibc should reuse.
-    with suppress(AttributeError, OSError, TypeError):
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
-        mallopt(_M_TRIM_THRESHOLD, 2**30)
-    # Its progress bars would take a semaphore, which Python reports as leaked when a worker ends.
+@contextmanager
+def _for_an_encoder() -> Iterator[None]:
+    """Have glibc reuse the large blocks that each batch frees, and give them back afterwards."""
+    # Progress bars would take a semaphore, which Python reports as leaked when a worker ends.
     with suppress(ImportError):
         import_module("tqdm").tqdm.set_lock(threading.RLock())
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, 32 * 2**20)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, 2**30)
+    yield
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
+    with suppress(AttributeError, OSError, TypeError):  # Other systems have no such function.
+        getattr(ctypes.CDLL(None), function)(*arguments)
 
 
 def _die_with(parent: int) -> None:

@@ -24,7 +24,6 @@ from pilah.search.study import Study
 PairedVerdict = Literal["best", "tied", "worse", "better"]
 
 
-
 @dataclass(frozen=True)
 class Difference:
     """One trial's mean score less the best trial's, with the 95% interval of that difference."""
