@@ -13,8 +13,13 @@ RUNS = (
     ("aspects", None, "1m"),
     ("smsa 600", None, "1m"),
     ("smsa 600", XLM_R, "4m"),
-    *((task, MINILM, "10m") for task in ("smsa", "trec", "emot")),
-    *((task, XLM_R, "30m") for task in ("smsa", "emot", "aspects")),
+    ("smsa", MINILM, "7m"),
+    ("emot", MINILM, "4m"),
+    ("trec", MINILM, "4m"),
+    ("trec", MINILM, "10m"),
+    ("smsa", XLM_R, "14m"),
+    ("emot", XLM_R, "12m"),
+    ("aspects", XLM_R, "8m"),
 )
 
 

@@ -1,4 +1,4 @@
-"""Macro-F1 on each task's test.csv: pilah at several budgets, and its rivals."""
+"""Macro-F1 on each task's test.csv: pilah in 30 s, and its rivals."""
 
 import json
 import os
@@ -50,18 +50,6 @@ def quality(data):
     for seed in range(3):
         for task in TASKS:
             score(data / "tasks" / task, "30s", seed)
-
-
-def budgets(data):
-    for task in TASKS:
-        score(data / "tasks" / task, "10s")
-    for task, time in (
-        ("smsa", "60s"),
-        ("clothing", "2m"),
-        ("students", "2m"),
-        ("clothing", "10m"),
-    ):
-        score(data / "tasks" / task, time)
 
 
 def rivals(data):

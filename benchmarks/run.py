@@ -19,7 +19,6 @@ BENCHMARKS = {
     for benchmark in (
         quality.quality,
         quality.rivals,
-        quality.budgets,
         encoders.encoders,
         quality.heads,
         searching.samplers,
