@@ -8,7 +8,7 @@ import pandas as pd
 PUBLISHED = {"smsa": 0.877, "emot": 0.763, "aspects": 0.932}
 """Macro-F1 of a fine-tuned IndoBERT base, from IndoNLU."""
 
-runs = pd.read_json(sys.argv[1], lines=True, convert_dates=False)
+runs = pd.read_json(sys.argv[1], lines=True)
 runs["tool"] = runs["encoder"].fillna("auto").str.extract("(auto|MiniLM|xlm-roberta-base)")[0]
 tasks = [task for task in ("smsa", "emot", "aspects", "trec") if task in set(runs["task"])]
 figure, row = plt.subplots(1, len(tasks), figsize=(2.7 * len(tasks), 3), layout="constrained")
@@ -19,8 +19,8 @@ for task, axes in zip(tasks, row, strict=True):
         axes.plot(own["seconds"] / 60, own["f1_macro"], look, label=tool, alpha=0.8)
     if task in PUBLISHED:
         axes.axhline(PUBLISHED[task], color="grey", ls="--", label="IndoBERT base, as published")
-    axes.set(title=task, xscale="log", xlabel="Minutes on two cores", xlim=(0.25, 40))
-    axes.set_xticks([0.5, 2, 10, 30], ["0.5", "2", "10", "30"])
+    axes.set(title=task, xscale="log", xlabel="Minutes on two cores", xlim=(0.07, 25))
+    axes.set_xticks([0.1, 1, 10], ["0.1", "1", "10"])
     axes.margins(y=0.15)
     axes.spines[["top", "right"]].set_visible(False)
 row[0].set_ylabel("Macro-F1 on test.csv")
