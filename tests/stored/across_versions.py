@@ -57,8 +57,8 @@ def load():
             np.load(file.with_suffix(".npy")),
         )
         np.testing.assert_allclose(found, fitted, atol=1e-6, err_msg=file.name)
-    saved_under = dict(model.libraries)["scikit-learn"]
-    print(f"{len(files)} models saved under scikit-learn {saved_under} answer the same.")
+    saved_under = dict(model.libraries)["numpy"]
+    print(f"{len(files)} models saved under NumPy {saved_under} answer the same.")
 
 
 if __name__ == "__main__":
