@@ -51,6 +51,7 @@ class TaskRunner:
         self._stored, self._name = shared.stored, uuid.uuid4().hex
         self._profile: Profile | None = None
         self._session: Any = None
+        self._storable: set[frozenset[type]] = set()
         self._evaluator: Evaluator = Evaluator(shared.dataset, shared.study.seed)
 
     def run(self, task: Task) -> Any:
@@ -75,7 +76,7 @@ class TaskRunner:
         split, schema = self._splits.named[task.split], self._dataset.schema
         outputs = self._classify(task)
         if split is self._splits.folds[0]:
-            _check_own_classes(outputs[0])
+            _check_own_classes(outputs[0], self._storable)
         costs = {key: cost for output in outputs for key, cost in output.costs.items()}
         seconds: dict[str, float] = defaultdict(float)
         for key, cost in costs.items():
@@ -148,11 +149,20 @@ class TaskRunner:
         return output.train, sum(cost.fit_seconds for cost in output.costs.values())
 
 
-def _check_own_classes(output: StepOutput) -> None:
-    """A user's estimator is checked again once fitted, here, where it may safely crash."""
+def _check_own_classes(output: StepOutput, storable: set[frozenset[type]]) -> None:
+    """A user's estimator is checked again once fitted, here, where it may safely crash.
+
+    That can take longer than the fit, so `storable` gathers the combinations of classes that have
+    passed, and other settings of those are not checked.
+    """
     for step in output.steps.values():
         own = step.estimator.estimator if isinstance(step.estimator, OwnStep) else None
         if own or not type(step.estimator).__module__.startswith(("pilah.", "sklearn.")):
             from pilah.models.persistence.custom import check_storable
 
-            check_storable(own or step.estimator)
+            estimator = own or step.estimator
+            parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
+            classes = frozenset(type(one) for one in (estimator, *parts) if hasattr(one, "fit"))
+            if classes not in storable:
+                check_storable(estimator)
+                storable.add(classes)

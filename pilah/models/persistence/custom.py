@@ -8,6 +8,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pilah.errors import InputError
@@ -116,10 +117,12 @@ def _parts(data: bytes) -> tuple[dict[str, Any], bytes]:
     return json.loads(line), content
 
 
-def _skops_types(data: bytes) -> list[str]:
+@lru_cache(maxsize=2)
+def _skops_types(data: bytes) -> tuple[str, ...]:
+    """Saving and loading ask several times, and each answer takes a second for a vocabulary."""
     import skops.io
 
-    return skops.io.get_untrusted_types(data=data)
+    return tuple(skops.io.get_untrusted_types(data=data))
 
 
 def _estimators_in(data: bytes) -> list[str]:

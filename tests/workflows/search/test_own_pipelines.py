@@ -469,3 +469,12 @@ def test_headers_that_are_numbers_stay_numbers():
     taken = FunctionTransformer(lambda X: X[[10]] * 2)
     forest = RandomForestClassifier(5, max_depth=3, random_state=0)
     assert_scores_as_grid_search(frame, make_pipeline(taken, forest), {})
+
+
+def test_a_fitted_pipeline_is_checked_for_saving_once_and_not_for_each_setting(monkeypatch):
+    checked = []
+    monkeypatch.setattr(custom, "check_storable", checked.append)
+    rows = children(120)[["height", "label"]]
+    forest, params = RandomForestClassifier(3), {"max_depth": [1, 2, 3]}
+    quick_search(rows, label="label", estimator=forest, params=params, folds=2, register=False)
+    assert [hasattr(one[-1], "estimators_") for one in checked if hasattr(one, "steps")] == [True]
