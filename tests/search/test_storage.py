@@ -112,3 +112,11 @@ def test_a_worker_that_a_grid_leaves_idle_fits_the_leader_and_that_fit_is_used()
     early = fit_final(objective, study.ranked()[0])
     assert executor.log.count("all") == 1
     assert early.model == fit_final(Objective(study), study.ranked()[0]).model
+
+
+def test_a_synced_folders_copy_of_a_file_does_not_stop_the_trimming_of_scores():
+    study = searched(children(60), space={"classifier": "softmax"}, trials=1, folds=2)
+    scores = study.artifacts.path / "scores"
+    (scores / "0 (1).npz").write_bytes((scores / "0.npz").read_bytes())
+    study.artifacts.keep_scores({0})
+    assert [file.name for file in scores.iterdir()] == ["0.npz"]

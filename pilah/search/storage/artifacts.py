@@ -104,7 +104,8 @@ class ArtifactStore:
 
     def keep_scores(self, numbers: Collection[int]) -> None:
         """Forget the scores of all other trials."""
-        self._files.remove("scores", lambda name: int(name) not in numbers)
+        kept = set(map(str, numbers))
+        self._files.remove("scores", lambda name: name not in kept)
 
     def save_precomputed(self, step: Precomputed) -> None:
         self._files.write(f"steps/{step.key}", rows=step.rows, seconds=step.seconds)

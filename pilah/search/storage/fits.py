@@ -36,4 +36,5 @@ class FitStore:
 
     def forget(self, numbers: Collection[int]) -> None:
         """Remove all that is kept of these trials."""
-        self.files.remove("fits", lambda name: int(name.partition("-")[0]) in numbers)
+        unwanted = set(map(str, numbers))
+        self.files.remove("fits", lambda name: name.partition("-")[0] in unwanted)
