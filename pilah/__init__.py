@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from pilah.workflows.deletion import Deletion as Deletion
     from pilah.workflows.deletion import delete as delete
     from pilah.workflows.estimator import AutoClassifier as AutoClassifier
+    from pilah.workflows.explanation.entry import explain as explain
+    from pilah.workflows.explanation.model import ModelDescription as ModelDescription
     from pilah.workflows.inspection import Inspection as Inspection
     from pilah.workflows.inspection import inspect as inspect
     from pilah.workflows.labelling import LabellingResult as LabellingResult
@@ -86,6 +88,8 @@ _NAMES = {
     "workflows.comparison": ("Comparison", "compare"),
     "workflows.deletion": ("Deletion", "delete"),
     "workflows.estimator": ("AutoClassifier",),
+    "workflows.explanation.entry": ("explain",),
+    "workflows.explanation.model": ("ModelDescription",),
     "workflows.inspection": ("Inspection", "inspect"),
     "workflows.labelling": ("LabellingResult", "LabellingSummary", "label"),
     "workflows.registry.promotion": ("Promotion", "promote"),

@@ -1,0 +1,1 @@
+"""Explaining a model as a whole, and the answers that it gives to rows."""
