@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import keyword
 import re
 import shutil
 import subprocess
@@ -32,6 +33,7 @@ def test_a_function_takes_each_flag_of_its_command_as_a_keyword(command):
     function = FUNCTIONS["versions" if command == "models" else command]
     options = [p for p in COMMANDS[command].params if p.param_type_name == "option"]
     flags = {option.opts[0].removeprefix("--").replace("-", "_") for option in options}
+    flags = {flag + "_" * keyword.iskeyword(flag) for flag in flags}
     assert flags - {"json", "yes"} <= inspect.signature(function).parameters.keys()
 
 

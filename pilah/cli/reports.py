@@ -74,6 +74,9 @@ def compare(
 @commands.command()
 def report(
     study: StudyName,
+    in_: Annotated[
+        Literal["en", "id"], typer.Option("--in", help="The language: English or Indonesian.")
+    ] = "en",
     output: Annotated[Path | None, option("FILE", "The page. Default: STUDY-report.html.")] = None,
     plots: Annotated[Path | None, option("FOLDER", "Also save each plot here, for print.")] = None,
     plot_format: Annotated[
@@ -86,7 +89,7 @@ def report(
     from pilah.workflows import reporting
 
     written = reporting.report(
-        study, output=output, plots=plots, plot_format=plot_format, storage=storage
+        study, in_=in_, output=output, plots=plots, plot_format=plot_format, storage=storage
     )
     if as_json:
         show_json(written)

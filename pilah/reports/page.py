@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from datetime import date
 from functools import partial
+from itertools import count
 
 from matplotlib.figure import Figure
 
@@ -11,6 +12,7 @@ from pilah import __version__
 from pilah.evaluation.baseline import guessing
 from pilah.migration.audits import AuditScope, audit_scope
 from pilah.reports.contents import ReportContents
+from pilah.reports.languages import current_language, long_date
 from pilah.reports.plots import charts, speed
 from pilah.reports.plots import winner as plots
 from pilah.reports.plots.canvas import Plot
@@ -84,6 +86,9 @@ def page(contents: ReportContents) -> str:
         guessing=guessing(len(contents.study.schema.labels)),
         audit=audit_scope(contents.study, _AUDIT),
         svg=lambda name: b64encode(drawn[name].image("svg", _PAGE_DPI)).decode(),
-        began=date.fromtimestamp(contents.study.created),
+        next_figure=count(1).__next__,
+        next_table=count(1).__next__,
+        language=current_language(),
+        began=long_date(date.fromtimestamp(contents.study.created)),
         version=__version__,
     )

@@ -1,11 +1,13 @@
 """The templates, and the escaping that keeps users' text inert in each format."""
 
 import re
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup, escape
 
-from pilah.reports import wording
+from pilah.reports import languages, wording
 
 _LATEX = str.maketrans(
     {
@@ -36,6 +38,11 @@ def _cell(value: object) -> str:
     return wording.one_line(wording.cell(value))
 
 
+def _translated_html(text: str, /, **values: Any) -> Markup:
+    """The `_` of HTML templates. The text may hold tags, and the values are escaped."""
+    return Markup(languages.filled(languages.translated(text), values, escape))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -50,10 +57,13 @@ def _environment() -> Environment:
         cell=_cell,
         latex=lambda value: _cell(value).translate(_LATEX),
         markdown=lambda value: _MARKDOWN.sub(r"\\\g<0>", _cell(value)).translate(_ENTITIES),
-        count="{:,}".format,
-        percent="{:.0%}".format,
-        score="{:.3f}".format,
+        number=languages.number,
+        count=partial(languages.number, spec=","),
+        percent=partial(languages.number, spec=".0%"),
+        score=partial(languages.number, spec=".3f"),
+        listed=languages.listed,
         setting=wording.setting,
         shortened=wording.shortened,
     )
+    environment.globals["_"] = _translated_html
     return environment

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from pilah.records import Setting
+from pilah.reports.languages import number
 from pilah.spaces.settings import spelled
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
@@ -25,7 +26,7 @@ def shortened(text: object, length: int) -> str:
 
 
 def setting(value: Setting) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else spelled(value)
+    return number(value, ".4g") if isinstance(value, float) else spelled(value)
 
 
 def doubt(shortfall: str | None, narrow: bool) -> str:
@@ -35,7 +36,7 @@ def doubt(shortfall: str | None, narrow: bool) -> str:
 
 def cell(value: object) -> str:
     """A value as tables print it: nothing for None, and decimals to four places."""
-    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+    return "" if value is None else number(value, ".4f") if isinstance(value, float) else str(value)
 
 
 def differing(own: Mapping[str, Setting], others: Sequence[Mapping[str, Setting]]) -> str:

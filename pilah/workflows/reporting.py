@@ -9,6 +9,7 @@ from pilah.datasets.files.writing import write_file
 from pilah.displayed import Displayed
 from pilah.errors import InputError, PilahError, unknown
 from pilah.reports.contents import gather
+from pilah.reports.languages import LANGUAGES, in_language
 from pilah.reports.page import page, plots_of
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
@@ -35,6 +36,7 @@ class Report(Displayed):
 def report(
     study: str,
     *,
+    in_: Literal["en", "id"] = "en",
     output: str | os.PathLike[str] | None = None,
     plots: str | os.PathLike[str] | None = None,
     plot_format: Literal["png", "pdf", "svg"] = "png",
@@ -46,6 +48,8 @@ def report(
     ----------
     study : str
         A name from `pilah.studies()`.
+    in_ : "en" or "id"
+        The language of the page and its plots, English or Indonesian. The flag is `--in`.
     output : path
         The page. Default: STUDY-report.html.
     plots : path
@@ -71,19 +75,22 @@ def report(
         raise InputError(f"Cannot write the report to {path}. Give a name that ends in .html.")
     if plot_format not in _PLOT_FORMATS:
         raise unknown("plot format", plot_format, _PLOT_FORMATS)
+    if in_ not in LANGUAGES:
+        raise unknown("language", in_, LANGUAGES)
     check_output(path)
     opened = Study.open(study, Storage(storage))
     if (final := opened.final()) and not final.model:  # Its version has lost its files.
         fit_final(Objective(opened), opened.trial(final.verdict.trial))
-    contents = gather(opened)
-    html = page(contents)
-    write_file(html.encode(), path)
+    with in_language(in_):
+        contents = gather(opened)
+        html = page(contents)
+        write_file(html.encode(), path)
 
-    saved = []
-    if plots is not None:
-        for name, plot in plots_of(contents).items():
-            saved.append(Path(plots).expanduser() / f"{name}.{plot_format}")
-            write_file(plot.image(plot_format), saved[-1])
+        saved = []
+        if plots is not None:
+            for name, plot in plots_of(contents).items():
+                saved.append(Path(plots).expanduser() / f"{name}.{plot_format}")
+                write_file(plot.image(plot_format), saved[-1])
 
     warnings = []
     if not contents.finished:

@@ -9,7 +9,9 @@ from pathlib import Path
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 
+from pilah.reports.languages import with_marks
 from pilah.reports.wording import shortened
 
 INK, MUTED, FAINT = "#1d2733", "#66717e", "#c9d0d8"
@@ -22,6 +24,13 @@ DASHES = ("-", "--", "-.", ":")
 _STYLE = Path(__file__).with_name("pilah.mplstyle")
 
 
+class _Ticks(ScalarFormatter):
+    """Matplotlib's usual tick labels, with the current language's decimal mark."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return with_marks(super().__call__(x, pos))
+
+
 @dataclass(frozen=True)
 class Plot:
     """A named figure that is drawn only when its image is asked for."""
@@ -31,11 +40,15 @@ class Plot:
     draw: Callable[[], Figure]
 
     def image(self, form: str, dpi: int = 300) -> bytes:
-        """The plot as "png", "svg" or "pdf"."""
+        """The plot as "png", "svg" or "pdf", in the current language."""
         buffer = io.BytesIO()
         with style.context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            self.draw().savefig(buffer, format=form, dpi=dpi, bbox_inches="tight", pad_inches=0.08)
+            figure = self.draw()
+            for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+                if type(axis.get_major_formatter()) is ScalarFormatter:
+                    axis.set_major_formatter(_Ticks())
+            figure.savefig(buffer, format=form, dpi=dpi, bbox_inches="tight", pad_inches=0.08)
         return buffer.getvalue()
 
 
