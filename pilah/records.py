@@ -235,22 +235,26 @@ class Dataset(Displayed):
     order: Array | None = None
     """Each row's value in the schema's `order` column."""
     positions: Array | None = None
-    """Each row's position among those that were read, of which some may have been set aside."""
+    """Each row's position among those that were read, of which some may have been set aside. A
+    study does not store these. To tell a user where a row is, use `row_numbers`."""
+    row_numbers: Array | None = None
+    """Each row's number as a spreadsheet shows it, or its position in a DataFrame. Studies of
+    earlier releases have none."""
+    row_tables: Array | None = None
+    """The file or sheet that each of those numbers refers to, if several were read."""
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def __getitem__(self, rows: Array) -> Dataset:
+        from numpy import ndarray
+
+        arrays: dict[str, Any] = {n: v for n, v in vars(self).items() if isinstance(v, ndarray)}
         return replace(
             self,
             features=self.features.iloc[rows].reset_index(drop=True),
-            targets=self.targets[rows],
-            twins=self.twins[rows],
-            groups=None if self.groups is None else self.groups[rows],
             traces=None if self.traces is None else self.traces.iloc[rows].reset_index(drop=True),
-            origins=None if self.origins is None else self.origins[rows],
-            order=None if self.order is None else self.order[rows],
-            positions=None if self.positions is None else self.positions[rows],
+            **{name: values[rows] for name, values in arrays.items()},
         )
 
     def only(self, label: int) -> Dataset:
@@ -406,6 +410,10 @@ class StudyDefinition(Displayed):
     """The trials that its space no longer holds."""
     edited_at: int = 0
     """How many trials it had when its space was last edited."""
+    read_from: tuple[str, ...] = ()
+    """The paths or names of its data, unless some was a DataFrame. Within the project, relative."""
+    reading: dict[str, Setting] = field(default_factory=dict)
+    """The fields of the `Reading` with which that was read."""
     format: int = FORMAT_VERSION
 
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,10 @@ def to_arrays(data: Dataset) -> dict[str, Any]:
     about = data.name, data.schema, dict(data.roles), data.findings, data.fingerprint
     arrays = {name: getattr(data, name) for name in ("targets", "twins", "groups", "origins")}
     frames = {"features": data.features, "traces": data.traces}
+    if data.row_numbers is not None:
+        arrays["row_numbers"] = data.row_numbers.astype(np.int32)
+    if data.row_tables is not None:
+        frames["row_tables"] = pd.DataFrame({"name": data.row_tables})
     return {"dataset": _ABOUT.dump_json(about), **frames, **arrays}
 
 
@@ -26,7 +31,12 @@ def from_arrays(stored: Mapping[str, Array]) -> Dataset:
     name, schema, roles, findings, fingerprint = _ABOUT.validate_json(stored["dataset"].tobytes())
     rows = frame_of(stored["features"]), stored["targets"], stored["twins"], stored.get("groups")
     origins = frame_of(stored.get("traces")), stored.get("origins")
-    return Dataset(name, schema, *rows, roles, findings, fingerprint, *origins)
+    tables = frame_of(stored.get("row_tables"))
+    return replace(
+        Dataset(name, schema, *rows, roles, findings, fingerprint, *origins),
+        row_numbers=stored.get("row_numbers"),
+        row_tables=None if tables is None else tables["name"].to_numpy(object),
+    )
 
 
 def prediction_arrays(predictions: Predictions | None) -> dict[str, Any]:

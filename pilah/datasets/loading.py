@@ -179,6 +179,7 @@ def _dataset(rows: Labelled, schema: Schema, coded: classes.Coded | None = None)
     group = headers.get(cells.key(schema.group)) if schema.group else None
     used: dict[str, Role] = {cells.key(column.name): column.role for column in schema.columns}
     used |= {cells.key(label): "label" for label in schema.labels}
+    tables = rows.contents.row_tables()
     data = Dataset(
         rows.contents.name,
         schema,
@@ -189,6 +190,8 @@ def _dataset(rows: Labelled, schema: Schema, coded: classes.Coded | None = None)
         roles={name: used.get(key, "ignored") for key, name in headers.items()},
         findings=(*rows.findings, *audit.unreadable(rows.raw, frame[list(schema.names("number"))])),
         positions=np.flatnonzero(rows.kept),
+        row_numbers=rows.contents.row_numbers()[rows.kept],
+        row_tables=None if tables is None else tables[rows.kept],
     )
     return replace(data, fingerprint=twins.fingerprint(data))
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pilah import cells
@@ -27,6 +28,7 @@ from pilah.datasets.files.sources import (
 from pilah.datasets.files.tables import DECLARED, VALUE_LABELS, Table, TableRequest
 from pilah.errors import InputError
 from pilah.options import Reading
+from pilah.records import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,24 @@ class FileContents:
     """A frame for each file or sheet, because each has a notation of its own."""
     skipped: Counter[str]
     remarks: list[str]
-    first: Table
-    """The first table, which says what the file declares about its columns."""
+    tables: list[Table]
+    """Where each part came from."""
+
+    @property
+    def first(self) -> Table:
+        """The table that says what the file declares about its columns."""
+        return self.tables[0]
+
+    def row_numbers(self) -> Array:
+        """Each row's number in its own file or sheet."""
+        pairs = zip(self.tables, self.parts, strict=True)
+        return np.concatenate([table.row_numbers(len(part)) for table, part in pairs])
+
+    def row_tables(self) -> Array | None:
+        """Each row's file or sheet, if there are several. Those of one name are numbered."""
+        names = [table.name for table in self.tables]
+        names = [f"{n} ({i})" if names.count(n) > 1 else n for i, n in enumerate(names, 1)]
+        return np.array(names, object).repeat([*map(len, self.parts)]) if names[1:] else None
 
     def joined(self) -> pd.DataFrame:
         frame = pd.concat(self.parts, ignore_index=True)
@@ -100,7 +118,7 @@ def read_contents(
         parts.append(_noted(frame, _notations([frame], request.reading) if _asks(frame) else {}))
     skipped = sum((table.skipped for _, table in tables), Counter[str]())
     remarks = [remark for _, table in tables for remark in table.remarks]
-    return FileContents(name_of(given[0]), parts, skipped, remarks, first)
+    return FileContents(name_of(given[0]), parts, skipped, remarks, [table for _, table in tables])
 
 
 def _reading(sheet: str | Reading | None) -> Reading:

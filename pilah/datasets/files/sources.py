@@ -50,12 +50,13 @@ def name_of(source: Source) -> str:
 def tables_of(source: Source, request: TableRequest, whole: bool) -> list[Table]:
     """One or more tables. `whole` says that the caller will hold all their rows at once."""
     if isinstance(source, pd.DataFrame):
-        return [from_frame("the DataFrame", source)]
+        return [replace(from_frame("the DataFrame", source), first_row=0)]
     path = Path(source).expanduser()
     with readable(source):
         if not path.exists():
             if source in _DATASETS:
-                return [from_frame(path.name, read_named(path.name), NAMED[path.name].label)]
+                table = from_frame(path.name, read_named(path.name), NAMED[path.name].label)
+                return [replace(table, first_row=2)]
             raise _absent(path)
         if path.is_dir():
             return [folders.read(path, str(path), request)]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -23,6 +23,7 @@ from pilah.datasets.files.headers import (
 )
 from pilah.errors import InputError
 from pilah.options import Reading
+from pilah.records import Array
 
 TOTAL = re.compile(
     r"(?:(?:grand |sub ?)?total|jumlah(?: total)?|(?P<mean>rata-rata|average)):?", re.IGNORECASE
@@ -69,6 +70,15 @@ class Table:
     declared: dict[str, str] = field(default_factory=dict)
     """What the file itself says that a column is: a role, or "meta" for a note on each row."""
     value_labels: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+    first_row: int = 1
+    """The number that a spreadsheet shows beside the row under the headers."""
+    passed_over: list[int] = field(default_factory=list)
+    """The numbers of later rows that are in no chunk. Complete once the chunks have been read."""
+
+    def row_numbers(self, count: int) -> Array:
+        """The number in the file of each of the `count` rows that the chunks held."""
+        every = self.first_row + np.arange(count + len(self.passed_over))
+        return every[~np.isin(every, self.passed_over)][:count]
 
 
 def from_frame(name: str, frame: pd.DataFrame, label: str | None = None) -> Table:
@@ -117,7 +127,8 @@ def from_grid(name: str, grid: Iterable[Row], request: TableRequest, dtype: Any)
     )
     declared = {column: kind for column, kind in zip(names, kinds, strict=False) if kind}
     labels = tuple(column for column in columns if declared.get(column) == "label")
-    return Table(name, columns, chunks, body.skipped, labels=labels, declared=declared)
+    table = Table(name, columns, chunks, body.skipped, labels=labels, declared=declared)
+    return replace(table, first_row=start + 1, passed_over=body.passed_over)
 
 
 class _Body:
@@ -127,6 +138,7 @@ class _Body:
         self.name, self.kept, self.start = name, kept, start
         self.header = [cells.key(header[i]) for i in kept if i < len(header)]
         self.skipped: Counter[str] = Counter()
+        self.passed_over: list[int] = []
 
     def rows(self, grid: Iterable[Row]) -> Iterator[Row]:
         width = len(self.kept)
@@ -138,6 +150,7 @@ class _Body:
         for number, row in enumerate(grid, self.start + 1):
             if len(row) < 2 and width > 1 and _BLANK_LINE.fullmatch(str(row[0]) if row else ""):
                 self.skipped["empty"] += 1
+                self.passed_over.append(number)
                 continue
             quoted_blank = row == [""] and width == 1
             if gaps or len(row) != width:
@@ -146,6 +159,7 @@ class _Body:
                 empty += 1  # kept only if data follows, so that predictions line up with the file
             elif str(row[first]).startswith(initials) and self._repeats_header(row):
                 self.skipped["repeated header"] += 1
+                self.passed_over.append(number)
             else:
                 if empty:
                     yield from [[""] * width] * empty

@@ -31,18 +31,19 @@ def recognises(path: Path, start: bytes) -> bool:
 
 def read(path: Path, request: TableRequest) -> list[Table]:
     keys: dict[str, None] = {}
-    for record in _records(path):  # a key may first appear on the last line
+    blank: list[int] = []
+    for record in _records(path, blank):  # a key may first appear on the last line
         keys.update(dict.fromkeys(record))
         limits.COLUMNS.check(len(keys), path.name)
     columns = named(list(keys))
 
     def chunks() -> Iterator[pd.DataFrame]:
-        records = _records(path)
+        records = _records(path, [])
         while batch := list(islice(records, request.rows)):
             rows = [[_flat(record.get(key)) for key in keys] for record in batch]
             yield pd.DataFrame(rows, columns=pd.Index(columns, dtype=object), dtype=object)
 
-    return [Table(path.name, columns, chunks())]
+    return [Table(path.name, columns, chunks(), passed_over=blank)]
 
 
 def write(chunks: Iterable[pd.DataFrame], path: Path) -> None:
@@ -54,12 +55,14 @@ def write(chunks: Iterable[pd.DataFrame], path: Path) -> None:
                 file.write(json.dumps(record, ensure_ascii=False) + "\n")
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
+def _records(path: Path, blank: list[int]) -> Iterator[dict[str, Any]]:
+    """The file's records. The numbers of its empty lines are added to `blank`."""
     with open_text(path) as file:
         whole = file.read(1000).lstrip().startswith("[")
         file.seek(0)
         for number, line in enumerate([file.read()] if whole else file, 1):
             if not line.strip():
+                blank.append(number)
                 continue
             try:
                 value = json.loads(line)

@@ -6,7 +6,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from importlib import metadata
 
 import numpy as np
@@ -24,7 +24,7 @@ from pilah.evaluation.splitters import SplitSettings, Splitter
 from pilah.evaluation.splitters.ordered import ordered_splits
 from pilah.evaluation.splitters.shuffled import shuffled_splits
 from pilah.fingerprints import fingerprint
-from pilah.options import RecordsOptions
+from pilah.options import Reading, RecordsOptions
 from pilah.records import Dataset, Finding, StudyDefinition
 from pilah.search.budget import Budget
 from pilah.search.storage.artifacts import StudyInputs
@@ -92,6 +92,8 @@ def design_study(request: SearchRequest, started: float) -> Design:
         created=time.time(),
         table=space.table,
         sources=request.files,
+        read_from=request.read_from,
+        reading={one.name: getattr(request.data, one.name) for one in fields(Reading)},
         libraries={"pilah": __version__, "python": platform.python_version()}
         | {name: metadata.version(name) for name in _LIBRARIES + encoder_libraries(space)},
     )

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+
 from pilah.errors import InputError
 from pilah.execution.executor import Executor
 from pilah.execution.scheduler import Scheduler
 from pilah.migration.studies import with_fingerprints
-from pilah.records import Listener
+from pilah.records import Dataset, Listener
 from pilah.search.loop import SearchLoop
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage, check_name
@@ -46,6 +48,8 @@ def open_study(
                 artifacts.save_inputs(inputs)  # Whether cells are kept as given may have changed.
             else:
                 inputs = replace(inputs, test=stored.test)
+                if _have_moved(stored.dataset, inputs.dataset):
+                    artifacts.save_inputs(inputs)
         else:
             raise InputError(
                 f"The study {name} cannot continue: copies, or visits of one person, lie on both "
@@ -66,3 +70,9 @@ def optimize(study: Study, design: Design, executor: Executor) -> tuple[Objectiv
         study, Scheduler(executor, design.fold_seconds, design.budget.clock), design.budget
     )
     return objective, SearchLoop(objective, design.space, design.candidates, design.budget).run()
+
+
+def _have_moved(stored: Dataset, read: Dataset) -> bool:
+    """Whether the same rows now have other numbers in their file, as under a new title."""
+    old, new = stored.row_numbers, read.row_numbers
+    return old is not None and new is not None and not np.array_equal(old, new)

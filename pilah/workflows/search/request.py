@@ -107,6 +107,14 @@ class SearchRequest:
         return tuple(str(path.absolute()) for path in paths if path.exists())
 
     @property
+    def read_from(self) -> tuple[str, ...]:
+        """The paths or names by which the project can read the data again, if it has such."""
+        if not all(isinstance(one, str | os.PathLike) for one in self._listed):
+            return ()
+        paths, here = (Path(one).expanduser().absolute() for one in self._listed), Path.cwd()
+        return tuple(str(p.relative_to(here) if p.is_relative_to(here) else p) for p in paths)
+
+    @property
     def _listed(self) -> list[Any]:
         return list(self.sources) if isinstance(self.sources, list | tuple) else [self.sources]
 
