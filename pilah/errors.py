@@ -43,6 +43,14 @@ def unknown(kind: str, given: object, allowed: Iterable[object]) -> InputError:
     return InputError(f"There is no {kind} {str(given)!r}.{hint}{choices}")
 
 
+def storage_fault(error: Exception) -> str | None:
+    """The cause in a few words, if the error came from a disk or from a study's database."""
+    from_database = type(error).__module__.startswith(("sqlalchemy.", "optuna.exceptions"))
+    if not (isinstance(error, OSError) or from_database):
+        return None
+    return getattr(error, "strerror", None) or str(error).partition("\n")[0]
+
+
 def without_passwords(text: str) -> str:
     """The text with the password of any address in it hidden."""
     for pattern in _PASSWORDS:

@@ -435,6 +435,16 @@ class HoldoutResult:
     """The saved model's "megabytes", and its "rows_per_second" if the study bounds that."""
 
 
+@dataclass(frozen=True)
+class Look:
+    """An occasion on which trials other than a study's winner were scored on its holdout."""
+
+    when: str
+    trials: tuple[int, ...]
+    winner: int
+    """The trial that validation had chosen by then."""
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """What a model version keeps, so that a promotion can be judged on rows it has not seen."""

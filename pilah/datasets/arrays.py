@@ -51,7 +51,7 @@ def predictions_of(stored: Mapping[str, Array]) -> Predictions | None:
     """What `prediction_arrays` stored, or None if it stored none."""
     if "predicted" not in stored:
         return None
-    if (proba := stored["probabilities"]).dtype != np.float64:
+    if (proba := stored.get("probabilities")) is not None and proba.dtype != np.float64:
         proba = proba / proba.sum(axis=2, keepdims=True, dtype=np.float64)
     return Predictions(stored["predicted"], proba)
 

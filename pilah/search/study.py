@@ -48,7 +48,9 @@ class Study:
         self._own: dict[object, OwnParts] = {None: OwnParts()}
 
     @classmethod
-    def open(cls, name: str, storage: Storage, writable: bool = False) -> Self:
+    def open(
+        cls, name: str, storage: Storage, writable: bool = False, listeners: Sequence[Listener] = ()
+    ) -> Self:
         """Open a stored study. Unless it is `writable`, nothing done with it changes the store."""
         store = storage.open(name)
         artifacts = storage.artifacts(store.definition, writable)
@@ -57,7 +59,7 @@ class Study:
                 f"The rows of the study {store.definition.name} are not in {artifacts.path}. "
                 f"Go to the folder where it ran, or continue it here: {store.definition.command}"
             )
-        return cls(store, artifacts, inputs)
+        return cls(store, artifacts, inputs, listeners)
 
     @cached_property
     def held_out(self) -> Dataset | None:

@@ -18,6 +18,7 @@ from pilah.search.final_fit import fit_final
 from pilah.search.fine_tuning import fits, trial
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
+from pilah.workflows.looks import look_at_holdout
 from pilah.workflows.search.optimizing import open_study, optimize
 from tests.encoders import cued, tiny_bert
 from tests.studies import designed, outline, searched
@@ -299,3 +300,12 @@ def test_embedding_that_would_overrun_is_given_up(encoder, monkeypatch):
     study = searched(ROWS, space=space(WEAK, meaning), encoder=encoder, time="10m")
     assert [t.reason for t in study.ranked()] == [None, OUT_OF_TIME]
     assert len(pieces) < 7
+
+
+def test_a_look_at_an_encoder_gives_its_final_score_and_leaves_its_fits_alone(encoder, monkeypatch):
+    monkeypatch.setattr("pilah.workflows.looks._executor", lambda *_: Inline())
+    study = searched(ROWS, space=TUNED, encoder=encoder, trials=1)
+    before = {path: path.read_bytes() for path in study.artifacts.path.glob("fits/*")}
+    looked = look_at_holdout(study, [0], Storage(None)).judged[0]
+    assert before == {path: path.read_bytes() for path in study.artifacts.path.glob("fits/*")}
+    assert looked.verdict.holdout == fit_final(Objective(study), study.trial(0)).verdict.holdout

@@ -1,7 +1,7 @@
 """Running one fine-tuned trial's fits on a worker, with checkpoints and within the time."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -57,12 +57,14 @@ class Fits:
         self.pace: Pace | None = None
         self._worker: int | None = None
 
-    def finals(self, trial: Trial) -> dict[str, SplitResult]:
-        """The results of a complete trial's final fits, by the name of their split."""
+    def finals(self, trial: Trial, splits: Collection[str]) -> dict[str, SplitResult]:
+        """The results of a complete trial's final fits on these splits, by the split's name."""
         assert trial.epochs is not None
         epochs = min(self.most_epochs, _EXTRA_EPOCHS * trial.epochs)
         left = self._objective.budget.left
-        return {fit.name: self.run(fit, epochs, left) for fit in self.plan.final}
+        return {
+            fit.name: self.run(fit, epochs, left) for fit in self.plan.final if fit.name in splits
+        }
 
     def run(
         self, fit: PlannedFit, epochs: float, seconds: _Seconds, fewest_epochs: float = 0.0

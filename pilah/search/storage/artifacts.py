@@ -60,6 +60,15 @@ class FinalFit:
     """Empty if a version held it for the study, and has lost it. It must then be fitted again."""
 
 
+@dataclass(frozen=True, eq=False)
+class JudgedTrial:
+    """How a trial, fitted on the searched rows alone, fares on the holdout or the test file."""
+
+    verdict: HoldoutResult
+    predictions: Predictions
+    """For every row of `Study.held_out`."""
+
+
 class ArtifactStore:
     """A study's arrays, as .npz files in a folder.
 
@@ -157,6 +166,18 @@ class ArtifactStore:
                 model = b""
         verdict = _VERDICT.validate_json(stored["verdict"].tobytes())
         return FinalFit(verdict, predictions_of(stored), model)
+
+    def save_judged(self, judged: JudgedTrial) -> None:
+        verdict, arrays = _VERDICT.dump_json(judged.verdict), prediction_arrays(judged.predictions)
+        self._files.write(f"judged/{judged.verdict.trial}", verdict=verdict, **arrays)
+
+    def judged(self, number: int) -> JudgedTrial | None:
+        """What is kept of a trial's holdout predictions. Those of its final fit come first."""
+        for name in (f"final/{number}", f"judged/{number}"):
+            stored = self._files.read(name, skipped=("model",))
+            if stored and (predictions := predictions_of(stored)) is not None:
+                return JudgedTrial(_VERDICT.validate_json(stored["verdict"].tobytes()), predictions)
+        return None
 
     def weights(self, number: int, name: str) -> bytes:
         """One of the safetensors files of a trial's final fit."""

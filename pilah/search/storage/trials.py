@@ -10,9 +10,10 @@ from optuna.storages import BaseStorage
 from optuna.trial import FrozenTrial, TrialState
 from pydantic import TypeAdapter
 
-from pilah.records import Setting, StudyDefinition, Trial
+from pilah.records import Look, Setting, StudyDefinition, Trial
 
 _TRIAL = TypeAdapter(Trial)
+_LOOKS = TypeAdapter(tuple[Look, ...])
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
@@ -46,6 +47,14 @@ class TrialStore:
 
     def ranked(self) -> list[Trial]:
         return sorted(self.trials.values(), key=lambda trial: trial.rank)
+
+    def looks(self) -> tuple[Look, ...]:
+        """When other trials than the winner were scored on the holdout, oldest first."""
+        return _LOOKS.validate_python(self._storage.get_study_user_attrs(self._id).get("looks", ()))
+
+    def add_look(self, look: Look) -> None:
+        record = _LOOKS.dump_python((*self.looks(), look), mode="json")
+        self._storage.set_study_user_attr(self._id, "looks", record)
 
     def recover(self) -> dict[int, dict[str, Setting]]:
         """Close trials whose results were written, and give the settings of those that were not."""

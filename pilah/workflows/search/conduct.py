@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from pilah.displayed import Displayed
-from pilah.errors import PilahError
+from pilah.errors import PilahError, storage_fault
 from pilah.execution.executor import Executor
 from pilah.records import (
     STORE,
@@ -154,10 +154,8 @@ def storage_faults() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        from_database = type(error).__module__.startswith(("sqlalchemy.", "optuna.exceptions"))
-        if not (isinstance(error, OSError) or from_database):
+        if (cause := storage_fault(error)) is None:
             raise
-        cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
         denied = getattr(error, "errno", None) in (errno.EACCES, errno.EROFS)
         cure = "Go to a folder that you may write to" if denied else "Free some space"
         raise PilahError(

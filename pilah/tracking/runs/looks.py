@@ -1,0 +1,25 @@
+"""A study's looks at its holdout, as tags of its parent run."""
+
+from collections.abc import Sequence
+
+from pilah.records import Look, StudyDefinition
+from pilah.tracking.stores.address import opened_store
+from pilah.tracking.stores.entities import RunData
+
+LOOKED = "pilah.holdout_looked"
+"""When other trials than the winner were first scored on the holdout."""
+WINNER_THEN = "pilah.holdout_looked.winner"
+TRIALS_SEEN = "pilah.holdout_looked.trials"
+"""How many trials have been scored on it."""
+
+
+def log_looks(study: StudyDefinition, looks: Sequence[Look]) -> None:
+    """Tag the study's parent run, if it has one and there are looks."""
+    if not looks:
+        return
+    seen = {number for look in looks for number in look.trials}
+    tags = {LOOKED: looks[0].when, WINNER_THEN: str(looks[0].winner), TRIALS_SEEN: str(len(seen))}
+    with opened_store() as store:
+        for run in store.runs(study.uid):
+            if run.trial is None:
+                store.write(run.id, RunData(tags=tags))
