@@ -14,6 +14,7 @@ from pilah.reports.console import STYLES
 from pilah.reports.floors import floor_results
 from pilah.reports.summaries import Note
 from pilah.reports.summaries.search import floor_notes, registration, score_notes, warnings_of
+from pilah.reports.tables.leaderboard import leaders_sheet
 
 if TYPE_CHECKING:
     from pilah.workflows.search.conduct import SearchResult
@@ -80,7 +81,7 @@ def _show(result: "SearchResult") -> None:
 
     study, best = result.study, result.best
     say()
-    show_leaderboard(result.trials, study.metric, _SHOWN_TRIALS)
+    show_leaderboard(leaders_sheet(result.trials, study.metric, _SHOWN_TRIALS))
     show_paper_table(study, result.trials)
     say()
     winner = Note(f"Winner: trial {best.number}, {best.name}")

@@ -1,7 +1,6 @@
 """`pilah studies`, `trials`, `register`, `delete` and `spaces`."""
 
 import sys
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +10,10 @@ import typer
 from pilah.cli.flags import Json, StorageUrl, StudyName, option
 from pilah.cli.output import note, say, show_json, show_records, show_table
 from pilah.errors import InputError
-from pilah.records import Trial
 from pilah.reports import wording
 from pilah.reports.summaries.stored import deletion_notes
 from pilah.reports.tables.leaderboard import leaderboard_sheet
+from pilah.reports.tables.sheet import Sheet
 
 commands = typer.Typer()
 
@@ -65,7 +64,7 @@ def trials(
     if as_json:
         show_json(found[:top])
     else:
-        show_leaderboard(found, "Score", top or _SHOWN_TRIALS, detailed=True)
+        show_leaderboard(leaderboard_sheet(found, "Score", top or _SHOWN_TRIALS))
 
 
 @commands.command()
@@ -143,9 +142,7 @@ def spaces(
         say(space.yaml.rstrip() if output is None else f"Edit {output}, then search with --space.")
 
 
-def show_leaderboard(found: Sequence[Trial], metric: str, top: int, detailed: bool = False) -> None:
-    """Print the first trials. `detailed` adds the settings that tell trials of one name apart."""
-    sheet = leaderboard_sheet(found, metric, top, detailed)
+def show_leaderboard(sheet: Sheet) -> None:
     show_table(sheet.headers, sheet.rows)
     say(sheet.caption, "dim")
 

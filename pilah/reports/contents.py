@@ -27,6 +27,7 @@ from pilah.reports.choices import SettingEffect, choices
 from pilah.reports.floors import FloorResult, floor_results
 from pilah.reports.summaries.labels import label_rows
 from pilah.reports.tables.differences import Difference, TrialComparer
+from pilah.reports.tables.leaderboard import leading_trials
 from pilah.reports.tables.pivot import Pivot, paper_table
 from pilah.reports.tables.settings import StudyTrial, settings_of
 from pilah.search.holdout import holdout_result
@@ -156,7 +157,7 @@ def gather(study: Study) -> ReportContents:
     ranked = study.complete()
     winner = ranked[0]
     members = [(trial, weight) for trial, weight in _members_of(winner, trials) if weight]
-    leaders = [StudyTrial(definition.name, trial) for trial in ranked[:_LEADERS]]
+    leaders = [StudyTrial(definition.name, trial) for trial in leading_trials(ranked, _LEADERS)]
 
     comparer = TrialComparer({definition.name: study})
     verdict = final.verdict if final else holdout_result(study, winner, None)

@@ -15,7 +15,8 @@ from pilah.reports.displays.view import SHOWN_ROWS, Mark, Table, View, sheet_of
 from pilah.reports.summaries import Note
 from pilah.reports.summaries.dataset import finding_notes
 from pilah.reports.summaries.search import all_notes
-from pilah.reports.tables.leaderboard import leaderboard_sheet
+from pilah.reports.tables.leaderboard import leaderboard_sheet, leaders_sheet, leading_trials
+from pilah.reports.tables.sheet import Sheet
 
 if TYPE_CHECKING:
     from pilah.workflows.comparison import Comparison
@@ -31,7 +32,7 @@ def search_view(result: SearchResult) -> View:
     from pilah.reports.tables.pivot import paper_table
 
     study, best = result.study, result.best
-    tables = [trials_table(result.trials, study.metric, _LEADING_TRIALS)]
+    tables = [leaders_table(result.trials, study.metric, _LEADING_TRIALS)]
     if table := paper_table(study, result.trials):
         tables.append(Table(table.sheet()))
     rows = {"holdout": "held-out", "test": "test", "validation": "validation"}[
@@ -52,19 +53,24 @@ def search_view(result: SearchResult) -> View:
     )
 
 
-def trials_table(trials: Sequence[Trial], metric: str, top: int) -> Table:
-    """The first trials, each with its mean score and a standard deviation to either side."""
-    sheet = leaderboard_sheet(trials, metric, top, detailed=True)
+def leaders_table(ranked: Sequence[Trial], metric: str, most: int) -> Table:
+    """The best trials of each family."""
+    return _with_marks(leaders_sheet(ranked, metric, most), leading_trials(ranked, most))
+
+
+def _with_marks(sheet: Sheet, shown: Sequence[Trial]) -> Table:
+    """Draw each trial's mean score, with a standard deviation to either side."""
     marks = [
         None if t.score is None else Mark(t.score, t.score - (t.std or 0), t.score + (t.std or 0))
-        for t in trials[:top]
+        for t in shown
     ]
     caption = f"{sheet.caption}. Validation scores, as mean and standard deviation over the folds."
     return Table(replace(sheet, caption=caption), marks, marked=2)
 
 
 def trials_view(trials: Sequence[Trial]) -> View:
-    return View("", tables=[trials_table(trials, "Score", SHOWN_ROWS)])
+    sheet = leaderboard_sheet(trials, "Score", SHOWN_ROWS)
+    return View("", tables=[_with_marks(sheet, trials[:SHOWN_ROWS])])
 
 
 def trial_view(trial: Trial) -> View:

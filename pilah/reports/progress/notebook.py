@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pilah.records import StudyDefinition, Trial
 from pilah.reports.displays.history import history
 from pilah.reports.displays.kernel import Output
-from pilah.reports.displays.studies import trials_table
+from pilah.reports.displays.studies import leaders_table
 from pilah.reports.displays.view import View
 from pilah.reports.progress.state import Progress, clock, opening
 from pilah.reports.summaries import Note
@@ -87,7 +87,7 @@ class NotebookProgress(Progress):
         return View(
             self._title,
             self._about_data,
-            [trials_table(ranked, self._metric, _SHOWN_TRIALS)] if ranked else [],
+            [leaders_table(ranked, self._metric, _SHOWN_TRIALS)] if ranked else [],
             history=history(ranked, self._metric),
             progress=(self.share_done(), self.summary()),
         )

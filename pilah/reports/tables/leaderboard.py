@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pilah.records import Trial
+from pilah.records import Setting, Trial
 from pilah.reports.tables.sheet import Sheet
 from pilah.reports.wording import differing, doubt
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _COLUMNS = ("trial", "name", "score", "std", "fit_seconds", "rows_per_second", "state", "remark")
+_FAMILY = ("head", "pipeline", "estimator", "fields", "features", "classifier")
 
 
 def leaderboard(trials: Sequence[Trial]) -> DataFrame:
@@ -32,13 +34,45 @@ def leaderboard(trials: Sequence[Trial]) -> DataFrame:
     return pd.concat([pd.DataFrame(rows, columns=_COLUMNS), sizes, metrics, settings], axis=1)
 
 
-def leaderboard_sheet(
-    trials: Sequence[Trial], metric: str, top: int, detailed: bool = False
+def leading_trials(ranked: Sequence[Trial], most: int) -> list[Trial]:
+    """The trials to show when there is room for `most`, still best first.
+
+    The best of each family is taken, and if room is left the second best of each, and so on.
+    Otherwise the family that the search tuned most would fill the table. A family is one kind of
+    ensemble, or one classifier in one of the space's pipelines.
+    """
+    taken: Counter[tuple[Setting, ...]] = Counter()
+    turns = []
+    for place, trial in enumerate(ranked):
+        family = tuple(trial.settings.get(key) for key in _FAMILY)
+        turns.append((trial.state != "complete", trial.retired, taken[family], place))
+        taken[family] += 1
+    return [ranked[place] for place in sorted(turn[-1] for turn in sorted(turns)[:most])]
+
+
+def leaders_sheet(ranked: Sequence[Trial], metric: str, most: int) -> Sheet:
+    """A search's `leading_trials`, with the settings that tell those of one name apart."""
+    shown = leading_trials(ranked, most)
+    names = Counter(trial.name for trial in shown)
+    notes = [_details(trial, shown) if names[trial.name] > 1 else "" for trial in shown]
+    sheet = _sheet(shown, notes, ranked, metric)
+    if shown == list(ranked[:most]):
+        return sheet
+    return replace(sheet, caption=f"The best of each family, from {sheet.caption}")
+
+
+def leaderboard_sheet(trials: Sequence[Trial], metric: str, top: int) -> Sheet:
+    """The first trials, with each ensemble's members and the settings that tell namesakes apart."""
+    shown = trials[:top]
+    return _sheet(shown, [_details(trial, trials) for trial in shown], trials, metric)
+
+
+def _sheet(
+    shown: Sequence[Trial], notes: Sequence[str], trials: Sequence[Trial], metric: str
 ) -> Sheet:
-    """The first trials. `detailed` adds the settings that tell trials of one name apart."""
     rows, sized = [], any(trial.megabytes for trial in trials)
-    for trial in trials[:top]:
-        remark = _fault(trial) or (_details(trial, trials) if detailed else "")
+    for trial, note in zip(shown, notes, strict=True):
+        remark = "; ".join(filter(None, [_fault(trial), None if trial.reason else note]))
         speed = trial.rows_per_second and round(float(f"{trial.rows_per_second:.2g}"))
         std = trial.std if len(trial.fold_scores) > 1 else None
         scores = (trial.score, std) if trial.score is not None else (trial.state, None)
