@@ -89,7 +89,7 @@ class TaskRunner:
                 for code, name in enumerate(schema.classes_of(label)):
                     counts = int((before == code).sum()), int((output.y == code).sum())
                     resampled[prefix + name] = counts
-        kept = split is self._splits.everything
+        kept = task.keep_steps or split is self._splits.everything
         return SplitResult(
             scores=np.stack([output.valid for output in outputs], axis=1),
             fit_seconds=sum(cost.fit_seconds for cost in costs.values() if not cost.shared),

@@ -37,6 +37,8 @@ class FitSplit:
     split: str
     threads: int = 1
     """Above 1 only where the other workers would be idle. It never changes the result."""
+    keep_steps: bool = False
+    """Whether to give back the fitted steps, as a fit on all rows always does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ class SplitResult:
     """The processor time that each step takes for one row, by key."""
     resampled: dict[str, tuple[int, int]]
     steps: dict[str, Any]
-    """The fitted steps by key, from the fit on all rows only."""
+    """The fitted steps by key, from the fit on all rows or one that asks for them."""
     classifiers: tuple[str, ...]
     runner: str = ""
     """Tells one worker's results from another's."""

@@ -1,7 +1,7 @@
 """A fitted model: raw rows in, classes and probabilities out."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -23,7 +23,7 @@ from pilah.models.checks.review import (
     near_ties,
     review_cells,
 )
-from pilah.models.features.columns import blank_rows, input_for
+from pilah.models.features.columns import Columns, blank_rows, input_for
 from pilah.models.head import Head, predict_labels, raw_scores
 from pilah.models.requirements import requirements_of
 from pilah.records import Array, Predictions, Schema
@@ -121,6 +121,22 @@ class Model(Displayed):
         if step.key in self._classifiers:
             return raw_scores(step.estimator, X, self.schema.n_classes)
         return step.estimator.transform(X)
+
+    def text_steps(self, without: Collection[str] = ()) -> set[str]:
+        """The keys of the steps that depend only on texts, and on none of the columns `without`.
+
+        They are the slow ones, so their outputs are worth reusing while other cells are varied.
+        """
+        keys: set[str] = set()
+        for step in self.steps:
+            taker = step.estimator
+            if isinstance(taker, Columns):
+                stays = taker.role == "text" and not any(name in without for name in taker.names)
+            else:
+                stays = bool(step.inputs) and keys.issuperset(step.inputs)
+            if stays:
+                keys.add(step.key)
+        return keys
 
     def review(self, frame: pd.DataFrame, *, answer_all: bool = False) -> Reviewed:
         """Check raw rows, and predict those that can be judged, or with `answer_all` every one."""
@@ -257,7 +273,7 @@ class Model(Displayed):
     def _in_batches(self, rows: pd.DataFrame, skipped: Array | None = None) -> Predictions:
         predicted = np.full((len(rows), len(self.heads)), -1)
         probabilities = np.full((*predicted.shape, self.schema.n_classes), np.nan)
-        for start, end in pairwise(self._batch_bounds(rows)):
+        for start, end in pairwise(self.batch_bounds(rows)):
             batch: Any = slice(start, end)
             if skipped is not None and skipped[batch].any():
                 batch = start + np.flatnonzero(~skipped[batch])
@@ -266,7 +282,7 @@ class Model(Displayed):
                 predicted[batch], probabilities[batch] = found.predicted, found.probabilities
         return Predictions(predicted, probabilities)
 
-    def _batch_bounds(self, rows: pd.DataFrame) -> list[int]:
+    def batch_bounds(self, rows: pd.DataFrame) -> list[int]:
         """Where batches begin and end. The n-grams of a character take about a hundred bytes."""
         size = min(_BATCH_ROWS, _BATCH_SCORES // self.schema.n_classes)
         starts = set(range(0, len(rows), size))

@@ -13,7 +13,6 @@ from pilah.evaluation.metrics import shares_classes, summary
 from pilah.evaluation.metrics.multioutput import Scope
 from pilah.inspection import diagnosis
 from pilah.inspection.diagnosis import CalibrationCurve, ClassCurves, ConfusionMatrix
-from pilah.inspection.importances import FeatureImportance, column_importances, word_importances
 from pilah.records import (
     Dataset,
     HoldoutResult,
@@ -25,6 +24,7 @@ from pilah.records import (
 )
 from pilah.reports.choices import SettingEffect, choices
 from pilah.reports.floors import FloorResult, floor_results
+from pilah.reports.importances import TrialImportances, trial_importances
 from pilah.reports.summaries.labels import label_rows
 from pilah.reports.tables.differences import Difference, TrialComparer
 from pilah.reports.tables.leaderboard import leading_trials
@@ -36,7 +36,6 @@ from pilah.search.storage.artifacts import FinalFit
 from pilah.search.study import Study
 
 _LEADERS, _MISTAKES, _MISTAKE_COLUMNS = 15, 15, 6
-_PROBE_SECONDS, _FEWEST_PROBES, _MOST_PROBES = 2, 400, 12_000
 
 
 @dataclass(frozen=True)
@@ -109,8 +108,7 @@ class ReportContents:
     table: Pivot | None
     choices: list[SettingEffect]
     scores: WinnerScores
-    words: list[FeatureImportance]
-    columns: list[FeatureImportance]
+    importances: TrialImportances
     resampled: Trial | None
     """The trial whose resampling is shown: the winner's, or else the best that has any."""
     ensemble: Trial | None
@@ -165,12 +163,7 @@ def gather(study: Study) -> ReportContents:
     if headline is None and not verdict.withheld:
         headline = comparer.interval(leaders[0], definition.metric, winner.score or 0.0)
 
-    words, columns = [], []
-    if final is not None:
-        model, affordable = study.model(final), _PROBE_SECONDS * (winner.rows_per_second or 0)
-        budget = int(np.clip(affordable, _FEWEST_PROBES, _MOST_PROBES))
-        words = word_importances(model, study.dataset, budget)
-        columns = column_importances(model, study.dataset, budget)
+    importances = trial_importances(study, winner)
     return ReportContents(
         study=definition,
         rows=len(study.dataset),
@@ -184,9 +177,8 @@ def gather(study: Study) -> ReportContents:
         leaders=comparer.differences(leaders, definition.metric),
         table=paper_table(definition, ranked),
         choices=choices(ranked),
-        scores=_winner_scores(study, winner, final, columns),
-        words=words,
-        columns=columns,
+        scores=_winner_scores(study, winner, final, importances),
+        importances=importances,
         resampled=next((t for t in [*(t for t, _ in members), *ranked] if t.resampled), None),
         ensemble=next((trial for trial in ranked if len(trial.members) > 1), None),
         genetic=next((trial for trial in ranked if trial.generations), None),
@@ -194,14 +186,14 @@ def gather(study: Study) -> ReportContents:
 
 
 def _mistakes(
-    dataset: Dataset, predictions: Predictions, importances: Sequence[FeatureImportance]
+    dataset: Dataset, predictions: Predictions, importances: TrialImportances
 ) -> list[Mistake]:
     """The wrong answers given with most confidence, once for each set of twins.
 
     Of a wide table's columns, the most important are shown.
     """
     schema, truth, predicted = dataset.schema, dataset.targets, predictions.predicted
-    effects = {name: effect for one in importances for name, effect in one.effects}
+    effects = importances.by_column
     columns = sorted(schema.names("number", "category"), key=lambda n: -effects.get(n, 0))
     confidence = diagnosis.confidence(predictions)
     wrong = np.argwhere(truth != predicted)
@@ -227,7 +219,7 @@ def _members_of(trial: Trial, trials: Sequence[Trial]) -> list[tuple[Trial, floa
 
 
 def _winner_scores(
-    study: Study, winner: Trial, final: FinalFit | None, importances: Sequence[FeatureImportance]
+    study: Study, winner: Trial, final: FinalFit | None, importances: TrialImportances
 ) -> WinnerScores:
     """On the holdout or the test file if either scored the winner, and otherwise out of fold."""
     if final and final.verdict.holdout and final.predictions and study.held_out is not None:

@@ -16,20 +16,13 @@ from pilah.reports.languages import current_language, long_date
 from pilah.reports.plots import charts, speed
 from pilah.reports.plots import winner as plots
 from pilah.reports.plots.canvas import Plot
+from pilah.reports.plots.importances import importance_plots
 from pilah.reports.summaries.dataset import labels_or_classes
 from pilah.reports.tables.differences import differences_sheet
 from pilah.reports.templating import render
 
 _PAGE_DPI = 150
 """For the few parts of a plot that are drawn as pixels."""
-
-_PANELS = 10
-"""As many classes as fit on a printed page."""
-
-_MEASURES = {
-    "words": "Fall in the log-odds of the class when the word is deleted",
-    "columns": "Fall in the probability of the class when the column is shuffled",
-}
 
 _AUDIT = AuditScope(
     checks="duplicate rows, near-copies of texts, repeated visits of one person, synthesised rows, "
@@ -61,12 +54,7 @@ def plots_of(contents: ReportContents) -> dict[str, Plot]:
     if scores.curves:
         draws["roc_curves"] = partial(plots.roc_curves, scores.curves)
         draws["precision_recall_curves"] = partial(plots.precision_recall_curves, scores.curves)
-    for kind, found in (("words", contents.words), ("columns", contents.columns)):
-        for part, start in enumerate(range(0, len(found), _PANELS), 1):
-            name = f"telling_{kind}" + (f"_{part}" if len(found) > _PANELS else "")
-            draws[name] = partial(
-                charts.importances, found[start : start + _PANELS], _MEASURES[kind]
-            )
+    draws |= importance_plots(contents.importances)
     if contents.ensemble:
         draws["ensemble_weights"] = partial(charts.weights, contents.members_of(contents.ensemble))
     if contents.genetic:

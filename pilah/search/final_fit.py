@@ -62,12 +62,14 @@ class Members:
                 results |= {(candidate, split): result for split, result in own.items()}
         return results
 
-    def model(self, results: FitResults, heads: Sequence[Head]) -> Model:
-        """The model that their fits on all rows make, under the trial's heads."""
+    def model(self, results: FitResults, heads: Sequence[Head], split: str | None = None) -> Model:
+        """The model that their fits on a split make, under the trial's heads. Default: all rows."""
         from pilah.models.compaction import compacted
         from pilah.models.model import Member, Model
 
-        fitted = {c: results[c, self.study.splits.everything.name] for c in self.candidates}
+        fitted = {
+            c: results[c, split or self.study.splits.everything.name] for c in self.candidates
+        }
         steps = {key: step for result in fitted.values() for key, step in result.steps.items()}
         members = tuple(Member(c.name, c.columns, fitted[c].classifiers) for c in self.candidates)
         own = tuple(head.among(self.used) for head in heads)

@@ -95,11 +95,12 @@ def test_the_page_is_offline_inert_private_and_logged():
 
 def test_the_planted_word_and_column_are_the_most_important():
     contents = gather(Study.open("posts", Storage(None)))
-    assert {t.class_name: t.effects[0][0] for t in contents.words} == {
-        SCRIPT: "demam",
-        FORMULA: "sehat",
+    words, [columns] = contents.importances.words, contents.importances.columns
+    assert {one.class_name: [effect.names for effect in one.effects] for one in words} == {
+        SCRIPT: [("demam",)],
+        FORMULA: [("sehat",)],
     }
-    assert [one.effects[0][0] for one in contents.columns] == ["post", "post"]
+    assert [effect.names for effect in columns.effects] == [("post",)]
     assert "resampling" in plots_of(contents)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pilah.models.checks.profile import gaps_of, next_to_none
-from pilah.models.features.columns import Columns
 from pilah.models.model import Model
 from pilah.records import Array, Dataset
 
@@ -94,23 +93,10 @@ class _Eraser:
             others[name] = others[name].mask(turn == turns[name], "")
         erased_numbers = pd.DataFrame(np.where(gaps, np.nan, numbers), columns=numbers.columns)
         rows = pd.concat([erased_numbers, others], axis=1)[rows.columns]
-        kept = self._text_steps_without(set(turns))
+        kept = self.model.text_steps(without=turns)
         outputs = {key: self.outputs[key][again] for key in kept}
         erased, whole = self.model.predict_typed(rows, outputs), self.whole[again]
         assert erased.probabilities is not None and whole.probabilities is not None
         moved = np.abs(erased.probabilities - whole.probabilities).sum(axis=2) / 2
         change = (moved + (erased.predicted != whole.predicted)) / 2
         return change.reshape(len(groups), len(self.sample), -1).mean(axis=1).max(axis=1).tolist()
-
-    def _text_steps_without(self, erased: set[str]) -> set[str]:
-        """The keys of the steps that read only texts that stay. They are too slow to run again."""
-        keys: set[str] = set()
-        for step in self.model.steps:
-            taker = step.estimator
-            if isinstance(taker, Columns):
-                stays = taker.role == "text" and erased.isdisjoint(taker.names)
-            else:
-                stays = bool(step.inputs) and keys.issuperset(step.inputs)
-            if stays:
-                keys.add(step.key)
-        return keys

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pilah.inspection.diagnosis import MOST_CLASSES
-from pilah.inspection.importances import FeatureImportance
 from pilah.records import Trial
 from pilah.reports.choices import SettingEffect
 from pilah.reports.plots.canvas import COLOURS, FAINT, INK, MUTED, blank_axes, label
@@ -112,21 +111,6 @@ def generations(fitness: Sequence[tuple[float, float]]) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(axis="y")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    return figure
-
-
-def importances(by_class: Sequence[FeatureImportance], measure: str) -> Figure:
-    """A panel of bars for each class. `measure` says what the bars' lengths mean."""
-    n_columns = min(len(by_class), 2)
-    n_rows = -(-len(by_class) // n_columns)
-    figure = Figure((4.4 * n_columns, 2.1 * n_rows + 0.3), layout="constrained")
-    for place, one in enumerate(by_class, 1):
-        axes = figure.add_subplot(n_rows, n_columns, place)
-        names, values = zip(*one.effects, strict=True)
-        _bars(axes, [label(name) for name in names], {"": values}, "{:.2f}")
-        axes.set_ylim(max(len(other.effects) for other in by_class) - 0.5, -0.5)
-        axes.set_title(label(one.class_name), weight="bold")
-    figure.supxlabel(measure, size=9)
     return figure
 
 

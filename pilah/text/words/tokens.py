@@ -20,7 +20,8 @@ _LETTERS = r"[\w\u0300-\u036f\u064b-\u065f\u0670]+"
 _WORD = rf"(?:(?<!\w)[#@])?{_LETTERS}(?:(?:[-']|(?<=\d)[.,:/](?=\d)){_LETTERS})*"
 
 _TOKEN = re.compile(rf"{ADDRESS}|{_WORD}|{_EMOJI}|\.\.+|\S")
-_MEANINGFUL = re.compile(rf"{ADDRESS}|{_WORD}|{_EMOJI}")
+WORD_OR_EMOJI = rf"{ADDRESS}|{_WORD}|{_EMOJI}"
+_MEANINGFUL = re.compile(WORD_OR_EMOJI)
 _ONLY_EMOJI = re.compile(rf"({ADDRESS}|{_WORD})|{_EMOJI}")
 _NUMERAL = re.compile(r"[-+]?\d+(?:[-.,:/]\d+)*")
 _UNTOUCHED = re.compile(rf"{ADDRESS}|[#@]\w|{_EMOTICON}")
