@@ -82,6 +82,9 @@ def report(
     plot_format: Annotated[
         Literal["png", "pdf", "svg"], typer.Option(help="For --plots. PNG is at 300 dpi.")
     ] = "png",
+    examples: Annotated[
+        str | None, option("ROWS", "Show these rows' texts at each step, as in 12,40.")
+    ] = None,
     storage: StorageUrl = None,
     as_json: Json = False,
 ) -> None:
@@ -89,7 +92,13 @@ def report(
     from pilah.workflows import reporting
 
     written = reporting.report(
-        study, in_=in_, output=output, plots=plots, plot_format=plot_format, storage=storage
+        study,
+        in_=in_,
+        output=output,
+        plots=plots,
+        plot_format=plot_format,
+        examples=examples or (),
+        storage=storage,
     )
     if as_json:
         show_json(written)

@@ -30,6 +30,7 @@ from pilah.reports.tables.differences import Difference, TrialComparer
 from pilah.reports.tables.leaderboard import leading_trials
 from pilah.reports.tables.pivot import Pivot, paper_table
 from pilah.reports.tables.settings import StudyTrial, settings_of
+from pilah.reports.thesis.parts import ThesisParts, thesis_parts
 from pilah.search.holdout import holdout_result
 from pilah.search.objective import Objective
 from pilah.search.storage.artifacts import FinalFit
@@ -114,6 +115,7 @@ class ReportContents:
     ensemble: Trial | None
     """Likewise, the ensemble whose members are shown."""
     genetic: Trial | None
+    thesis: ThesisParts
 
     @property
     def states(self) -> Counter[str]:
@@ -148,7 +150,7 @@ class ReportContents:
         return _members_of(trial, self.trials)
 
 
-def gather(study: Study) -> ReportContents:
+def gather(study: Study, examples: Sequence[int] = ()) -> ReportContents:
     """The contents of the report on a study. Raises InputError if no trial is complete."""
     definition, final = study.definition, study.final()
     trials = sorted(study.trials.values(), key=lambda trial: trial.number)
@@ -156,6 +158,9 @@ def gather(study: Study) -> ReportContents:
     winner = ranked[0]
     members = [(trial, weight) for trial, weight in _members_of(winner, trials) if weight]
     leaders = [StudyTrial(definition.name, trial) for trial in leading_trials(ranked, _LEADERS)]
+
+    resampled = next((t for t in [*(t for t, _ in members), *ranked] if t.resampled), None)
+    thesis = thesis_parts(study, winner, resampled, examples)
 
     comparer = TrialComparer({definition.name: study})
     verdict = final.verdict if final else holdout_result(study, winner, None)
@@ -179,9 +184,10 @@ def gather(study: Study) -> ReportContents:
         choices=choices(ranked),
         scores=_winner_scores(study, winner, final, importances),
         importances=importances,
-        resampled=next((t for t in [*(t for t, _ in members), *ranked] if t.resampled), None),
+        resampled=resampled,
         ensemble=next((trial for trial in ranked if len(trial.members) > 1), None),
         genetic=next((trial for trial in ranked if trial.generations), None),
+        thesis=thesis,
     )
 
 

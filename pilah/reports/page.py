@@ -39,6 +39,7 @@ def plots_of(contents: ReportContents) -> dict[str, Plot]:
         "search_history": partial(charts.history, contents.trials, contents.winner, study.metric),
         **{plot.name: plot.draw for plot in plots.confusion_plots(scores.confusions)},
         "calibration": partial(plots.reliability, scores.calibration),
+        **contents.thesis.plots(),
     }
     if trial := contents.resampled:
         stages = enumerate(("Before resampling", "After"))

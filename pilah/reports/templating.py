@@ -20,6 +20,7 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "×": r"$\times$",
         "±": r"$\pm$",
         "†": r"\dag{}",
         "‡": r"\ddag{}",

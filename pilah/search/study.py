@@ -44,7 +44,7 @@ class Study:
         """The slices of those predictions that give a trial its fold scores."""
         self.models: dict[int, Model] = {}
         """The final models that are in memory, by trial."""
-        self._lists = inputs.lists
+        self.lists = inputs.lists
         self._own: dict[object, OwnParts] = {None: OwnParts()}
 
     @classmethod
@@ -93,7 +93,7 @@ class Study:
         settings = self.trials[number].settings
         if (digest := settings.get("objects")) not in self._own:
             self._own[digest] = OwnParts(self.artifacts.objects(str(digest)))
-        return assemble(settings, self.definition.schema, self._lists, self._own[digest])
+        return assemble(settings, self.definition.schema, self.lists, self._own[digest])
 
     def keep(self, own: OwnParts) -> None:
         """Store a space's Python objects, so that another process can fit its trials again."""

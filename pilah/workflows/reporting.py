@@ -1,6 +1,7 @@
 """Writing a study's report, and attaching it to the study's run."""
 
 import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -40,6 +41,7 @@ def report(
     output: str | os.PathLike[str] | None = None,
     plots: str | os.PathLike[str] | None = None,
     plot_format: Literal["png", "pdf", "svg"] = "png",
+    examples: str | int | Sequence[int] = (),
     storage: str | None = None,
 ) -> Report:
     """Explain a study and its winner in one HTML page that needs no network, and log it to MLflow.
@@ -56,6 +58,9 @@ def report(
         A folder in which to save each plot too, for print.
     plot_format : "png" or "pdf" or "svg"
         For `plots`. PNG is at 300 dpi.
+    examples : list of int
+        The rows whose texts are followed through preprocessing, by their numbers in the file or
+        their positions in a DataFrame. The first one's term weights are worked out.
     storage : str
         The Optuna database that holds the study.
 
@@ -77,12 +82,13 @@ def report(
         raise unknown("plot format", plot_format, _PLOT_FORMATS)
     if in_ not in LANGUAGES:
         raise unknown("language", in_, LANGUAGES)
+    numbers = _row_numbers(examples)
     check_output(path)
     opened = Study.open(study, Storage(storage))
     if (final := opened.final()) and not final.model:  # Its version has lost its files.
         fit_final(Objective(opened), opened.trial(final.verdict.trial))
     with in_language(in_):
-        contents = gather(opened)
+        contents = gather(opened, numbers)
         html = page(contents)
         write_file(html.encode(), path)
 
@@ -105,3 +111,14 @@ def report(
         logged = False
         warnings.append(f"The report is written, but MLflow does not have it. {error}")
     return Report(study, path, tuple(saved), logged, tuple(warnings))
+
+
+def _row_numbers(examples: str | int | Sequence[int]) -> list[int]:
+    """The numbers in a list, or in a text such as "12,40"."""
+    if isinstance(examples, str):
+        given = examples.replace(",", " ").split()
+    else:
+        given = list(map(str, examples)) if isinstance(examples, Iterable) else [str(examples)]
+    if wrong := [one for one in given if not one.isdecimal()]:
+        raise InputError(f"--examples takes row numbers, such as 12,40, and not {wrong[0]!r}.")
+    return list(map(int, given))

@@ -45,7 +45,7 @@ def shuffled_splits(dataset: Dataset, settings: SplitSettings) -> Splits:
 
     rows = np.flatnonzero(~held)
     group = np.unique(group_ids[rows], return_inverse=True)[1]
-    sizes, strata = np.bincount(group), _strata(targets, rows, group)
+    sizes, strata = np.bincount(group), group_strata(targets, rows, group)
     n_parts = settings.folds if settings.folds > 1 else PARTS
     if len(sizes) < n_parts:
         what = "groups" if dataset.groups is not None else "distinct rows or people"
@@ -99,7 +99,7 @@ def _split(name: str, among: Array, valid: Array) -> Split:
     return Split(name, np.flatnonzero(among & ~valid), np.flatnonzero(among & valid))
 
 
-def _strata(targets: Array, rows: Array, group: Array) -> Array:
+def group_strata(targets: Array, rows: Array, group: Array) -> Array:
     """Each group's rarest class, given the groups of some rows.
 
     With several yes-or-no labels, a row's class is its rarest label.
@@ -118,7 +118,7 @@ def _strata(targets: Array, rows: Array, group: Array) -> Array:
 def _holdout(group_ids: Array, targets: Array, share: float) -> Array:
     """Which rows are held out: from each class, the groups of lowest hash that fill its share."""
     group = np.unique(group_ids, return_inverse=True)[1]
-    sizes, strata = np.bincount(group), _strata(targets, np.arange(len(group)), group)
+    sizes, strata = np.bincount(group), group_strata(targets, np.arange(len(group)), group)
     by_class = pd.Series(sizes).groupby(strata)
     quota = share * by_class.transform("sum")
     # One enormous group must not swallow the holdout, nor block the groups after it.

@@ -236,12 +236,7 @@ class WeightedTerms:
         if not (kept := columns >= 0).all():
             kept = np.flatnonzero(kept)
             columns, counts, starts = columns[kept], counts[kept], kept.searchsorted(starts)
-        values = counts.astype(np.float64)
-        if self.scheme == "presence":
-            values[:] = 1
-        elif self.scheme == "tfidf-log2" or (self.scheme == "tfidf" and self.sublinear):
-            (np.log if self.scheme == "tfidf" else np.log2)(values, out=values)
-            values += 1
+        values = self.term_frequencies(counts)
         if self.idf is not None and self.scheme.startswith("tfidf"):
             values *= self.idf[columns]
             lengths = np.diff(starts)
@@ -250,6 +245,16 @@ class WeightedTerms:
             values /= np.repeat(np.where(norms > 0, norms, 1), lengths[filled])
         shape = (X.shape[0], len(self.terms))
         return sparse.csr_matrix((values, columns, starts.astype(X.indptr.dtype)), shape)
+
+    def term_frequencies(self, counts: Array) -> Array:
+        """Counts above zero as the scheme scales them, before any idf."""
+        values = counts.astype(np.float64)
+        if self.scheme == "presence":
+            values[:] = 1
+        elif self.scheme == "tfidf-log2" or (self.scheme == "tfidf" and self.sublinear):
+            (np.log if self.scheme == "tfidf" else np.log2)(values, out=values)
+            values += 1
+        return values
 
     def get_feature_names_out(self, input_features: Any) -> Array:
         return np.asarray(input_features, dtype=object)[self.terms]

@@ -14,3 +14,5 @@ class Sheet:
     """The columns that hold numbers, which stand to the right."""
     best: frozenset[tuple[int, int]] = frozenset()
     """The row and column of each cell to emphasise."""
+    wrapped: frozenset[int] = frozenset()
+    """The columns that hold running text, which LaTeX must be told to break into lines."""

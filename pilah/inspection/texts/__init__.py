@@ -1,0 +1,1 @@
+"""What becomes of texts on their way into a model, and the words of each class."""
