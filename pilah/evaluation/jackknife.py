@@ -40,7 +40,7 @@ class Sample:
         return replace(
             self,
             truth=np.concatenate([self.truth, truth]),
-            sides=tuple(map(_joined, self.sides, sides)),
+            sides=tuple(map(joined, self.sides, sides)),
             counts=np.concatenate([self.counts, np.full(len(truth), count)]),
         )
 
@@ -81,7 +81,8 @@ class Sample:
         return ours - sum(rival)
 
 
-def _joined(first: Predictions, second: Predictions) -> Predictions:
+def joined(first: Predictions, second: Predictions) -> Predictions:
+    """The first predictions, and then the second."""
     predicted = np.concatenate([first.predicted, second.predicted])
     if first.probabilities is None or second.probabilities is None:
         return Predictions(predicted)
