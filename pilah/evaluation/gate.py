@@ -33,6 +33,8 @@ class Pairing:
     """Rows that one of the versions had seen."""
     features: DataFrame | None = None
     """The rows' cells, on which a speed can be measured."""
+    looked_at: int = 0
+    """Further rows that are left out, because scores on them may have chosen the challenger."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class GateResult:
     left_out: int = 0
     classes: dict[str, ClassCount] = field(default_factory=dict)
     floors: tuple[FloorCheck, ...] = ()
+    looked_at: int = 0
+    """The rows that do not count, because other trials' scores on them had been seen."""
 
 
 def judge(pairing: Pairing, rules: GateRules) -> GateResult:
@@ -95,7 +99,12 @@ def judge(pairing: Pairing, rules: GateRules) -> GateResult:
     floors = [floor_named(text, schema) for text in rules.floors if not bound_named(text)]
     costs = [(bound, rules.costs[bound.name]) for bound in bounds_among(rules.floors)]
     facts = GateResult(
-        "inconclusive", "", rows=len(truth), left_out=pairing.left_out, classes=_counts(pairing)
+        "inconclusive",
+        "",
+        rows=len(truth),
+        left_out=pairing.left_out,
+        classes=_counts(pairing),
+        looked_at=pairing.looked_at,
     )
     if shortage := _shortage(pairing, facts, [metric, *(floor.metric for floor in floors)]):
         return replace(facts, reason=shortage)

@@ -17,6 +17,7 @@ from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from pilah.tracking.registry.champions import now
 from pilah.tracking.runs.looks import log_looks
+from pilah.workflows.registry import looked_rows
 
 _WORKERS_PAY_SECONDS = 3.0
 """Fits that should take less run in this process, since workers take about as long to start."""
@@ -56,7 +57,8 @@ def look_at_holdout(
     trials, name = [study.trial(number) for number in dict.fromkeys(numbers)], study.definition.name
     probabilities |= study.goal.needs_probabilities
     judged = _kept(study, trials, probabilities)
-    if len(judged) == len(trials) and _new_look(study, list(judged)) is None:
+    recorded = _new_look(study, list(judged)) is None and looked_rows.are_kept(study)
+    if len(judged) == len(trials) and recorded:
         return HoldoutScores(judged, {}, study.store.looks())
     with _recording(name), storage.locked(name, cure="stop it first"), StatusLine(name) as status:
         # It is opened for reading, so that an encoder's fit here replaces none that a winner needs.
@@ -68,6 +70,8 @@ def look_at_holdout(
             raise PilahError(f"Trial {number} of {name} cannot be scored. {failures[number]}")
         if look := _new_look(study, list(judged)):
             study.store.add_look(look)
+        if not looked_rows.are_kept(study):
+            looked_rows.keep(study, storage)
         scores = HoldoutScores(judged, failures, study.store.looks())
     try:
         log_looks(study.definition, scores.looks)

@@ -21,6 +21,7 @@ def sides(result: Promotion) -> tuple[str, str]:
 def judged_on(result: Promotion) -> str:
     rows = "holdout rows" if result.source == "holdout" else "rows"
     seen = f" ({result.left_out:,} others were seen in training)" if result.left_out else ""
+    seen += f" ({result.looked_at:,} others had been looked at)" if result.looked_at else ""
     return f"{result.metric} on {result.rows:,} {rows}{seen}"
 
 

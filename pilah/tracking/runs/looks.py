@@ -1,20 +1,21 @@
-"""A study's looks at its holdout, as tags of its parent run."""
+"""A study's looks at its holdout, as tags of its parent run and of its versions."""
 
 from collections.abc import Sequence
 
 from pilah.records import Look, StudyDefinition
 from pilah.tracking.stores.address import opened_store
-from pilah.tracking.stores.entities import RunData
+from pilah.tracking.stores.entities import TRIAL, UID, RunData
 
 LOOKED = "pilah.holdout_looked"
-"""When other trials than the winner were first scored on the holdout."""
+"""When other trials than the winner were first scored on the holdout. A version has this tag
+unless its trial was the winner then."""
 WINNER_THEN = "pilah.holdout_looked.winner"
 TRIALS_SEEN = "pilah.holdout_looked.trials"
 """How many trials have been scored on it."""
 
 
 def log_looks(study: StudyDefinition, looks: Sequence[Look]) -> None:
-    """Tag the study's parent run, if it has one and there are looks."""
+    """Tag the study's parent run, and the versions that these looks may have chosen."""
     if not looks:
         return
     seen = {number for look in looks for number in look.trials}
@@ -23,3 +24,7 @@ def log_looks(study: StudyDefinition, looks: Sequence[Look]) -> None:
         for run in store.runs(study.uid):
             if run.trial is None:
                 store.write(run.id, RunData(tags=tags))
+        for version in store.versions():
+            own = version.tags.get(UID) == study.uid and LOOKED not in version.tags
+            if own and version.tags.get(TRIAL) != tags[WINNER_THEN]:
+                store.tag_version(version.name, version.number, LOOKED, tags[LOOKED])

@@ -1,6 +1,7 @@
 """The rows on which two versions can fairly be compared, and what each predicts for them.
 
-A row counts only if both predictions were made without having seen its origin or its group.
+A row counts only if both predictions were made without having seen its origin or its group, and
+if no look at other trials' scores on it can have chosen the challenger.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,12 +18,13 @@ from pilah.datasets.audit.twins import twin_hashes
 from pilah.datasets.columns.labels import distinct
 from pilah.datasets.files.sources import Sources
 from pilah.datasets.loading import load_like
-from pilah.evaluation.gate import Pairing
+from pilah.evaluation.gate import FEWEST_ROWS, Pairing
 from pilah.evaluation.intervals import always
 from pilah.evaluation.splitters.groups import group_ids_of
 from pilah.models.model import Model
 from pilah.options import Reading
 from pilah.records import Array, Dataset, Evidence, Predictions, Schema
+from pilah.workflows.registry.looked_rows import LookedRows
 from pilah.workflows.use.checking import as_mistakes
 
 
@@ -36,6 +38,8 @@ class LoadedVersion:
 
     model: Model
     evidence: Evidence
+    looks: Sequence[LookedRows] = ()
+    """Those that may have chosen it, if it is the challenger."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,7 @@ def on_file(
         )
     # Rows that only the champion's study grouped still belong together.
     groups = next((rows.groups for rows in tables if rows.groups is not None), None)
-    return _paired(replace(tables[0], groups=groups), challenger, answers)
+    return _paired(replace(tables[0], groups=groups), challenger, answers, from_file=True)
 
 
 def on_holdout(challenger: LoadedVersion, champion: LoadedVersion | None) -> Pairing:
@@ -198,9 +202,13 @@ def _answers(side: LoadedVersion, rows: Dataset) -> _Answers:
     return _Answers(schema, predictions, declined, fair)
 
 
-def _paired(rows: Dataset, challenger: LoadedVersion, answers: Sequence[_Answers]) -> Pairing:
+def _paired(
+    rows: Dataset, challenger: LoadedVersion, answers: Sequence[_Answers], from_file: bool = False
+) -> Pairing:
     schema = _with_classes_of(challenger.model.schema, rows.schema, answers[-1].schema)
     fair = np.logical_and.reduce([side.fair for side in answers])
+    looked = _looked_at(rows, fair, challenger.looks, from_file)
+    left_out, fair = int((~fair).sum()), fair & ~looked
     truth = _recoded(Predictions(rows.targets[fair]), rows.schema, schema).predicted
     sides = [
         as_mistakes(
@@ -209,8 +217,21 @@ def _paired(rows: Dataset, challenger: LoadedVersion, answers: Sequence[_Answers
         for side in answers
     ]
     sides.append(always(challenger.evidence.largest, int(fair.sum()), schema.n_classes))
-    groups, left_out = group_ids_of(rows)[fair], int((~fair).sum())
-    return Pairing(schema, truth, groups, sides[0], sides[1], left_out, rows.features)
+    groups, n_looked = group_ids_of(rows)[fair], int(looked.sum())
+    return Pairing(schema, truth, groups, sides[0], sides[1], left_out, rows.features, n_looked)
+
+
+def _looked_at(rows: Dataset, fair: Array, looks: Sequence[LookedRows], from_file: bool) -> Array:
+    """Which `fair` rows these looks have used up. Raises IncomparableError if too few are left."""
+    looked = np.zeros(len(rows), dtype=bool)
+    for look in looks:
+        looked |= (own := fair & look.among(rows, from_file))
+        if own.any() and len(np.unique(group_ids_of(rows)[fair & ~looked])) < FEWEST_ROWS:
+            raise IncomparableError(
+                f"{look}, and this version is not a winner that validation had chosen by then, "
+                "so those rows cannot judge it. Give --on FILE, with new labelled rows."
+            )
+    return looked
 
 
 def _with_classes_of(schema: Schema, *others: Schema) -> Schema:

@@ -21,7 +21,7 @@ from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, ModelVersion
 from pilah.tracking.stores.store import Store
 from pilah.workflows.keywords import lists_flags
-from pilah.workflows.registry import pairing
+from pilah.workflows.registry import looked_rows, pairing
 from pilah.workflows.registry.pairing import IncomparableError, LoadedVersion
 
 
@@ -64,7 +64,8 @@ def promote(
     version : int
         The version to judge. Default: the challenger.
     on : path, DataFrame, or a list of them
-        Judge on these labelled rows, not on the holdout.
+        Judge on these labelled rows, not on the holdout. After `compare(on_holdout=True)`, any
+        trial but the winner needs them.
     min_gain : float
         The interval of the gain must lie above this; -0.01 accepts "no worse".
     require : str or list of str
@@ -103,6 +104,8 @@ def promote(
         chosen = next(given for given in (version, which, CHALLENGER) if given is not None)
         challenger = versions.find(store, name, chosen)
         loaded = _load(store, challenger, trust)
+        registered = version_files.as_registered(store, challenger)
+        loaded = replace(loaded, looks=looked_rows.behind(registered, loaded.evidence))
         metric, floors = versions.goal_of(challenger)
         floors = tuple(dict.fromkeys([*floors, *extra_floors]))
         # If another promotion gets in first, this one is judged again, against the new champion.

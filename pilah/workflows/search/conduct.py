@@ -27,9 +27,11 @@ from pilah.reports.tables.leaderboard import leaderboard
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
 from pilah.tracking.registry import registration
+from pilah.tracking.runs.looks import log_looks
 from pilah.tracking.runs.sync import restore_runs, run_ids
 from pilah.tracking.runs.tracker import Tracker
 from pilah.workflows.outputs import protect_sources
+from pilah.workflows.registry.looked_rows import chosen_after_look
 from pilah.workflows.search.design import Design
 from pilah.workflows.search.hint import semantic_hint
 from pilah.workflows.search.model_names import default_name
@@ -113,7 +115,8 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
         ids = run_ids(study.definition)
     trials = tuple(replace(_with_values(t, design), run_id=ids.get(t.number)) for t in ranked)
     hint = semantic_hint(design.space, study.dataset, ranked)
-    remarks = remark, _outscored(study.definition, ranked), _renamed(asked, version), hint
+    looked = chosen_after_look(study)
+    remarks = remark, looked, _outscored(study.definition, ranked), _renamed(asked, version), hint
     rows = design.inputs.dataset.positions
     assert rows is not None
     folds = tuple((rows[fold.train], rows[fold.valid]) for fold in study.splits.folds)
@@ -143,6 +146,7 @@ def register_trial(
         restore_runs(definition, ranked, winner.verdict if winner else None, trial.number)
         made = study.model(final), final.model, evidence_of(study, final), final.verdict
         version = registration.register(name, definition, trial, *made)
+        log_looks(definition, study.store.looks())
     if copy := registration.model_file(version):
         study.artifacts.rely_on_copy(final, copy)
     return version, True
