@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from pilah.records import Trial as Trial
     from pilah.records import Version as Version
     from pilah.reports.tables.differences import Difference as Difference
+    from pilah.reports.tables.holdout import HoldoutScore as HoldoutScore
+    from pilah.reports.tables.holdout import PairedTest as PairedTest
     from pilah.spaces.own.dicts import Params as Params
     from pilah.text.settings import Preparation as Preparation
     from pilah.workflows.comparison import Comparison as Comparison
@@ -83,6 +85,7 @@ _NAMES = {
         "Version",
     ),
     "reports.tables.differences": ("Difference",),
+    "reports.tables.holdout": ("HoldoutScore", "PairedTest"),
     "spaces.own.dicts": ("Params",),
     "text.settings": ("Preparation",),
     "workflows.comparison": ("Comparison", "compare"),

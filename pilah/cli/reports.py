@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from pilah.cli.flags import Json, StorageUrl, StudyName, option
 from pilah.cli.output import note, say, show_json, show_table
 from pilah.records import StudyDefinition, Trial
+from pilah.reports.console import STYLES
 from pilah.reports.tables.sheet import Sheet
+
+if TYPE_CHECKING:
+    from pilah.workflows.comparison import Comparison
 
 commands = typer.Typer()
 
@@ -18,9 +22,7 @@ _SHOWN_TRIALS, _SAVED_TRIALS = 20, 100
 
 @commands.command()
 def compare(
-    studies: Annotated[
-        list[str], typer.Argument(metavar="STUDY...", help="One, or several with the same folds.")
-    ],
+    studies: Annotated[list[str], typer.Argument(metavar="STUDY...", help="One, or several.")],
     rows: Annotated[
         list[str] | None, option("SETTINGS", "Tabulate by these, as in classifier or stem,C.")
     ] = None,
@@ -33,16 +35,25 @@ def compare(
     paired: Annotated[
         bool, typer.Option("--paired", help="Only the differences, without the space's own table.")
     ] = False,
+    on_holdout: Annotated[
+        bool,
+        typer.Option(
+            "--on-holdout",
+            help="Add holdout scores, p-values and confusion matrices. The look is recorded.",
+        ),
+    ] = False,
     top: Annotated[
         int | None,
         typer.Option(
             metavar="N",
             min=1,
             help=f"How many trials to set against the best. Default: {_SHOWN_TRIALS}; "
-            f"{_SAVED_TRIALS} with --json or --output.",
+            f"{_SAVED_TRIALS} with --json or --output, unless --on-holdout.",
         ),
     ] = None,
-    output: Annotated[Path | None, option("FILE", "Save as .xlsx, .csv, .md or .tex.")] = None,
+    output: Annotated[
+        Path | None, option("FILE", "Save as .xlsx, .csv, .md or .tex; matrices also as .png.")
+    ] = None,
     storage: StorageUrl = None,
     as_json: Json = False,
 ) -> None:
@@ -55,20 +66,29 @@ def compare(
         columns=columns or (),
         metrics=metrics or (),
         paired=paired,
-        top=top or (_SAVED_TRIALS if as_json or output else _SHOWN_TRIALS),
+        on_holdout=on_holdout,
+        top=top or (None if as_json or output or on_holdout else _SHOWN_TRIALS),
         output=output,
         storage=storage,
     )
     if as_json:
         show_json(found)
+    elif on_holdout:
+        _show_holdout(found)
     else:
         for sheet in found.sheets()[: 1 if output else None]:
             _show(sheet)
     listed = len(found.differences) // len(found.metrics)
-    if 0 < listed < found.trials and not (output and found.table):
+    if on_holdout and listed and len(found.holdout) < found.trials:
+        note(f"These are {len(found.holdout)} of {found.trials:,} trials. For more, raise --top.")
+    elif not on_holdout and 0 < listed < found.trials and not (output and found.table):
         note(f"These are the first {listed} of {found.trials:,} trials. For more, raise --top.")
-    if output is not None:
-        note(f"Wrote {output}")
+    for warning in found.warnings:
+        note(warning, "yellow")
+    if found.files:
+        first, *others = map(str, found.files)
+        more = f" and {len(others) - 2} more" if len(others) > 2 else ""
+        note(f"Wrote {', '.join([first, *others[:2]])}{more}")
 
 
 @commands.command()
@@ -124,4 +144,19 @@ def _show(sheet: Sheet) -> None:
         rows[i][j] = f"{rows[i][j]} *"
     say()
     show_table(sheet.headers, rows)
-    say(sheet.caption + " * The best." * bool(sheet.best), "dim")
+    say(sheet.caption + f" * {sheet.legend}" * bool(sheet.best), "dim")
+
+
+def _show_holdout(found: "Comparison") -> None:
+    """The matrices come first, so that the scores are what stays on the screen."""
+    from pilah.reports.summaries.looks import look_notes
+    from pilah.reports.tables.holdout_sheets import confusion_sheets
+
+    for sheet in [] if found.files else confusion_sheets(found.holdout):
+        say(f"\n{sheet.caption}")
+        show_table(sheet.headers, sheet.rows)
+    for sheet in reversed(found.sheets()):
+        _show(sheet)
+    say()
+    for text, tone in look_notes(found.holdout, found.looks):
+        say(text, STYLES[tone])

@@ -11,6 +11,7 @@ from pilah.cli.flags import Json, StorageUrl, StudyName, option
 from pilah.cli.output import note, say, show_json, show_records, show_table
 from pilah.errors import InputError
 from pilah.reports import wording
+from pilah.reports.summaries.looks import looked_notes
 from pilah.reports.summaries.stored import deletion_notes
 from pilah.reports.tables.leaderboard import leaderboard_sheet
 from pilah.reports.tables.sheet import Sheet
@@ -25,6 +26,7 @@ def studies(storage: StorageUrl = None, as_json: Json = False) -> None:
     """List the studies."""
     from pilah.workflows import studies
 
+    summaries = studies.studies(storage)
     rows = [
         {
             "name": summary.study.name,
@@ -36,12 +38,15 @@ def studies(storage: StorageUrl = None, as_json: Json = False) -> None:
             "megabytes": summary.megabytes if as_json else wording.megabytes(summary.megabytes),
             "created": f"{datetime.fromtimestamp(summary.study.created):%Y-%m-%d %H:%M}",
         }
-        for summary in studies.studies(storage)
+        | ({"looks": summary.looks} if as_json else {})
+        for summary in summaries
     ]
     if rows or as_json:
         show_records(rows, as_json)
     else:
         say("There are no studies here yet. Try: pilah search example")
+    for text, _ in [] if as_json else looked_notes(summaries):
+        say(text, "dim")
 
 
 @commands.command()

@@ -8,7 +8,7 @@ from typing import Any
 
 from pilah.displayed import Displayed, Listing
 from pilah.errors import InputError, unknown
-from pilah.records import StudyDefinition, Trial, Version
+from pilah.records import Look, StudyDefinition, Trial, Version
 from pilah.search.storage.studies import Storage
 from pilah.spaces.settings import spelled
 
@@ -44,6 +44,8 @@ class StudySummary(Displayed):
     best: Trial | None
     megabytes: float
     """Its rows, predictions and final fits on this disk. Its versions are counted apart."""
+    looks: tuple[Look, ...] = ()
+    """When other trials than its winner were scored on its holdout."""
 
 
 def studies(storage: str | None = None) -> Listing[StudySummary]:
@@ -68,7 +70,7 @@ def studies(storage: str | None = None) -> Listing[StudySummary]:
     for store in filter(None, map(opened.find, opened.names())):
         complete = [trial for trial in store.ranked() if trial.state == "complete"]
         best, size = next(iter(complete), None), round(opened.size(store.definition) / 1e6, 2)
-        summaries.append(StudySummary(store.definition, len(complete), best, size))
+        summaries.append(StudySummary(store.definition, len(complete), best, size, store.looks()))
     return Listing(StudySummary, sorted(summaries, key=lambda summary: summary.study.created))
 
 

@@ -14,6 +14,7 @@ from pilah.reports.displays.history import history
 from pilah.reports.displays.view import SHOWN_ROWS, Mark, Table, View, sheet_of
 from pilah.reports.summaries import Note
 from pilah.reports.summaries.dataset import finding_notes
+from pilah.reports.summaries.looks import look_notes, looked_notes
 from pilah.reports.summaries.search import all_notes
 from pilah.reports.tables.leaderboard import leaderboard_sheet, leaders_sheet, leading_trials
 from pilah.reports.tables.sheet import Sheet
@@ -94,19 +95,22 @@ def definition_row(study: StudyDefinition) -> dict[str, Any]:
 def study_row(summary: StudySummary) -> dict[str, Any]:
     best = summary.best
     leader = {"score": best and best.score, "best": best and best.name}
-    return definition_row(summary.study) | flat(summary, "study", "best") | leader
+    return definition_row(summary.study) | flat(summary, "study", "best", "looks") | leader
 
 
 def studies_view(summaries: Sequence[StudySummary]) -> View:
     rows = [study_row(one) | {"megabytes": wording.megabytes(one.megabytes)} for one in summaries]
     sheet = sheet_of([*rows[-1]], [[*row.values()] for row in reversed(rows)], "Latest first.")
     figures = sheet.figures | {sheet.headers.index("megabytes")}
-    return View("", tables=[Table(replace(sheet, figures=figures))])
+    return View("", tables=[Table(replace(sheet, figures=figures))], asides=looked_notes(summaries))
 
 
 def comparison_view(comparison: Comparison) -> View:
     """The paired differences are drawn with their intervals, against a line at zero."""
     tables = [Table(comparison.table.sheet())] if comparison.table else []
+    title = f"{', '.join(comparison.studies)}: {comparison.trials} complete trials"
+    if comparison.holdout:
+        return _holdout_view(comparison, title)
     if differences := comparison.differences[:SHOWN_ROWS]:
         sheet = comparison.sheets()[-1]
         more = f" These are the first {len(differences)} of {len(sheet.rows)} rows."
@@ -114,12 +118,27 @@ def comparison_view(comparison: Comparison) -> View:
         marks = [Mark(one.difference, one.low, one.high) for one in differences]
         sheet = replace(sheet, rows=sheet.rows[:SHOWN_ROWS], caption=caption)
         tables.append(Table(sheet, marks, sheet.headers.index("95% high"), line=0.0))
-    title = f"{', '.join(comparison.studies)}: {comparison.trials} complete trials"
     return View(title, tables=tables)
 
 
+def _holdout_view(comparison: Comparison, title: str) -> View:
+    from pilah.reports.tables.holdout_sheets import confusion_sheets
+
+    sheets = [*comparison.sheets(), *confusion_sheets(comparison.holdout)]
+    notes = look_notes(comparison.holdout, comparison.looks)
+    notes += [Note(warning, "doubt") for warning in comparison.warnings]
+    return View(title, notes, [Table(sheet) for sheet in sheets])
+
+
 def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
-    """A row for each cell of the table, or else for each difference."""
+    """A row for each cell of the table, or else for each difference or each holdout score."""
+    if comparison.holdout and (comparison.differences or comparison.table is None):
+        return [
+            flat(one, "scores", "confusion", "interval", "tests")
+            | one.scores
+            | {f"{name}_{k}": v for name, test in one.tests.items() for k, v in vars(test).items()}
+            for one in comparison.holdout
+        ]
     if (table := comparison.table) is None:
         return [flat(difference) for difference in comparison.differences]
     settings = table.layout.rows + table.layout.columns

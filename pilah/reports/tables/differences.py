@@ -13,11 +13,11 @@ from pilah.evaluation.goal import fold_scores
 from pilah.evaluation.intervals import interval
 from pilah.evaluation.metrics import Metric, metric_named
 from pilah.evaluation.splits import folds_within
-from pilah.records import Interval, Predictions, Trial
+from pilah.records import Interval, Predictions
 from pilah.reports.tables.pivot import Spread
-from pilah.reports.tables.settings import StudyTrial, settings_of
+from pilah.reports.tables.settings import StudyTrial, distinguishing
 from pilah.reports.tables.sheet import Sheet
-from pilah.reports.wording import differing, doubt
+from pilah.reports.wording import doubt
 from pilah.search.objective import Objective
 from pilah.search.study import Study
 
@@ -144,7 +144,7 @@ class TrialComparer:
                 gap = self.interval(one, name, mean, against)
                 standing = "worse" if gap.high < 0 else "better" if gap.low > 0 else "tied"
             trial = one.trial
-            about = one.study, trial.number, trial.name, _distinguishing(trial, trials), metric.name
+            about = one.study, trial.number, trial.name, distinguishing(trial, trials), metric.name
             figures = spread.mean, spread.std, gap.score, gap.low, gap.high
             doubts = trial.shortfall, trial.narrow, trial.partial
             found.append(Difference(*about, *figures, standing, *doubts))
@@ -191,8 +191,3 @@ def differences_sheet(differences: Sequence[Difference], ranked_by: str) -> Shee
         frozenset({headers.index("trial"), *range(first, first + 4)}),
         frozenset((i, first) for i, one in enumerate(differences) if one.standing == "best"),
     )
-
-
-def _distinguishing(trial: Trial, listed: Sequence[StudyTrial]) -> str:
-    namesakes = [settings_of(one.trial) for one in listed if one.trial.name == trial.name]
-    return differing({k: v for k, v in settings_of(trial).items() if k != "pipeline"}, namesakes)

@@ -90,27 +90,40 @@ class Pivot:
         headers = [*map(_short, layout.rows), *["metric"] * stacked]
         start = len(headers)
         headers += map(self._heading, columns) if len(columns) > 1 else layout.metrics
-        sound = [c for c in self.cells if not c.mark] or [c for c in self.cells if not c.shortfall]
-        top = {m: max((c.scores[m].mean for c in sound), default=None) for m in layout.metrics}
 
         lines: list[tuple[str, ...]] = []
         best = set()
         for row in rows:
             for metrics in [(m,) for m in layout.metrics] if stacked else [layout.metrics]:
-                line = [*map(wording.setting, row), *(metrics if stacked else ())]
+                line = [wording.setting(value) for value in map(self._shown, layout.rows, row)]
+                line += metrics if stacked else ()
                 for cell, metric in ((cells.get((row, c)), m) for c in columns for m in metrics):
-                    if cell and cell in sound and cell.scores[metric].mean == top[metric]:
+                    if cell is None or metric not in cell.scores:
+                        line.append("")
+                        continue
+                    if self._is_best(cell, metric):
                         best.add((len(lines), len(line)))
-                    line.append(f"{cell.scores[metric]} {cell.mark}".rstrip() if cell else "")
+                    line.append(f"{cell.scores[metric]} {cell.mark}".rstrip())
                 lines.append(tuple(line))
         figures = frozenset(range(start, len(headers)))
         return Sheet(tuple(headers), tuple(lines), self._caption(), figures, frozenset(best))
 
+    def _is_best(self, cell: Cell, metric: str) -> bool:
+        sound = [c for c in self.cells if not c.mark] or [c for c in self.cells if not c.shortfall]
+        top = max((one.scores[metric].mean for one in sound), default=None)
+        return cell.scores[metric].mean == top and cell in sound
+
+    def _shown(self, name: str, value: Setting) -> Setting:
+        """What stands for a setting's value at the head of a row or a column."""
+        return value
+
     def _heading(self, column: Combination) -> str:
         """A column's title. A value that says little alone gets its setting: "C=10", "no stem"."""
-        return ", ".join(map(_titled, self.layout.columns, column))
+        names = self.layout.columns
+        return ", ".join(map(_titled, names, map(self._shown, names, column)))
 
-    def _caption(self) -> str:
+    def _opening(self) -> str:
+        """The part of the caption that says what the figures are."""
         several = any(s.std is not None for cell in self.cells for s in cell.scores.values())
         how = "as mean ± standard deviation over the folds" if several else "on one split"
         metrics, ranked_by = self.layout.metrics, self.layout.ranked_by
@@ -119,6 +132,10 @@ class Pivot:
         )
         if others := [metric for metric in metrics if metric != ranked_by]:
             caption += f" A trial that is not shown may have a higher {' or '.join(others)}."
+        return caption
+
+    def _caption(self) -> str:
+        caption = self._opening()
         if self.layout.columns and len({cell.column for cell in self.cells}) == 1:
             caption += f" In every cell: {self._heading(self.cells[0].column)}."
         if any(cell.shortfall for cell in self.cells):
@@ -135,12 +152,13 @@ def pivot(
     studies: Sequence[str],
     layout: Layout,
     measure: Callable[[StudyTrial], Mapping[str, Spread]],
+    described: Callable[[StudyTrial], dict[str, Setting]] = lambda one: settings_of(one.trial),
 ) -> Pivot:
     """Tabulate trials, given best first, with their studies in the order of `studies`.
 
-    A trial that lacks a setting of the layout has no cell.
+    A trial has no cell if the layout has a setting that it is not `described` by.
     """
-    settings = [settings_of(t.trial) | {STUDY: t.study, MODEL: t.trial.name} for t in trials]
+    settings = [described(t) | {STUDY: t.study, MODEL: t.trial.name} for t in trials]
     keys = [keys_named(name, settings) for name in layout.rows + layout.columns]
     leaders: dict[Combination, StudyTrial] = {}
     for one, own in zip(trials, settings, strict=True):

@@ -1,10 +1,11 @@
 """Trials' settings, found by the names that users give them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pilah.errors import InputError, unknown
 from pilah.records import Setting, Trial
+from pilah.reports.wording import differing
 from pilah.spaces.components import SLOTS, TEXT
 
 STUDY, MODEL = "study", "model"
@@ -38,6 +39,20 @@ def settings_of(trial: Trial) -> dict[str, Setting]:
         for key, hyperparameter in component.hyperparameters.items()
     }
     return defaults | params
+
+
+def distinguishing(trial: Trial, listed: Sequence[StudyTrial]) -> str:
+    """The settings in which it differs from other listed trials of the same name."""
+    namesakes = [settings_of(one.trial) for one in listed if one.trial.name == trial.name]
+    return differing({k: v for k, v in settings_of(trial).items() if k != "pipeline"}, namesakes)
+
+
+def algorithm_of(trial: Trial, trials: Mapping[int, Trial]) -> str:
+    """Its classifier, "ensemble", or the name of a user's pipeline. `trials` are its study's."""
+    if trial.members:
+        return "ensemble" if trial.members[1:] else algorithm_of(trials[trial.members[0]], trials)
+    own = "estimator" in trial.settings
+    return trial.name if own else str(trial.params.get("classifier", trial.name))
 
 
 def keys_named(name: str, among: Sequence[dict[str, Setting]]) -> tuple[str, ...]:

@@ -16,3 +16,5 @@ class Sheet:
     """The row and column of each cell to emphasise."""
     wrapped: frozenset[int] = frozenset()
     """The columns that hold running text, which LaTeX must be told to break into lines."""
+    legend: str = "The best."
+    """What the emphasis means."""
