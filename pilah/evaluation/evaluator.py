@@ -77,12 +77,7 @@ class Evaluator:
 
         A `final` fit is first rounded, as a saved model holds it.
         """
-        if candidate.sample is not None:
-            strata = self.dataset.targets
-            if self.dataset.schema.multioutput:
-                strata = rarest_outcomes(strata)[:, None]
-            split = subsample(split, strata, candidate.sample, self.seed)
-        step = candidate.classifier
+        split, step = self.sampled(candidate, split), candidate.classifier
         fed = self._output(step.inputs[0], split, label)
         y = self.dataset.targets[split.train, label] if fed.y is None else fed.y
         if y.min() == y.max():
@@ -104,6 +99,15 @@ class Evaluator:
         cost = StepCost(seconds, scoring / max(len(scores), 1))
         key = _key(step, split, label)
         return _after([fed], key, classifier, cost, train=None, valid=scores, y=fed.y)
+
+    def sampled(self, candidate: Candidate, split: Split) -> Split:
+        """The split with only those training rows that the candidate is fitted on."""
+        if candidate.sample is None:
+            return split
+        strata = self.dataset.targets
+        if self.dataset.schema.multioutput:
+            strata = rarest_outcomes(strata)[:, None]
+        return subsample(split, strata, candidate.sample, self.seed)
 
     def _output(self, step: Step, split: Split, label: int) -> StepOutput:
         if not step.per_split:

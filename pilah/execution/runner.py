@@ -85,7 +85,8 @@ class TaskRunner:
         for label, output in enumerate(outputs):
             if output.y is not None:
                 prefix = f"{schema.labels[label]}=" if schema.labels[1:] else ""
-                before = self._dataset.targets[split.train, label]
+                taken = self._evaluator.sampled(task.candidate, split).train
+                before = self._dataset.targets[taken, label]
                 for code, name in enumerate(schema.classes_of(label)):
                     counts = int((before == code).sum()), int((output.y == code).sum())
                     resampled[prefix + name] = counts
