@@ -16,7 +16,6 @@ from pilah.evaluation.intervals import interval
 from pilah.evaluation.splits import Split, Splits, rarest_outcomes
 from pilah.evaluation.splitters.shuffled import group_strata
 from pilah.inspection.learning.forecast import (
-    WORTHWHILE,
     Forecast,
     Rise,
     allowing_for_choice,
@@ -99,9 +98,8 @@ def learning_curve(
         gain = fits.score(answers[end.rows], answers[point.rows])
         return Rise(point.rows, allowing_for_choice(gain, learner.chosen_from))
 
-    room = 1 - end.score.score if goal.metric.formula else np.inf
-    worthwhile = WORTHWHILE * max(1, abs(end.score.score))
-    ahead = forecast(rise_from(start), rise_from(earlier[-1]), end.rows, room, worthwhile)
+    bounded = goal.metric.formula is not None
+    ahead = forecast(rise_from(start), rise_from(earlier[-1]), end.rows, end.score, bounded)
     scored = len(np.unique(splits.rows[fits.scored]))
     return LearningCurve(tuple(points), ahead, plan.folds, scored, fits.available)
 
@@ -149,12 +147,14 @@ class _Fits:
             for fold, own in zip(splits.folds, self.slices, strict=False)
         ] + list(splits.inner if learner.head else ())
 
-        # The shares of a model that takes a sample of each fold are shares of that sample.
-        available = np.array([len(fold.train) for fold in self.folds])
+        # A model that takes a sample draws single rows from any time, and so must its curve.
+        available, group_ids = np.array([len(fold.train) for fold in self.folds]), splits.group_ids
         taken = available.clip(max=learner.members[0].sample or available.max())
+        if (taken < available).any():
+            dataset, group_ids = replace(dataset, order=None), np.arange(len(dataset))
         self.available, self.whole = (round(n[: plan.folds].mean()) for n in (available, taken))
         self.entries = [
-            entry_shares(dataset, fold.train, splits.group_ids, [seed, i]) * available[i] / taken[i]
+            entry_shares(dataset, fold.train, group_ids, [seed, i]) * available[i] / taken[i]
             for i, fold in enumerate(self.folds)
         ]
 
@@ -182,7 +182,7 @@ class _Fits:
         blank = np.array([blank_rows(predicted.features, member.columns) for member in members])
         oof = OutOfFoldScores(scores, blank, predicted.targets)
         if self.learner.head is not None:
-            return cross_fit(self.learner.head, oof, self.splits, self.goal, self.seed)
+            return cross_fit(self.learner.head, oof, self._head_splits(share), self.goal, self.seed)
         # A temperature is a single number, so it can be fitted on the rows that it predicts.
         return fit_heads({}, oof, self.goal, self.seed).predict_with_proba(scores, blank)
 
@@ -195,6 +195,15 @@ class _Fits:
             mean -= float(np.mean(fold_scores(metric, truth, against, folds)))
         pooled = interval(metric, truth, predictions, self.splits.group_ids[rows], against)
         return Interval(mean, min(pooled.low, mean), max(pooled.high, mean))
+
+    def _head_splits(self, share: float) -> Splits:
+        """The splits, in which a head too learns from only this share of its rows."""
+        splits, folds = self.splits, []
+        for i, fold in enumerate(splits.head_folds):
+            rows = splits.predicted_rows[fold.train]
+            entries = entry_shares(self.dataset, rows, splits.group_ids, [self.seed, i])
+            folds.append(replace(fold, train=fold.train[entries <= share]))
+        return replace(splits, head_folds=tuple(folds))
 
     def _training_rows(self, share: float) -> list[Array]:
         return [f.train[own <= share] for f, own in zip(self.folds, self.entries, strict=True)]

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from pilah.records import Interval
 
-WORTHWHILE = 0.01
+_WORTHWHILE = 0.01
 """A smaller gain, on a scale from 0 to 1, is not worth doubling the labels for."""
 
 _LEAST_KEPT, _USUALLY_KEPT = 0.5, 0.75
@@ -37,25 +37,30 @@ class Forecast:
     most: float
 
 
-def forecast(rise: Rise, last: Rise, rows: int, room: float, worthwhile: float) -> Forecast:
-    """The forecast for a curve that ends at so many training `rows`.
+def forecast(rise: Rise, last: Rise, rows: int, end: Interval, bounded: bool) -> Forecast:
+    """The forecast for a curve that ends with the score `end` at so many training `rows`.
 
     Args:
         rise: Over about two doublings, which shows a slope far more surely than one does.
         last: From the point before the end, which shows whether the curve has since gone flat.
-        room: How far the score could rise at all.
+        bounded: Whether no score is above 1. A doubling then closes at most half of the gap.
     """
     doublings = math.log2(rows / rise.rows)
-    most = min(rise.gain.high / doublings, last.gain.high / math.log2(rows / last.rows), room)
-    most = max(most, 0.0)
-    least, about = (
-        min(max(gain * _next_share(kept, doublings), 0.0), most)
-        for gain, kept in ((rise.gain.low, _LEAST_KEPT), (rise.gain.score, _USUALLY_KEPT))
+    most = min(rise.gain.high / doublings, last.gain.high / math.log2(rows / last.rows))
+    about = rise.gain.score * _next_share(_USUALLY_KEPT, doublings)
+    least = rise.gain.low * _next_share(_LEAST_KEPT, doublings)
+    if bounded:
+        most, about = min(most, (1 - end.low) / 2), min(about, (1 - end.score) / 2)
+    least, about, most = (
+        max(gain, 0.0) for gain in (min(least, about, most), min(about, most), most)
     )
-    if most < worthwhile:
-        return Forecast("little", rise, least, about, most)
-    rising = rise.gain.low > 0 and last.gain.score > 0
-    return Forecast("helps" if rising else "unclear", rise, least, about, most)
+
+    worthwhile = _WORTHWHILE * max(1, abs(end.score))
+    if most >= worthwhile and about >= worthwhile / 2 and min(rise.gain.low, last.gain.score) > 0:
+        return Forecast("helps", rise, least, about, most)
+    flattened = rise.gain.low > 0 and last.gain.low <= 0
+    outlook: Literal["little", "unclear"] = "little" if most < worthwhile else "unclear"
+    return Forecast(outlook, last if flattened else rise, least, about, most)
 
 
 def allowing_for_choice(gain: Interval, trials: int) -> Interval:

@@ -49,10 +49,8 @@ class CurvePlanner:
             return None
         plan = CurvePlan(_SHARES, len(splits.folds))
         sizes = [len(split.train) for split in splits.folds + splits.inner]
-        scores = len(members) * len(schema.labels) * schema.n_classes * len(_SHARES)
-        work: float = (
-            scores * _HEAD_WORK.get(head, 1) * sum(len(f.train) for f in splits.head_folds)
-        )
+        scores = len(members) * len(schema.labels) * schema.n_classes * sum(_SHARES)
+        work = scores * _HEAD_WORK.get(head, 1) * sum(len(f.train) for f in splits.head_folds)
         work += sum(self._work(member, plan.shares, sizes) for member in members)
         return plan if work <= MOST_WORK else None
 

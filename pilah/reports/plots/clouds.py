@@ -15,6 +15,8 @@ _FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 _WIDTH, _HEIGHT = 300, 180
 """In points, which are the layout's pixels."""
 _LONGEST = 24
+_GAP = "\N{THIN SPACE}"
+"""Laid out on both sides of a word, so that neighbours on a line do not read as one word."""
 
 
 def drawable(words: Sequence[CommonWord]) -> tuple[CommonWord, ...]:
@@ -33,20 +35,21 @@ def word_cloud(title: str, words: Sequence[CommonWord]) -> Figure:
         _FONT,
         _WIDTH,
         _HEIGHT,
-        margin=6,
+        margin=4,
         prefer_horizontal=1,
         color_func=lambda *_, **__: "black",
         min_font_size=7,
         max_font_size=40,
         relative_scaling=0.5,
         random_state=0,
-    ).generate_from_frequencies({one.word: one.texts for one in words})
+    ).generate_from_frequencies({f"{_GAP}{one.word}{_GAP}": one.texts for one in words})
     typical = {one.word for one in words if one.typical}
     figure, axes = blank_axes(_WIDTH / 72, _HEIGHT / 72)
-    for (word, _share), size, (top, left), *_ in cloud.layout_:
-        baseline = top - ImageFont.truetype(_FONT, size).getbbox(word, anchor="ls")[1]
+    for (padded, _share), size, (top, left), *_ in cloud.layout_:
+        word, font = padded.strip(), ImageFont.truetype(_FONT, size)
+        start, baseline = left + font.getlength(_GAP), top - font.getbbox(word, anchor="ls")[1]
         colour = COLOURS[0] if word in typical else MUTED
-        axes.text(left, baseline, word, size=size, color=colour).set_in_layout(False)
+        axes.text(start, baseline, word, size=size, color=colour).set_in_layout(False)
     axes.set(xlim=(-4, _WIDTH + 4), ylim=(_HEIGHT + 4, -4), xticks=(), yticks=())
     axes.spines[:].set_visible(True)
     axes.set_title(title, weight="bold")

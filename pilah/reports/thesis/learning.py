@@ -103,7 +103,7 @@ class ReportedCurve:
                     available=curve.available,
                 )
             )
-        if self.ordered:
+        elif self.ordered:
             found.append(
                 _(
                     "Each size keeps the latest rows, so the curve shows what a longer history "
