@@ -7,6 +7,7 @@ import checks
 import encoders
 import kills
 import long_texts
+import mislabelled
 import papers
 import quality
 import reading
@@ -38,6 +39,7 @@ BENCHMARKS = {
         traps.traps,
         reading.audit,
         checks.checks,
+        mislabelled.mislabelled,
     )
 }
 

@@ -51,6 +51,8 @@ if TYPE_CHECKING:
     from pilah.workflows.registry.versions import versions as versions
     from pilah.workflows.reporting import Report as Report
     from pilah.workflows.reporting import report as report
+    from pilah.workflows.reviewing import Review as Review
+    from pilah.workflows.reviewing import review as review
     from pilah.workflows.search.conduct import SearchResult as SearchResult
     from pilah.workflows.search.launch import search as search
     from pilah.workflows.studies import StudySummary as StudySummary
@@ -98,6 +100,7 @@ _NAMES = {
     "workflows.registry.promotion": ("Promotion", "promote"),
     "workflows.registry.versions": ("Rollback", "VersionSummary", "rollback", "versions"),
     "workflows.reporting": ("Report", "report"),
+    "workflows.reviewing": ("Review", "review"),
     "workflows.search.conduct": ("SearchResult",),
     "workflows.search.launch": ("search",),
     "workflows.studies": ("StudySummary", "register", "studies", "trials"),

@@ -11,7 +11,7 @@ import sys
 
 import typer
 
-from pilah.cli import data, explain, label, registry, reports, search, studies, use
+from pilah.cli import data, explain, label, registry, reports, review, search, studies, use
 from pilah.cli.help import HelpCommand, HelpGroup
 from pilah.cli.output import note
 from pilah.errors import PilahError
@@ -26,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for _module in (search, data, label, studies, reports, registry, use, explain):
+for _module in (search, data, label, studies, reports, review, registry, use, explain):
     for _command in _module.commands.registered_commands:
         _command.cls = HelpCommand
     app.add_typer(_module.commands)

@@ -14,6 +14,7 @@ from pathlib import Path
 from pilah.records import STORE
 
 _FILE_FLAGS = ("--test", "--slang", "--stop-words", "--protected-words", "--keywords", "--space")
+_READING_FLAGS = ("--sheet", "--separator", "--decimal", "--dates")
 _JOURNAL_HEAD = 5
 
 
@@ -45,7 +46,19 @@ def read_same_data(command: str, other: str) -> bool:
     return _files_named_in(command)[:1] == _files_named_in(other)[:1] != ["DATAFRAME"]
 
 
+def data_read_by(command: str) -> tuple[list[str], dict[str, str | bool]]:
+    """A search's data, and the options that it was read with, which had no record of their own."""
+    data, words = _parsed(command)
+    reading = {flag[2:]: value for flag, value in pairwise(words) if flag in _READING_FLAGS}
+    return data, {**reading, "header": "--no-header" not in words}
+
+
 def _files_named_in(command: str) -> list[str]:
-    words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")[2:]]
-    data = takewhile(lambda word: not word.startswith("--"), words)
+    data, words = _parsed(command)
     return [*data, *(value for flag, value in pairwise(words) if flag in _FILE_FLAGS)]
+
+
+def _parsed(command: str) -> tuple[list[str], list[str]]:
+    """The data that a search command names, and all of its words."""
+    words = [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")[2:]]
+    return list(takewhile(lambda word: not word.startswith("--"), words)), words

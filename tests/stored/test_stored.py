@@ -108,6 +108,16 @@ def test_the_commands_work_on_a_stored_project(stored, unpacked):
     assert pilah.promote(f"table/{refitted}", dry_run=True)
 
 
+def test_a_stored_study_is_reviewed_with_the_numbers_of_its_file(stored):
+    for expected in (stored[model] for model in MODELS):
+        found = pilah.review(expected["study"])
+        assert found.checked > found.doubted
+        if (data := Path(expected["options"]["data"])).is_file():
+            label = found.schema.labels[0]
+            written = pd.read_csv(data, dtype=str)[label][found.table["row"] - 2]
+            assert (written.tolist(), found.warnings) == (found.table[label].tolist(), ())
+
+
 @pytest.mark.parametrize("unpacked", [1], indirect=True)
 @pytest.mark.parametrize("which", ["imported", "its own copy"])
 def test_plain_mlflow_loads_a_folder_of_format_1(stored, which):

@@ -13,7 +13,7 @@ from pilah.datasets.formats import WRITERS
 from pilah.datasets.formats.delimited import write_csv
 from pilah.errors import InputError, PilahError
 
-__all__ = ["write_csv", "write_file", "write_table"]
+__all__ = ["beside", "write_csv", "write_file", "write_table"]
 
 
 def write_table(chunks: Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
@@ -31,6 +31,19 @@ def write_table(chunks: Iterable[pd.DataFrame], path: str | os.PathLike[str]) ->
     first = next(rest, pd.DataFrame())
     with drafted(target) as draft:
         formats[target.suffix.lower()].write(chain([first], rest), draft)
+
+
+def beside(rows: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """A user's rows with more columns. One of theirs that clashes gets the prefix `input_`."""
+    taken = {*rows.columns, *added.columns}
+    renamed = {}
+    for name in added.columns.intersection(rows.columns):
+        renamed[name] = name
+        while renamed[name] in taken:
+            renamed[name] = f"input_{renamed[name]}"
+    both = pd.concat([rows.rename(columns=renamed), added], axis=1)
+    both.attrs = rows.attrs
+    return both
 
 
 def write_file(content: bytes, path: Path) -> None:

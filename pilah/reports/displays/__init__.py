@@ -35,6 +35,7 @@ _VIEWS: dict[str, Callable[[Any], View]] = {
     "Model": models.model_view,
     "Promotion": models.promotion_view,
     "Report": studies.report_view,
+    "Review": data.review_view,
     "Rollback": models.rollback_view,
     "SearchResult": studies.search_view,
     "Trial": studies.trial_view,
@@ -63,6 +64,7 @@ _FRAMES: dict[str, Callable[[Any], Any]] = {
     "Inspection": lambda inspection: data.column_rows(inspection.dataset),
     "LabellingResult": lambda result: result.table.copy(),
     "Model": models.model_rows,
+    "Review": lambda result: result.table.copy(),
     "SearchResult": lambda result: leaderboard(result.trials),
     "Trial": lambda trial: leaderboard([trial]),
 }

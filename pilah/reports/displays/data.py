@@ -1,4 +1,4 @@
-"""The displays of data: as `inspect` read it, and as `label` labelled it."""
+"""The displays of data: as `inspect` read it, `label` labelled it and `review` doubts it."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from pilah.records import Dataset
 from pilah.reports import wording
-from pilah.reports.displays.view import Table, View, counts_table, sheet_of
+from pilah.reports.displays.view import SHOWN_ROWS, Table, View, counts_table, sheet_of
 from pilah.reports.summaries import Note
 from pilah.reports.summaries import dataset as summaries
 from pilah.reports.summaries.labelling import coverage
+from pilah.reports.summaries.review import review_notes, review_sheet
 
 if TYPE_CHECKING:
     from pilah.workflows.inspection import Inspection
     from pilah.workflows.labelling import LabellingResult, LabellingSummary
+    from pilah.workflows.reviewing import Review
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_CHARACTERS = 5, 4, 90
 
@@ -61,3 +63,8 @@ def labelling_view(result: LabellingResult) -> View:
     ]
     preview = sheet_of([*map(str, first.columns)], rows, "The first rows.")
     return replace(view, tables=[*view.tables, Table(preview)])
+
+
+def review_view(found: Review) -> View:
+    tables = [Table(review_sheet(found, SHOWN_ROWS))] if found.doubted else []
+    return replace(View.of(review_notes(found)), tables=tables)

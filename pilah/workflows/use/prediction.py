@@ -15,7 +15,7 @@ from pilah.datasets.audit import twins
 from pilah.datasets.files import positions
 from pilah.datasets.files.reading import read_chunks
 from pilah.datasets.files.sources import Source
-from pilah.datasets.files.writing import write_table
+from pilah.datasets.files.writing import beside, write_table
 from pilah.errors import InputError
 from pilah.models.checks.review import NO_PROFILE
 from pilah.models.model import Model, prediction_columns
@@ -125,7 +125,7 @@ def predict(
     chunks = list(run.answered_chunks())
     if output is not None:
         write_table(_as_written(chunks), output)
-    pieces = (_with_answers(*pair) for pair in chunks)
+    pieces = (beside(*pair) for pair in chunks)
     answered = pd.concat(pieces, ignore_index=not isinstance(data, pd.DataFrame))
     found = run.summary()
     concerns = [drift.message for drift in found.drift] if found.checked else [NO_PROFILE]
@@ -166,7 +166,7 @@ class PredictionRun:
 
     def pieces(self) -> Iterator[pd.DataFrame]:
         """What `predict` returns, a chunk at a time."""
-        return (_with_answers(*pair) for pair in self.answered_chunks())
+        return (beside(*pair) for pair in self.answered_chunks())
 
     def answered_chunks(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """Each chunk of the rows, with its answers."""
@@ -231,20 +231,7 @@ def _counts(answers: pd.DataFrame, schema: Schema) -> dict[str, int]:
 
 
 def _as_written(chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> Iterator[pd.DataFrame]:
-    return (_with_answers(chunk, answers.round(_WRITTEN_DECIMALS)) for chunk, answers in chunks)
-
-
-def _with_answers(chunk: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """The rows beside their answers. A clashing input column gets the prefix `input_`."""
-    taken = {*chunk.columns, *answers.columns}
-    renamed = {}
-    for name in answers.columns.intersection(chunk.columns):
-        renamed[name] = name
-        while renamed[name] in taken:
-            renamed[name] = f"input_{renamed[name]}"
-    piece = pd.concat([chunk.rename(columns=renamed), answers], axis=1)
-    piece.attrs = chunk.attrs
-    return piece
+    return (beside(chunk, answers.round(_WRITTEN_DECIMALS)) for chunk, answers in chunks)
 
 
 def _trained_on(evidence: Evidence, schema: Schema, rows: pd.DataFrame, raw: pd.DataFrame) -> int:
