@@ -15,8 +15,9 @@ from pilah.records import Array, Predictions
 
 PairedTestName = Literal["mcnemar", "permutation"]
 
-_SWAPS, _COSTLY_SWAPS = 10_000, 1_000
-"""How many permutations are drawn: for a metric of counts, and for one that is slower to score."""
+_MOST_SWAPS, _FEWEST_SWAPS = 10_000, 1_000
+_AFFORDABLE_COUNTS = 10_000_000
+"""Swaps times the kinds of row. A metric that is not a formula of counts gets the fewest swaps."""
 _SWAPS_PER_COMPARISON = 50
 """With many comparisons more are drawn, so that a corrected p-value can still reach 0.02."""
 _BATCH_COUNTS = 1_000_000
@@ -43,8 +44,9 @@ def paired_test(
         labels = metric.scope.labels if isinstance(metric, PooledMetric) else slice(None)
         ours, theirs = ((side.predicted == truth)[:, labels].all(axis=1) for side in sides)
         return "mcnemar", mcnemar(int((ours & ~theirs).sum()), int((theirs & ~ours).sum()))
-    swaps = max(_SWAPS if metric.formula else _COSTLY_SWAPS, _SWAPS_PER_COMPARISON * comparisons)
-    return "permutation", permutation_test(metric, truth, sides, group_ids, seed, swaps)
+    fewest = max(_FEWEST_SWAPS, _SWAPS_PER_COMPARISON * comparisons)
+    most = max(_MOST_SWAPS if metric.formula else 0, fewest)
+    return "permutation", permutation_test(metric, truth, sides, group_ids, seed, (fewest, most))
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
@@ -60,13 +62,14 @@ def permutation_test(
     sides: tuple[Predictions, Predictions],
     group_ids: Array,
     seed: int,
-    swaps: int,
+    limits: tuple[int, int],
 ) -> float:
     """How often the scores differ as much if each group's answers are swapped by a coin's toss.
 
-    If there are no more than `swaps` ways to swap, all are tried. Otherwise that many are drawn,
-    the observed one among them, and drawing stops once a tenth of that many have differed as much.
-    The p-value stays valid, as in Besag and Clifford's sequential test.
+    It takes as many swaps as it can afford, within the `limits`. If there are no more ways to swap
+    than that, all are tried. Otherwise they are drawn, the observed one among them, and drawing
+    stops once a tenth of that many have differed as much. The p-value stays valid, as in Besag and
+    Clifford's sequential test.
     """
     n_rows, groups = len(truth), np.tile(pd.factorize(group_ids)[0], 2)
     # Both models' answers form one sample, in which a model is a set of counts.
@@ -81,6 +84,7 @@ def permutation_test(
     if not len(sizes):
         return 1.0
     observed = gaps(np.zeros((1, len(sizes)), int))[0] - _ROUNDING
+    swaps = int(np.clip(_AFFORDABLE_COUNTS // max(moves.shape), *limits))
     enough = swaps // 10
     batch = int(np.clip(_BATCH_COUNTS // max(moves.shape), 1, enough))
     # A swap on which the metric is undefined counts as extreme, which errs towards a tie.

@@ -31,7 +31,7 @@ def test_accuracy_gets_mcnemars_only_on_independent_rows_and_the_permutation_tes
     rows = np.arange(300)
     name, exact = paired_test(ACCURACY, truth, sides, rows)
     assert (name, 0.001 < exact < 0.5) == ("mcnemar", True)
-    drawn = permutation_test(ACCURACY, truth, sides, rows, 0, 20_000)
+    drawn = permutation_test(ACCURACY, truth, sides, rows, 0, (20_000, 20_000))
     assert drawn == pytest.approx(exact, rel=0.2)
     assert paired_test(ACCURACY, truth, sides, rows // 2)[0] == "permutation"
     assert paired_test(F1, truth, sides, rows) == paired_test(F1, truth, sides, rows)
@@ -64,7 +64,7 @@ def test_equal_models_that_err_by_whole_groups_seldom_differ_unless_the_groups_a
     for seed in range(200):
         truth, sides = two_models(40, seed, shares=(0.75, 0.75))
         rows = truth[groups], tuple(side[groups] for side in sides)
-        p = [permutation_test(F1, *rows, ids, seed, 200) for ids in (groups, np.arange(400))]
+        p = [permutation_test(F1, *rows, ids, seed, (200, 200)) for ids in (groups, np.arange(400))]
         rejected.append(np.array(p) <= 0.05)
     by_group, by_row = np.mean(rejected, axis=0)
     assert 0.01 <= by_group <= 0.08 < 0.3 < by_row

@@ -155,3 +155,10 @@ def test_a_stored_version_exports_and_outlives_its_study(stored):
     assert not Path("mlruns/studies", expected["study"]).exists()
     pilah.export("text", "out")
     assert_answers(answers_in_clean_python("out", pd.DataFrame(expected["rows"])), expected)
+
+
+def test_other_trials_are_scored_on_the_holdout_beside_the_winners_own_score(stored):
+    found = pilah.compare(stored["labels"]["study"], on_holdout=True, top=2)
+    winner, other = found.holdout[:2]
+    [version] = (v for v in pilah.versions("labels") if v.trial == winner.trial)
+    assert (winner.scores[version.metric], list(other.tests)) == (version.holdout, [version.metric])

@@ -13,6 +13,7 @@ from pilah.inspection.diagnosis import ConfusionMatrix, confusions
 from pilah.records import Dataset, Interval, Predictions
 from pilah.reports.tables.differences import TrialComparer
 from pilah.reports.tables.settings import StudyTrial, algorithm_of, distinguishing
+from pilah.reports.wording import doubt
 from pilah.search.storage.artifacts import JudgedTrial
 from pilah.search.study import Study
 
@@ -61,6 +62,8 @@ class HoldoutScore:
     """By label. Several yes-or-no labels share one, with a row for each."""
     tests: dict[str, PairedTest] = field(default_factory=dict)
     """By metric. Empty for the trial that the others are tested against, and across splits."""
+    doubt: str = ""
+    """Why validation ranks it below others whatever its score, such as a floor that it misses."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,7 @@ class HoldoutComparer:
             rows=len(held),
             scores={name: s if math.isfinite(s) else None for name, s in scores.items()},
             interval=verdict.holdout,
+            doubt=doubt(trial.shortfall, trial.narrow),
             confusion={label or ", ".join(held.schema.labels): m for label, m in matrices.items()},
         )
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from pilah.inspection.diagnosis import ConfusionMatrix
 from pilah.records import Setting
+from pilah.reports.languages import listed
 from pilah.reports.tables.holdout import SIGNIFICANCE, USUAL_METRICS, HoldoutScore, PairedTest
 from pilah.reports.tables.pivot import Cell, Pivot, Spread
 from pilah.reports.tables.settings import STUDY
@@ -88,8 +90,8 @@ def scores_sheet(scores: Sequence[HoldoutScore], metrics: Sequence[str], ranked_
     headers = tuple(lines[0])
     first = headers.index("validation")
     caption = (
-        f"Scores on {_rows(scores)}, of trials fitted on the searched rows alone, in the order of "
-        f"their validation {ranked_by}. The winner stays the one that validation chose."
+        f"Scores on {_rows(scores)}, of trials fitted on the searched rows alone, and ranked by "
+        f"validation {ranked_by}. The winner stays the one that validation chose."
     )
     if short:
         caption += f" Macro averages are given for {' and '.join(short.values())}."
@@ -107,7 +109,6 @@ def confusion_sheets(scores: Sequence[HoldoutScore]) -> list[Sheet]:
     sheets = []
     for one in scores:
         for label, matrix in one.confusion.items():
-            square = matrix.rows == matrix.columns
             which = f" for {label}" if len(one.confusion) > 1 else ""
             caption = (
                 f"Confusion matrix{which} of trial {one.trial} of {one.study}, {_model(one)}, "
@@ -116,7 +117,7 @@ def confusion_sheets(scores: Sequence[HoldoutScore]) -> list[Sheet]:
             rows = zip(matrix.rows, matrix.counts.tolist(), strict=True)
             sheets.append(
                 Sheet(
-                    ("true \\ predicted" if square else "label", *matrix.columns),
+                    ("true \\ predicted" if _of_classes(matrix) else "label", *matrix.columns),
                     tuple((name, *counts) for name, counts in rows),
                     caption,
                     frozenset(range(1, 1 + len(matrix.columns))),
@@ -130,9 +131,9 @@ def stacked_confusion_sheet(scores: Sequence[HoldoutScore]) -> Sheet:
     lines: list[_Line] = [
         _about(one, scores)
         | ({"label": label} if len(one.confusion) > 1 else {})
-        | {"true" if (square := matrix.rows == matrix.columns) else "label": name}
+        | {"true" if _of_classes(matrix) else "label": name}
         | {
-            "predicted " * square + column: n
+            "predicted " * _of_classes(matrix) + column: n
             for column, n in zip(matrix.columns, counts, strict=True)
         }
         for one in scores
@@ -141,6 +142,11 @@ def stacked_confusion_sheet(scores: Sequence[HoldoutScore]) -> Sheet:
     ]
     headers = tuple(dict.fromkeys(key for line in lines for key in line))
     return Sheet(headers, tuple(tuple(map(line.get, headers)) for line in lines), "")
+
+
+def _of_classes(matrix: ConfusionMatrix) -> bool:
+    """Whether its rows are true classes, and not several yes-or-no labels."""
+    return matrix.rows[0] == matrix.columns[0]
 
 
 def _about(one: HoldoutScore, scores: Sequence[HoldoutScore]) -> _Line:
@@ -182,7 +188,8 @@ def _verdict(one: HoldoutScore, tested: Sequence[str]) -> str:
         for name, test in one.tests.items()
         if test.standing != "tied"
     ]
-    return "; ".join(["winner"] * one.winner + (standings or ["tied"] * bool(one.tests)))
+    standings = ["winner"] * one.winner + (standings or ["tied"] * bool(one.tests))
+    return "; ".join([*standings, *[f"in validation: {one.doubt}"] * bool(one.doubt)])
 
 
 def _about_tests(scores: Sequence[HoldoutScore]) -> str:
@@ -195,9 +202,7 @@ def _about_tests(scores: Sequence[HoldoutScore]) -> str:
             "To get them, compare one study at a time."
         ) * several
     used = {test: [name for name, own in dict(tests).items() if own == test] for test in _TESTS}
-    how = ", and ".join(
-        f"in {' and '.join(names)} by {_TESTS[t]}" for t, names in used.items() if names
-    )
+    how = ", and ".join(f"in {listed(names)} by {_TESTS[t]}" for t, names in used.items() if names)
     count = f"{len(tests)} comparison{'s' * (len(tests) > 1)}"
     caption = (
         f"p tests the difference from the first row {how}. It is two-sided, and corrected for "

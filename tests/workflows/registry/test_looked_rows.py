@@ -1,5 +1,6 @@
 import contextlib
 import shutil
+import sqlite3
 
 import pandas as pd
 import pytest
@@ -57,6 +58,9 @@ def test_only_the_winner_is_still_promoted_on_the_holdout_even_once_the_study_is
 
 def test_a_machine_that_shares_only_the_registry_knows_of_the_look(other):
     pilah.register("s", other, model="later")
+    with contextlib.closing(sqlite3.connect("mlruns/mlflow.db")) as database:
+        tags = database.execute("SELECT value FROM tags WHERE key = 'pilah.holdout_looked'")
+        assert tags.fetchall() == [(pilah.studies()[0].looks[0].when,)]
     shutil.rmtree("mlruns/looks")
     assert [judged(v).decision for v in ("s/1", "s/2", "later")] == [
         "promoted",
