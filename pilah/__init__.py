@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from pilah.workflows.estimator import AutoClassifier as AutoClassifier
     from pilah.workflows.explanation.entry import explain as explain
     from pilah.workflows.explanation.model import ModelDescription as ModelDescription
+    from pilah.workflows.explanation.rows import ExplainedRows as ExplainedRows
     from pilah.workflows.inspection import Inspection as Inspection
     from pilah.workflows.inspection import inspect as inspect
     from pilah.workflows.labelling import LabellingResult as LabellingResult
@@ -95,6 +96,7 @@ _NAMES = {
     "workflows.estimator": ("AutoClassifier",),
     "workflows.explanation.entry": ("explain",),
     "workflows.explanation.model": ("ModelDescription",),
+    "workflows.explanation.rows": ("ExplainedRows",),
     "workflows.inspection": ("Inspection", "inspect"),
     "workflows.labelling": ("LabellingResult", "LabellingSummary", "label"),
     "workflows.registry.promotion": ("Promotion", "promote"),

@@ -5,25 +5,39 @@ from typing import Annotated
 
 import typer
 
-from pilah.cli.flags import Json
+from pilah.cli.flags import Json, with_option_records
 from pilah.cli.output import say, show_json
-from pilah.cli.use import ModelReference, Trust
+from pilah.cli.use import AnswerAll, ModelReference, Trust
+from pilah.options import Reading
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_option_records
 def explain(
     model: ModelReference,
+    reading: Reading,
+    data: Annotated[
+        str | None, typer.Argument(metavar="[DATA]", help="Rows to predict and give reasons for.")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="A file to write. Default: print."),
     ] = None,
+    answer_all: AnswerAll = False,
     trust: Trust = None,
     json: Json = False,
 ) -> None:
-    """Describe a model in the file's own columns, categories and units."""
-    _describe(model, output, trust or [], json)
+    """Describe a model in the file's own words, or give each row of DATA its reasons."""
+    if data is None:
+        _describe(model, output, trust or [], json)
+        return
+    from pilah.cli.reasons import give_reasons
+    from pilah.workflows.explanation.rows import ExplanationRun
+
+    run = ExplanationRun(model, data, trust=trust or (), reading=reading, answer_all=answer_all)
+    give_reasons(run, model, output, json)
 
 
 def _describe(model: str, output: Path | None, trust: list[str], json: bool) -> None:

@@ -68,10 +68,15 @@ def predict(
 
     run = PredictionRun(model, data, trust=trust or (), reading=reading, answer_all=answer_all)
     if output is None:
-        _print_rows(run, json)
+        print_rows(run, json)
     else:
         with err.status("Predicting") as status:
             run.write(output, lambda rows: status.update(f"Predicted {rows:,} rows"))
+    sum_up(run, model, output, json)
+
+
+def sum_up(run: "PredictionRun", model: str, output: Path | None, json: bool) -> None:
+    """Say what a finished run predicted, and what its checks found."""
     found = run.summary()
     if output is not None and json:
         show_json({"model": model, "output": output} | vars(found))
@@ -234,7 +239,7 @@ def _listed(lines: Sequence[str]) -> str:
     return "\n".join(lines[:_SHOWN_ROWS]) + f"\n  and {more:,} more" * (more > 0)
 
 
-def _print_rows(run: "PredictionRun", json: bool) -> None:
+def print_rows(run: "PredictionRun", json: bool) -> None:
     if json:
         opening = "["
         for piece in run.pieces():

@@ -19,6 +19,7 @@ _BETWEEN = frozenset(
     a an the as be at all so too very that really quite even""".split()  # noqa: SIM905
 )
 """A negation reaches past these, as in "not very good"."""
+_SPACE = np.array(" ", dtype=object)
 
 
 class Words:
@@ -40,12 +41,16 @@ class Words:
         Punctuation stays. A text that loses everything is a space, so that it is not missing.
         """
         places = {word: place for place, word in enumerate(self.spellings)}
-        versions = []
+        keys = [line.tobytes() for line in kept]
+        lines = {key: line for line, key in enumerate(keys)}
+        distinct, versions = kept[list(lines.values())], []
         for pieces in self._pieces:
-            table = np.tile(np.array(pieces, dtype=object), (len(kept), 1))
-            table[:, 1::2][~kept[:, [places[word.lower()] for word in pieces[1::2]]]] = " "
-            least = " " if any(pieces) else ""
-            versions.append([" ".join("".join(row).split()) or least for row in table.tolist()])
+            stays = np.ones((len(distinct), len(pieces)), dtype=bool)
+            stays[:, 1::2] = distinct[:, [places[word.lower()] for word in pieces[1::2]]]
+            every, least = np.array(pieces, dtype=object), " " if any(pieces) else ""
+            joined = ("".join(np.where(line, every, _SPACE).tolist()) for line in stays)
+            texts = dict(zip(lines, (" ".join(text.split()) for text in joined), strict=True))
+            versions.append([texts[key] or least for key in keys])
         return versions
 
 

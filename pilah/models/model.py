@@ -173,7 +173,7 @@ class Model(Displayed):
 
         A row that cannot be judged has only its `review_reason`, unless `answer_all` is set.
         """
-        frame = as_frame(frame, self._positional_columns())
+        frame = as_frame(frame, self.positional_columns())
         return self.tabulate(self.review(frame, answer_all=answer_all), frame.index)
 
     def tabulate(self, reviewed: Reviewed, index: pd.Index) -> pd.DataFrame:
@@ -212,7 +212,7 @@ class Model(Displayed):
         each = (self.schema.only(label).values for label in range(len(self.schema.labels)))
         return [np.array(v, dtype=object if isinstance(v[0], str) else None) for v in each]
 
-    def _positional_columns(self) -> Sequence[str]:
+    def positional_columns(self) -> Sequence[str]:
         """What an array's columns are: those of the array it was trained on, or else its inputs."""
         inputs, width = self.schema.inputs, self.profile.width if self.profile else 0
         trained = numbered(width - len(self.schema.labels))
@@ -224,7 +224,7 @@ class Model(Displayed):
 
     def predict_or_warn(self, frame: Rows) -> Predictions:
         """Class codes and probabilities for every row, with a warning if some cannot be judged."""
-        reviewed = self.review(as_frame(frame, self._positional_columns()), answer_all=True)
+        reviewed = self.review(as_frame(frame, self.positional_columns()), answer_all=True)
         declined, marks = reviewed.review.declined, reviewed.review.marks
         if self.profile is None:
             warnings.warn(NO_PROFILE, stacklevel=3)

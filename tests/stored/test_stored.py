@@ -86,6 +86,18 @@ def test_a_study_and_its_ensemble_give_what_they_gave(stored, unpacked, model):
     assert not continued.fresh
 
 
+@pytest.mark.parametrize("model", ["text", "table"])
+def test_a_stored_model_and_its_folder_give_reasons(stored, unpacked, model):
+    rows = pd.DataFrame(stored[model]["rows"])[:5]
+    pilah.export(model, "out")
+    for reference in (model, "out"):
+        found = pilah.explain(reference, rows)
+        assert found["prediction"].equals(answers_of(model, stored[model])["prediction"][:5])
+        assert found["reasons"].str.contains("(+0.", regex=False).any()
+        against_gaps = (unpacked[1], model, reference) == (1, "table", "out")
+        assert ("compared with a missing one" in found.notes[-1]) == against_gaps
+
+
 def test_the_commands_work_on_a_stored_project(stored, unpacked):
     stored = {model: stored[model] for model in MODELS}
     assert pilah.compare([expected["study"] for expected in stored.values()], rows="study")

@@ -9,7 +9,7 @@ import numpy as np
 from pilah.models.checks.ranges import ANY, FEWEST, Range, Ranges, decimals_for, ranges_of
 from pilah.records import Array
 
-_BINS = 20
+_BINS, _TYPICAL = 20, 16
 _MOST_CODES, _MOST_SENTINELS = 30, 3
 _SENTINEL_SHARE = 0.02
 
@@ -25,6 +25,8 @@ class NumberProfile:
     """Rounded quantiles, at which the distributions of two files are compared."""
     counts: tuple[int, ...]
     """The training values at or below each edge."""
+    typical: tuple[float, ...] = ()
+    """A value from the middle of each sixteenth of the column, for explanations to compare with."""
 
     @classmethod
     def of(cls, values: Array, by_class: Sequence[Array]) -> Self:
@@ -32,7 +34,7 @@ class NumberProfile:
         values, *classes = (np.sort(v[~np.isnan(v)]) for v in (values, *by_class))
         ranges = ranges_of(values, classes)
         if ranges.usual == ANY:
-            return cls(ranges, (), (), ())
+            return cls(ranges, (), (), (), _typical(values))
         found, uses = np.unique(values, return_counts=True)
         outside = _outside(found, ranges.expected)
         coded = (~outside).sum() <= _MOST_CODES and (found % 1 == 0).all()
@@ -47,7 +49,8 @@ class NumberProfile:
         width = float(np.ptp(quantiles)) or ranges.usual[1] - ranges.usual[0]
         edges = np.unique([*quantiles.round(decimals_for(width)), *ranges.usual])
         counts = np.searchsorted(values, edges, side="right")
-        return cls(ranges, *(tuple(a.tolist()) for a in (found[common & outside], edges, counts)))
+        codes = tuple(found[common & outside].tolist())
+        return cls(ranges, codes, tuple(edges.tolist()), tuple(counts.tolist()), _typical(values))
 
     def faults(self, cells: Any) -> Iterator[tuple[str, Array]]:
         """Each kind of fault that some of these typed cells have, and which cells have it."""
@@ -76,6 +79,19 @@ class NumberProfile:
     def counted(self, index: int) -> str:
         """What the cells in one of the `counts` have in common."""
         return f"is at most {self.edges[index]:.10g}"
+
+
+def _typical(values: Array) -> tuple[float, ...]:
+    """Quantiles of sorted values. One that few rows share gives way to the mean of several."""
+    if len(values) < FEWEST:
+        return ()
+    places = ((np.arange(_TYPICAL) + 0.5) / _TYPICAL * len(values)).astype(int)
+    own, starts = values[places], (places - FEWEST // 2).clip(0, len(values) - FEWEST)
+    uses = np.searchsorted(values, own, side="right") - np.searchsorted(values, own)
+    means = values[starts[:, None] + np.arange(FEWEST)].mean(axis=1)
+    if (values % 1 == 0).all():
+        means = means.round()
+    return tuple(np.where(uses >= FEWEST, own, [float(f"{x:.6g}") for x in means]).tolist())
 
 
 def _outside(values: Array, ends: Range) -> Array:

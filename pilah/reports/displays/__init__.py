@@ -27,6 +27,7 @@ _VIEWS: dict[str, Callable[[Any], View]] = {
     "Dataset": data.dataset_view,
     "Deletion": lambda done: View.of(deletion_notes(done)),
     "Evaluation": models.evaluation_view,
+    "ExplainedRows": data.explained_view,
     "Export": lambda done: View.of(export_notes(done)),
     "Inspection": data.inspection_view,
     "LabellingResult": data.labelling_view,
@@ -61,6 +62,7 @@ _ROWS: dict[str, Callable[[Any], dict[str, Any]]] = {
 _FRAMES: dict[str, Callable[[Any], Any]] = {
     "Comparison": studies.comparison_rows,
     "Dataset": data.column_rows,
+    "ExplainedRows": lambda result: result.table.copy(),
     "Inspection": lambda inspection: data.column_rows(inspection.dataset),
     "LabellingResult": lambda result: result.table.copy(),
     "Model": models.model_rows,

@@ -14,6 +14,7 @@ from pilah.reports.summaries.labelling import coverage
 from pilah.reports.summaries.review import review_notes, review_sheet
 
 if TYPE_CHECKING:
+    from pilah.workflows.explanation.rows import ExplainedRows
     from pilah.workflows.inspection import Inspection
     from pilah.workflows.labelling import LabellingResult, LabellingSummary
     from pilah.workflows.reviewing import Review
@@ -68,3 +69,18 @@ def labelling_view(result: LabellingResult) -> View:
 def review_view(found: Review) -> View:
     tables = [Table(review_sheet(found, SHOWN_ROWS))] if found.doubted else []
     return replace(View.of(review_notes(found)), tables=tables)
+
+
+def explained_view(result: ExplainedRows) -> View:
+    """The first rows' predictions and reasons, each beside its row's index."""
+    first, unanswered = result.table.head(SHOWN_ROWS), result.summary.unanswered
+    names = [*result.shown, *["review_reason"] * bool((first["review_reason"] != "").any())]
+    answers = first[names].to_numpy(object, na_value=None).tolist()
+    rows = [[str(index), *row] for index, row in zip(first.index, answers, strict=True)]
+    caption = "The first rows. `table` has them all." * (len(result) > len(first))
+    return View(
+        f"Reasons of {result.model}/{result.version} for {len(result):,} rows",
+        [Note(f"{unanswered:,} of them got no prediction.", "doubt")] * bool(unanswered),
+        [Table(sheet_of(["", *names], rows, caption))],
+        asides=[Note(text) for text in result.notes],
+    )

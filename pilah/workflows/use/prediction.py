@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pilah import cells
+from pilah.cells.frames import Rows, as_frame
 from pilah.datasets.audit import twins
 from pilah.datasets.files import positions
 from pilah.datasets.files.reading import read_chunks
@@ -18,7 +19,7 @@ from pilah.datasets.files.sources import Source
 from pilah.datasets.files.writing import beside, write_table
 from pilah.errors import InputError
 from pilah.models.checks.review import NO_PROFILE
-from pilah.models.model import Model, prediction_columns
+from pilah.models.model import Model, Reviewed, prediction_columns
 from pilah.options import Reading, from_keywords
 from pilah.records import Evidence, Schema
 from pilah.tracking.registry import versions
@@ -122,41 +123,34 @@ def predict(
         )
     check_output(output, data)
     run = PredictionRun(model, data, trust=trust, reading=reading, answer_all=answer_all)
-    chunks = list(run.answered_chunks())
-    if output is not None:
-        write_table(_as_written(chunks), output)
-    pieces = (beside(*pair) for pair in chunks)
-    answered = pd.concat(pieces, ignore_index=not isinstance(data, pd.DataFrame))
-    found = run.summary()
-    concerns = [drift.message for drift in found.drift] if found.checked else [NO_PROFILE]
-    if found.unanswered:
-        rows = f"{found.unanswered:,} of {found.rows:,} rows"
-        concerns.insert(0, f"{rows} got no prediction; review_reason says why.")
-    if concerns:
-        warnings.warn(" ".join(concerns), stacklevel=2)
+    answered = run.table(output)
+    if concerns := run.concerns():
+        warnings.warn(concerns, stacklevel=2)
     return answered
 
 
 class PredictionRun:
     """One pass of a model over a file or a frame, a chunk of rows at a time.
 
-    Iterate over `pieces` or call `write`, once. `summary` then describes all the rows.
+    Iterate over `pieces`, or call `table` or `write`, once. `summary` then describes all the rows.
     """
 
     def __init__(
         self,
         model: ModelReference,
-        data: Source,
+        data: Source | Rows,
         *,
         trust: str | Sequence[str] = (),
         reading: Reading | None = None,
         answer_all: bool = False,
     ) -> None:
-        opened = open_model(model, trust)
+        self.opened = opened = open_model(model, trust)
         self._model, self._evidence = opened.model, None
         if isinstance(opened.source, ModelVersion):
             with opened_store() as store:
                 self._evidence = versions.training_summary(store, opened.source)
+        if not isinstance(data, str | os.PathLike | pd.DataFrame):
+            data = as_frame(data, self._model.positional_columns())
         self._data, self._reading, self._answer_all = data, reading or Reading(), answer_all
         self.prediction_columns = prediction_columns(self._model.schema)
         self._counter = CheckCounter(self._model)
@@ -173,7 +167,7 @@ class PredictionRun:
         model, schema = self._model, self._model.schema
         for chunk in self._chunks():
             reviewed = model.review(chunk, answer_all=self._answer_all)
-            answers = model.tabulate(reviewed, chunk.index)
+            answers = self._answers(chunk, reviewed)
             numbers = reviewed.rows[list(schema.names("number"))]
             unreadable = cells.unreadable_by_column(chunk, numbers)
             self._counter.add(reviewed)
@@ -183,6 +177,14 @@ class PredictionRun:
             if self._evidence:
                 self._trained_on += _trained_on(self._evidence, schema, reviewed.rows, chunk)
             yield chunk, answers
+
+    def table(self, output: str | os.PathLike[str] | None) -> pd.DataFrame:
+        """All the pieces as one frame, which is written to any `output` too."""
+        chunks = list(self.answered_chunks())
+        if output is not None:
+            write_table(_as_written(chunks), output)
+        pieces = (beside(*pair) for pair in chunks)
+        return pd.concat(pieces, ignore_index=not isinstance(self._data, pd.DataFrame))
 
     def write(
         self, output: os.PathLike[str], progress: Callable[[int], None] = lambda rows: None
@@ -205,6 +207,18 @@ class PredictionRun:
             unreadable=dict(self._unreadable),
             trained_on=self._trained_on if self._evidence else None,
         )
+
+    def concerns(self) -> str:
+        """What a program should be warned of: unanswered rows, and drift. It may be empty."""
+        found = self.summary()
+        concerns = [drift.message for drift in found.drift] if found.checked else [NO_PROFILE]
+        if found.unanswered:
+            rows = f"{found.unanswered:,} of {found.rows:,} rows"
+            concerns.insert(0, f"{rows} got no prediction; review_reason says why.")
+        return " ".join(concerns)
+
+    def _answers(self, chunk: pd.DataFrame, reviewed: Reviewed) -> pd.DataFrame:
+        return self._model.tabulate(reviewed, chunk.index)
 
     def _chunks(self) -> Iterator[pd.DataFrame]:
         if isinstance(self._data, pd.DataFrame):
