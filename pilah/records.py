@@ -436,6 +436,20 @@ class HoldoutResult:
 
 
 @dataclass(frozen=True)
+class SearchCall:
+    """One search that added trials to a study."""
+
+    command: str
+    """As `StudyDefinition.command` spells it."""
+    code: str
+    """What repeats it: a command line, or Python if it was given objects."""
+    before: int
+    after: int
+    """How many trials the study had before it, and after."""
+    timed: bool
+
+
+@dataclass(frozen=True)
 class Look:
     """An occasion on which trials other than a study's winner were scored on its holdout."""
 

@@ -94,6 +94,9 @@ def compare(
 @commands.command()
 def report(
     study: StudyName,
+    trial: Annotated[
+        int | None, option("N", "Explain this trial, not the winner. The look is recorded.")
+    ] = None,
     in_: Annotated[
         Literal["en", "id"], typer.Option("--in", help="The language: English or Indonesian.")
     ] = "en",
@@ -113,6 +116,7 @@ def report(
 
     written = reporting.report(
         study,
+        trial=trial,
         in_=in_,
         output=output,
         plots=plots,

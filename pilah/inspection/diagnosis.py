@@ -19,6 +19,9 @@ class ConfusionMatrix:
 
     With several yes-or-no labels, each row is a label, and the columns are its true positives,
     false negatives, false positives and true negatives.
+
+    Of very many classes, the last row joins the `others`. Two columns then stand for them: rows
+    that were rightly given one of them, and rows that were wrongly.
     """
 
     rows: tuple[str, ...]
@@ -26,6 +29,8 @@ class ConfusionMatrix:
     counts: Array
     shares: Array
     """Each count as a share of the rows with the same true answer."""
+    multilabel: bool = False
+    others: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,19 +94,23 @@ def confusion(truth: Array, predicted: Array, schema: Schema) -> ConfusionMatrix
         counts = counts[kept]
         shares = _shares(counts.reshape(-1, 2)).reshape(-1, 4)
         columns = ("yes, found", "yes, missed", "no, false alarm", "no, left alone")
-        return ConfusionMatrix(tuple(schema.labels[i] for i in kept), columns, counts, shares)
+        return ConfusionMatrix(tuple(schema.labels[i] for i in kept), columns, counts, shares, True)
     names, n = schema.classes, len(schema.classes)
     counts = np.bincount(truth[:, 0].astype(int) * n + predicted[:, 0], minlength=n * n)
     counts = counts.reshape(n, n)
-    if n > MOST_CLASSES:
-        mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
-        kept = _largest(mistakes, MOST_CLASSES - 1)
-        place = np.full(n, len(kept))
-        place[kept] = np.arange(len(kept))
-        joining = np.eye(MOST_CLASSES, dtype=int)[place]
-        counts = joining.T @ counts @ joining
-        names = (*(names[i] for i in kept), f"({n - len(kept)} other classes)")
-    return ConfusionMatrix(names, names, counts, _shares(counts))
+    if n <= MOST_CLASSES:
+        return ConfusionMatrix(names, names, counts, _shares(counts))
+    mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+    kept = _largest(mistakes, MOST_CLASSES - 1)
+    place, others = np.full(n, len(kept)), n - len(kept)
+    place[kept] = np.arange(len(kept))
+    right = np.trace(counts) - counts.diagonal()[kept].sum()
+    joining = np.eye(MOST_CLASSES, dtype=int)[place]
+    counts = np.insert(joining.T @ counts @ joining, len(kept), 0, axis=1)
+    counts[-1, -2:] += right, -right
+    own, rest = tuple(names[i] for i in kept), f"({others} other classes)"
+    answers = (*own, f"{rest}, right", f"{rest}, wrong")
+    return ConfusionMatrix((*own, rest), answers, counts, _shares(counts), others=others)
 
 
 def curves(truth: Array, predictions: Predictions, schema: Schema) -> list[ClassCurves]:

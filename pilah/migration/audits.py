@@ -12,9 +12,6 @@ class AuditScope(NamedTuple):
     twins: str
 
 
-def audit_scope(study: StudyDefinition, current: AuditScope) -> AuditScope:
-    """`current`, unless the study is of format 1, whose audit looked for less."""
-    if study.format > 1:
-        return current
-    checks = "duplicate rows, columns that give the label away, and small classes"
-    return AuditScope(checks, "Duplicate rows")
+def audit_scope(study: StudyDefinition, first: AuditScope, current: AuditScope) -> AuditScope:
+    """`first` for a study of format 1, whose audit looked for less, and otherwise `current`."""
+    return current if study.format > 1 else first

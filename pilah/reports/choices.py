@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pilah.records import Array, Setting, Trial
+from pilah.reports.languages import _
 from pilah.reports.tables.settings import in_order, settings_of
 from pilah.reports.wording import setting
 
@@ -77,8 +78,9 @@ def _grouped(values: list[Setting]) -> tuple[Array, list[str]]:
     names = {value: setting(value) for value in distinct}
     if len(set(numbers)) > _MOST_VALUES:
         parts = pd.Series(numbers).groupby(pd.qcut(numbers, _RANGES, False, duplicates="drop"))
-        for _, part in parts:
-            span = " to ".join(dict.fromkeys(map(setting, part.agg(["min", "max"]).tolist())))
+        for _place, part in parts:
+            low, high = map(setting, part.agg(["min", "max"]).tolist())
+            span = low if low == high else _("{low} to {high}", low=low, high=high)
             names |= dict.fromkeys(part.tolist(), span)
     places = {name: i for i, name in enumerate(dict.fromkeys(names.values()))}
     return np.array([places[names[value]] for value in values]), list(places)

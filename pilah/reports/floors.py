@@ -4,12 +4,7 @@ from dataclasses import dataclass
 
 from pilah.evaluation.bounds import Bound, bound_named, bounds_among, spelled_score
 from pilah.records import HoldoutResult, StudyDefinition
-
-_ROWS = {
-    "holdout": "on the held-out rows",
-    "test": "on the test rows",
-    "validation": "in validation",
-}
+from pilah.reports.languages import _, with_marks
 
 
 @dataclass(frozen=True)
@@ -31,23 +26,41 @@ def floor_results(study: StudyDefinition, verdict: HoldoutResult) -> list[FloorR
     return sorted(results, key=lambda result: (result.met is not False, result.met is True))
 
 
+def judged_where(verdict: HoldoutResult) -> str:
+    """On which rows a verdict's scores were measured, to end a sentence."""
+    return {
+        "holdout": _("on the held-out rows"),
+        "test": _("on the test rows"),
+        "validation": _("in validation"),
+    }[verdict.source]
+
+
 def _result(floor: str, verdict: HoldoutResult) -> FloorResult:
-    name, _, least = floor.rpartition(">=")
-    rows = _ROWS[verdict.source]
+    name, _sign, least = floor.rpartition(">=")
+    about = {"floor": f"{name}>={with_marks(least)}", "where": judged_where(verdict)}
     # In validation a floor is judged on all folds together, and not on their mean.
     score = verdict.metrics.get(f"pooled_{name}", verdict.metrics.get(name))
     if score is None:
-        return FloorResult(floor, None, None, f"The floor {floor} was not measured {rows}.")
-    met = score >= float(least)
-    message = f"The floor {floor} is {'met' if met else 'missed'} {rows}, with {score:.4f}."
+        return FloorResult(
+            floor, None, None, _("The floor {floor} was not measured {where}.", **about)
+        )
+    if met := score >= float(least):
+        message = _("The floor {floor} is met {where}, with {x:.4f}.", x=score, **about)
+    else:
+        message = _("The floor {floor} is missed {where}, with {x:.4f}.", x=score, **about)
     return FloorResult(floor, score, met, message)
 
 
 def _bound_result(bound: Bound, verdict: HoldoutResult) -> FloorResult:
+    text = with_marks(bound.text)
     if (cost := verdict.costs.get(bound.name)) is None:
-        message = f"The bound {bound.text} was not measured, because no model has been saved."
+        message = _(
+            "The bound {bound} was not measured, because no model has been saved.", bound=text
+        )
         return FloorResult(bound.text, None, None, message)
-    met, spelled = bound.allows(cost), spelled_score(bound.text, cost)
-    word = "met" if met else "missed"
-    message = f"The bound {bound.text} is {word} by the saved model, with {spelled}."
+    about = {"bound": text, "cost": with_marks(spelled_score(bound.text, cost))}
+    if met := bound.allows(cost):
+        message = _("The bound {bound} is met by the saved model, with {cost}.", **about)
+    else:
+        message = _("The bound {bound} is missed by the saved model, with {cost}.", **about)
     return FloorResult(bound.text, cost, met, message)

@@ -1,7 +1,9 @@
 """A report's contents as plots and as one HTML page."""
 
+import re
 from base64 import b64encode
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from itertools import count
@@ -9,26 +11,32 @@ from itertools import count
 from matplotlib.figure import Figure
 
 from pilah import __version__
-from pilah.evaluation.baseline import guessing
-from pilah.migration.audits import AuditScope, audit_scope
+from pilah.records import Schema
+from pilah.reports.audit import audit_of
 from pilah.reports.contents import ReportContents
-from pilah.reports.languages import current_language, long_date
+from pilah.reports.languages import _, current_language, long_date
+from pilah.reports.methods import methods_of
 from pilah.reports.plots import charts, speed
 from pilah.reports.plots import winner as plots
 from pilah.reports.plots.canvas import Plot
 from pilah.reports.plots.importances import importance_plots
-from pilah.reports.summaries.dataset import labels_or_classes
-from pilah.reports.tables.differences import differences_sheet
+from pilah.reports.tables.named import leaders_table, settings_table
 from pilah.reports.templating import render
+from pilah.reports.terms import baseline_name
 
 _PAGE_DPI = 150
 """For the few parts of a plot that are drawn as pixels."""
 
-_AUDIT = AuditScope(
-    checks="duplicate rows, near-copies of texts, repeated visits of one person, synthesised rows, "
-    "columns and words that give the label away, calendar dates, and small classes",
-    twins="Twins (duplicate rows, near-copies of a text and visits of one person)",
-)
+_LEGIBLE_PIXELS = 9.5
+"""On a narrow screen a plot shrinks until its smallest text has this size, and then scrolls."""
+
+
+@dataclass(frozen=True)
+class _Image:
+    """A plot as an SVG in base 64, with the least width in pixels at which it can be read."""
+
+    data: str
+    least_width: int
 
 
 def plots_of(contents: ReportContents) -> dict[str, Plot]:
@@ -42,7 +50,7 @@ def plots_of(contents: ReportContents) -> dict[str, Plot]:
         **contents.thesis.plots(),
     }
     if trial := contents.resampled:
-        stages = enumerate(("Before resampling", "After"))
+        stages = enumerate((_("Before resampling"), _("After")))
         counts = {stage: {c: pair[i] for c, pair in trial.resampled.items()} for i, stage in stages}
         draws["resampling"] = partial(charts.class_counts, counts)
     if contents.unbeaten:
@@ -70,14 +78,31 @@ def page(contents: ReportContents) -> str:
         "report.html",
         report=contents,
         study=contents.study,
-        leaderboard=differences_sheet(contents.leaders, contents.study.metric),
-        size=labels_or_classes(contents.study.schema),
-        guessing=guessing(len(contents.study.schema.labels)),
-        audit=audit_scope(contents.study, _AUDIT),
-        svg=lambda name: b64encode(drawn[name].image("svg", _PAGE_DPI)).decode(),
+        leaderboard=leaders_table(contents.leaders, contents.study.metric),
+        paper_table=contents.table and settings_table(contents.table),
+        size=_size(contents.study.schema),
+        guessing=baseline_name(contents.study.schema),
+        audit=audit_of(contents.study),
+        methods=methods_of(contents),
+        image=lambda name: _image(drawn[name]),
         next_figure=count(1).__next__,
         next_table=count(1).__next__,
         language=current_language(),
         began=long_date(date.fromtimestamp(contents.study.created)),
         version=__version__,
     )
+
+
+def _image(plot: Plot) -> _Image:
+    svg = plot.image("svg", _PAGE_DPI)
+    # The width and the font sizes are both in points, so their ratio holds at any scale.
+    width = float(next(iter(re.findall(rb'<svg [^>]*?width="([\d.]+)pt"', svg)), 0))
+    sizes = map(float, re.findall(rb'<text style="[^"]*?font[^"]*?([\d.]+)px', svg))
+    least = width * _LEGIBLE_PIXELS / min(sizes, default=float("inf"))
+    return _Image(b64encode(svg).decode(), round(least))
+
+
+def _size(schema: Schema) -> str:
+    if schema.labels[1:]:
+        return _("{n} labels", n=len(schema.labels))
+    return _("{n} classes", n=len(schema.classes))

@@ -7,7 +7,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
-from pilah.reports import languages, wording
+from pilah.reports import languages, terms, wording
+from pilah.reports.languages.stored import retold
+from pilah.reports.tables.settings import settings_of
+from pilah.spaces.settings import spelled
 
 _LATEX = str.maketrans(
     {
@@ -63,7 +66,14 @@ def _environment() -> Environment:
         percent=partial(languages.number, spec=".0%"),
         score=partial(languages.number, spec=".3f"),
         listed=languages.listed,
+        retold=retold,
+        capitalised=wording.capitalised,
+        metric=terms.metric_name,
+        component=terms.component_name,
+        setting_name=terms.full_setting_name,
         setting=wording.setting,
+        settings=settings_of,
+        spelled=spelled,
         shortened=wording.shortened,
     )
     environment.globals["_"] = _translated_html

@@ -1,10 +1,13 @@
 """How numbers and users' text are spelled in tables, plots and pages."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from pilah.records import Setting
-from pilah.reports.languages import number
+from pilah.reports.languages import _, joined, listed, number
+from pilah.reports.languages.stored import retold
 from pilah.spaces.settings import spelled
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
@@ -25,13 +28,41 @@ def shortened(text: object, length: int) -> str:
     return line if len(line) <= length else f"{line[: length - tail - 1]}…{line[-tail:]}"
 
 
+def distinct(names: Sequence[str], length: int) -> list[str]:
+    """The names shortened, but no two alike. Those that would be keep the place of difference."""
+    lines = [one_line(name) for name in names]
+    cut, third = [shortened(line, length) for line in lines], length // 3
+    for short in [short for short, n in Counter(cut).items() if n > 1]:
+        alike = {place: lines[place] for place, own in enumerate(cut) if own == short}
+        letters = enumerate(zip_longest(*alike.values()))
+        start = max(next((at for at, each in letters if len(set(each)) > 1), 0) - third, 0)
+        for place, line in alike.items():
+            head, end = line[: min(start, third)], start + 2 * third
+            cut[place] = head + "…" * (start > third) + line[start:end] + "…" * (len(line) > end)
+    repeated = Counter(cut)
+    return [line if repeated[short] > 1 else short for line, short in zip(lines, cut, strict=True)]
+
+
+def quoted_names(names: Sequence[str], most: int = 8) -> str:
+    """The first few of a user's names, in quotation marks, and how many more there are."""
+    shown = [f"“{one_line(name)}”" for name in names[:most]]
+    return listed(shown + [_("{n:,} more", n=len(names) - most)] * (len(names) > most))
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def setting(value: Setting) -> str:
     return number(value, ".4g") if isinstance(value, float) else spelled(value)
 
 
 def doubt(shortfall: str | None, narrow: bool) -> str:
     """Why a complete trial ranks below others whatever its score, or nothing if it does not."""
-    return shortfall or ("barely meets a floor" if narrow else "")
+    if shortfall:
+        return retold(shortfall, "shortfall+")
+    return _("barely meets a floor") if narrow else ""
 
 
 def cell(value: object) -> str:
@@ -42,7 +73,7 @@ def cell(value: object) -> str:
 def differing(own: Mapping[str, Setting], others: Sequence[Mapping[str, Setting]]) -> str:
     """Those of a trial's settings that another trial sets differently, as in "C=10, stem=true"."""
     varied = (key for key, value in own.items() if any(o.get(key, value) != value for o in others))
-    return ", ".join(f"{key.rpartition('.')[2]}={setting(own[key])}" for key in varied)
+    return joined(f"{key.rpartition('.')[2]}={setting(own[key])}" for key in varied)
 
 
 def megabytes(size: float | None) -> str | None:

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pilah.datasets.audit.findings import withheld_because
 from pilah.datasets.files.writing import write_file
 from pilah.displayed import Displayed
 from pilah.errors import InputError, PilahError, unknown
+from pilah.records import Trial
 from pilah.reports.contents import gather
 from pilah.reports.languages import LANGUAGES, in_language
 from pilah.reports.page import page, plots_of
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
+from pilah.search.storage.artifacts import JudgedTrial
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from pilah.tracking.runs.sync import log_report
+from pilah.workflows.looks import look_at_holdout
 from pilah.workflows.outputs import check_output
 
 _PLOT_FORMATS = ("png", "pdf", "svg")
@@ -32,11 +36,14 @@ class Report(Displayed):
     logged: bool
     """Whether the study's MLflow run holds the page too."""
     warnings: tuple[str, ...]
+    trial: int | None = None
+    """The trial that the page explains."""
 
 
 def report(
     study: str,
     *,
+    trial: int | None = None,
     in_: Literal["en", "id"] = "en",
     output: str | os.PathLike[str] | None = None,
     plots: str | os.PathLike[str] | None = None,
@@ -50,10 +57,13 @@ def report(
     ----------
     study : str
         A name from `pilah.studies()`.
+    trial : int
+        Explain this complete trial in place of the winner. The study records that its holdout
+        scores were looked at. The winner, its report and its final fit stay as they are.
     in_ : "en" or "id"
         The language of the page and its plots, English or Indonesian. The flag is `--in`.
     output : path
-        The page. Default: STUDY-report.html.
+        The page. Default: STUDY-report.html, or STUDY-trial-N-report.html for another trial.
     plots : path
         A folder in which to save each plot too, for print.
     plot_format : "png" or "pdf" or "svg"
@@ -75,42 +85,54 @@ def report(
     >>> pilah.report("forum").path.name
     'forum-report.html'
     """
-    path = Path(output or f"{study}-report.html").expanduser()
-    if output and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"Cannot write the report to {path}. Give a name that ends in .html.")
+    if output and Path(output).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write the report to {output}. Give a name that ends in .html.")
     if plot_format not in _PLOT_FORMATS:
         raise unknown("plot format", plot_format, _PLOT_FORMATS)
     if in_ not in LANGUAGES:
         raise unknown("language", in_, LANGUAGES)
     numbers = _row_numbers(examples)
-    check_output(path)
-    opened = Study.open(study, Storage(storage))
-    if (final := opened.final()) and not final.model:  # Its version has lost its files.
-        fit_final(Objective(opened), opened.trial(final.verdict.trial))
+    opened = Study.open(study, store := Storage(storage))
+    winner = opened.complete()[0]
+    explained = winner if trial is None else opened.trial(trial)
+    name = "report.html" if explained is winner else f"trial-{explained.number}-report.html"
+    check_output(path := Path(output or f"{study}-{name}").expanduser())
+    judged, warnings = None, list[str]()
+    if explained is not winner:
+        judged, warnings = _look(opened, explained, store)
+    elif (final := opened.final()) and not final.model:  # Its version has lost its files.
+        fit_final(Objective(opened), winner)
     with in_language(in_):
-        contents = gather(opened, numbers)
+        contents = gather(opened, numbers, explained, judged)
         html = page(contents)
         write_file(html.encode(), path)
 
         saved = []
         if plots is not None:
-            for name, plot in plots_of(contents).items():
-                saved.append(Path(plots).expanduser() / f"{name}.{plot_format}")
+            for plot in plots_of(contents).values():
+                saved.append(Path(plots).expanduser() / f"{plot.name}.{plot_format}")
                 write_file(plot.image(plot_format), saved[-1])
 
-    warnings = []
-    if not contents.finished:
+    if contents.is_winner and not contents.finished:
         warnings.append(
             "The search has not fitted its winner, so the report has validation scores only. "
             f"To finish it: {opened.definition.command}"
         )
     logged = True
     try:
-        log_report(opened.definition, html)
+        log_report(opened.definition, html, name)
     except PilahError as error:
         logged = False
         warnings.append(f"The report is written, but MLflow does not have it. {error}")
-    return Report(study, path, tuple(saved), logged, tuple(warnings))
+    return Report(study, path, tuple(saved), logged, tuple(warnings), explained.number)
+
+
+def _look(study: Study, trial: Trial, storage: Storage) -> tuple[JudgedTrial | None, list[str]]:
+    """The trial's holdout scores, if the study has rows that can judge it, and any warnings."""
+    if study.held_out is None or withheld_because(study.test or study.dataset):
+        return None, []
+    scores = look_at_holdout(study, [trial.number], storage)
+    return scores.judged[trial.number], list(scores.warnings)
 
 
 def _row_numbers(examples: str | int | Sequence[int]) -> list[int]:

@@ -39,9 +39,19 @@ def test_of_many_classes_the_most_mistaken_are_kept_and_no_row_is_lost():
     truth = np.r_[np.arange(200), [199] * 5][:, None]
     predicted = np.r_[np.arange(200), [150] * 5][:, None]
     matrix = diagnosis.confusion(truth, predicted, schema_of(200))
-    assert matrix.counts.shape == (30, 30)
+    assert matrix.counts.shape == (30, 31)
     assert matrix.counts.sum() == 205
     assert matrix.counts[matrix.rows.index("c199"), matrix.columns.index("c150")] == 5
+
+
+def test_a_mistake_among_the_other_classes_does_not_count_as_right():
+    random = np.random.default_rng(0)
+    truth = random.integers(60, size=(900, 1))
+    predicted = np.where(random.random((900, 1)) < 0.4, random.integers(60, size=(900, 1)), truth)
+    matrix = diagnosis.confusion(truth, predicted, schema_of(60))
+    assert np.trace(matrix.counts) == (truth == predicted).sum()
+    assert matrix.counts[-1, -1] > 0
+    assert matrix.columns[-2:] == ("(31 other classes), right", "(31 other classes), wrong")
 
 
 def test_several_labels_each_get_their_four_counts():

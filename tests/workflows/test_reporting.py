@@ -119,7 +119,7 @@ def test_mistakes_are_wrong_answers_with_their_own_rows_the_surest_first():
 @pytest.mark.parametrize(("study", "ordered"), [("posts", False), ("dated", True)])
 def test_the_methods_say_how_rows_were_split_and_with_which_libraries(study, ordered):
     page = " ".join(report(study).path.read_text("utf-8").split())
-    assert ("The latest 20% of the rows by day was held out" in page) == ordered
+    assert ("The latest 20% of the rows by “day” was held out" in page) == ordered
     assert ("3-fold forward-chaining" in page) == ordered
     assert ("stratified" in page) == ("on one side of every split" in page) == (not ordered)
     assert f"scikit-learn {sklearn.__version__}" in page

@@ -9,7 +9,7 @@ The translations are the YAML files in the folder `id`, keyed by the English tex
 a text that is passed to `_` has none, so that text must be a literal.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date
@@ -90,6 +90,18 @@ def listed(items: list[str]) -> str:
             _("{first} and {last}", first=items[0], last=items[1]) if items[1:] else "".join(items)
         )
     return _("{several} and {last}", several=", ".join(items[:-1]), last=items[-1])
+
+
+def either(items: list[str]) -> str:
+    """The items as alternatives: "a, b or c"."""
+    if len(items) < 3:
+        return _("{first} or {last}", first=items[0], last=items[1]) if items[1:] else items[0]
+    return _("{several} or {last}", several=", ".join(items[:-1]), last=items[-1])
+
+
+def joined(items: Iterable[str]) -> str:
+    """A list of items that may hold numbers, so with semicolons where commas are decimal marks."""
+    return (", " if current_language() == "en" else "; ").join(items)
 
 
 def catalogue_files(language: str) -> list[Path]:

@@ -1,8 +1,9 @@
 """One look for every plot, drawn without pyplot so that no window or global figure appears."""
 
 import io
+import textwrap
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
 from pilah.reports.languages import with_marks
-from pilah.reports.wording import shortened
+from pilah.reports.wording import distinct, shortened
 
 INK, MUTED, FAINT = "#1d2733", "#66717e", "#c9d0d8"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5b3f94", "#000000")
@@ -20,6 +21,9 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 
 DASHES = ("-", "--", "-.", ":")
 """For a thesis printed in grey."""
+
+FEW_NAMES = 10
+"""So many names on an axis or in a legend have room for two lines each."""
 
 _STYLE = Path(__file__).with_name("pilah.mplstyle")
 
@@ -60,3 +64,10 @@ def blank_axes(width: float, height: float) -> tuple[Figure, Axes]:
 
 def label(text: object, length: int = 34) -> str:
     return shortened(text, length)
+
+
+def labels(names: Sequence[str]) -> list[str]:
+    """Names that stand side by side in a plot, short enough for it and still all different."""
+    if len(names) > FEW_NAMES:
+        return distinct(names, 34)
+    return [textwrap.fill(name, 30) for name in distinct(names, 52)]

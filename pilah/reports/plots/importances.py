@@ -11,6 +11,7 @@ from pilah.inspection.importances import FeatureImportance
 from pilah.reports.importances import TrialImportances
 from pilah.reports.languages import _
 from pilah.reports.plots.canvas import COLOURS, INK, label
+from pilah.reports.wording import distinct
 
 _PANELS = 4
 """As many full lists as fit on a printed page."""
@@ -34,8 +35,9 @@ def _figure(lists: Sequence[FeatureImportance], kind: str) -> Figure:
     gap = 0.4 / (0.2 * float(np.mean(heights)))
     grid = figure.add_gridspec(len(lists), height_ratios=heights, hspace=gap, top=1, bottom=0)
     panels = grid.subplots(sharex=True, squeeze=False)[:, 0]
-    for axes, one in zip(panels, lists, strict=True):
-        _panel(axes, one)
+    classes = [_("All classes") if one.class_name is None else one.class_name for one in lists]
+    for axes, one, title in zip(panels, lists, distinct(classes, 60), strict=True):
+        _panel(axes, one, title)
     panels[-1].set_xlabel(
         _("Fall in the class's log-odds when the word is deleted (95% interval)")
         if kind == "words"
@@ -44,7 +46,7 @@ def _figure(lists: Sequence[FeatureImportance], kind: str) -> Figure:
     return figure
 
 
-def _panel(axes: Axes, one: FeatureImportance) -> None:
+def _panel(axes: Axes, one: FeatureImportance, title: str) -> None:
     lines = np.array([_lines(effect.names) for effect in one.effects])
     places = lines.cumsum() - lines / 2
     values = [effect.value for effect in one.effects]
@@ -55,7 +57,6 @@ def _panel(axes: Axes, one: FeatureImportance) -> None:
     axes.set_ylim(lines.sum(), 0)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-    title = _("All classes") if one.class_name is None else label(one.class_name, 60)
     axes.set_title(title, weight="bold", loc="left", size=9, pad=3)
 
 

@@ -8,7 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from pilah.records import Trial
-from pilah.reports.plots.canvas import COLOURS, INK, MUTED, blank_axes, label
+from pilah.reports.languages import _, number
+from pilah.reports.plots.canvas import COLOURS, INK, MUTED, blank_axes
+from pilah.reports.plots.charts import validation_axis
 
 _CROWD = 500
 """More points than this are drawn as pixels, which keeps a page small."""
@@ -25,24 +27,24 @@ def score_against_speed(
     timed = [trial for trial in trials if trial.score is not None and trial.rows_per_second]
     look: Any = {"s": 5 if len(timed) > _CROWD else 20, "lw": 0, "rasterized": len(timed) > _CROWD}
     kinds = {
-        "Single model": (False, COLOURS[0], "o"),
-        "Ensemble or thresholds": (True, COLOURS[2], "D"),
+        _("Single model"): (False, COLOURS[0], "o"),
+        _("Ensemble or thresholds"): (True, COLOURS[2], "D"),
     }
     for name, (combined, colour, marker) in kinds.items():
         if chosen := [trial for trial in timed if bool(trial.members) == combined]:
             axes.scatter(
                 *_points(chosen), color=colour, marker=marker, alpha=0.6, label=name, **look
             )
-    line: Any = {"drawstyle": "steps-pre", "lw": 1, "ms": 6.5, "mfc": "none", "label": "Unbeaten"}
-    axes.plot(*_points(front), "o-", color=INK, **line)
-    axes.scatter(*_points([winner]), 170, "none", edgecolors=COLOURS[1], lw=1.5, label="Winner")
+    line: Any = {"drawstyle": "steps-pre", "lw": 1, "ms": 6.5, "mfc": "none"}
+    axes.plot(*_points(front), "o-", color=INK, label=_("Unbeaten"), **line)
+    axes.scatter(*_points([winner]), 170, "none", edgecolors=COLOURS[1], lw=1.5, label=_("Winner"))
     if least is not None:
-        axes.axvline(least, color=MUTED, ls="--", lw=1, label="Bound")
-    axes.set(xlabel="Rows a second", ylabel=f"Validation {label(metric)}")
+        axes.axvline(least, color=MUTED, ls="--", lw=1, label=_("Bound"))
+    axes.set(xlabel=_("Rows a second"), ylabel=validation_axis(metric))
     axes.margins(0.08, 0.12)
     low, high = axes.get_xlim()
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-    axes.xaxis.set_major_formatter(lambda speed, _: f"{speed:,.0f}" if speed >= 1 else f"{speed:g}")
+    axes.xaxis.set_major_formatter(lambda speed, _: number(speed, ",.0f" if speed >= 1 else "g"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     last = np.full(2, np.inf)
     for trial, point in zip(front, zip(*_points(front), strict=True), strict=True):

@@ -12,7 +12,18 @@ from matplotlib.figure import Figure
 from pilah.inspection import diagnosis
 from pilah.inspection.diagnosis import CalibrationCurve, ClassCurves, ConfusionMatrix
 from pilah.records import Array, Predictions, Schema
-from pilah.reports.plots.canvas import COLOURS, DASHES, FAINT, INK, MUTED, Plot, blank_axes, label
+from pilah.reports.languages import _, number
+from pilah.reports.plots.canvas import (
+    COLOURS,
+    DASHES,
+    FAINT,
+    INK,
+    MUTED,
+    Plot,
+    blank_axes,
+    label,
+    labels,
+)
 
 _MOST_NUMBERS = 200
 """Each number written in a confusion matrix costs a millisecond of the search."""
@@ -57,8 +68,8 @@ def confusion_matrix(
 ) -> Figure:
     """A heat map with the counts written in. `numbers` limits them to so many of the largest."""
     n_rows, n_columns = matrix.counts.shape
-    square = matrix.rows == matrix.columns
-    cell = float(np.clip(4.2 / n_rows, 0.24, (0.75 if title else 1.1) if square else 0.45))
+    square = not matrix.multilabel
+    cell = float(np.clip(4.2 / n_rows, 0.24, (0.75 if title else 0.9) if square else 0.45))
     width = cell if square else 1.2
     figure, axes = blank_axes(width * n_columns, cell * n_rows)
     edges = np.arange(n_columns + 1) - 0.5, np.arange(n_rows + 1) - 0.5
@@ -75,36 +86,48 @@ def confusion_matrix(
             text = axes.text(column, row, str(count), ha="center", va="center", c=colour, size=size)
             text.set_in_layout(False)
 
-    names = [label(name) for name in matrix.columns]
-    if max(map(len, names)) > 13 * width:
+    rows, names = _matrix_labels(matrix)
+    if max(len(line) for name in names for line in name.split("\n")) > 13 * width:
         axes.set_xticks(range(n_columns), names, rotation=45, ha="right", rotation_mode="anchor")
     else:
         axes.set_xticks(range(n_columns), names)
-    axes.set_yticks(range(n_rows), [label(name) for name in matrix.rows])
+    axes.set_yticks(range(n_rows), rows)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     if square:
-        axes.set(xlabel="Predicted class", ylabel="True class")
+        axes.set(xlabel=_("Predicted class"), ylabel=_("True class"))
     if title:
-        axes.set_title(label(title))
+        axes.set_title(label(title, 60))
     return figure
 
 
+def _matrix_labels(matrix: ConfusionMatrix) -> tuple[list[str], list[str]]:
+    """The names of its rows and of its columns."""
+    if matrix.multilabel:
+        yes = [_("yes, found"), _("yes, missed")]
+        return labels(matrix.rows), [*yes, _("no, false alarm"), _("no, left alone")]
+    if not matrix.others:
+        return labels(matrix.rows), labels(matrix.columns)
+    own, rest = labels(matrix.rows[:-1]), _("({n} other classes)", n=matrix.others)
+    right, wrong = _("{classes}, right", classes=rest), _("{classes}, wrong", classes=rest)
+    return [*own, rest], [*own, right, wrong]
+
+
 def roc_curves(curves: Sequence[ClassCurves]) -> Figure:
-    figure, axes = _unit_square("False positive rate", "True positive rate")
+    figure, axes = _unit_square(_("False positive rate"), _("True positive rate"))
     axes.plot((0, 1), (0, 1), color=FAINT, lw=1, ls="--")
     _lines(axes, [(one.auc, one.name, one.roc) for one in curves], "AUC")
     return figure
 
 
 def precision_recall_curves(curves: Sequence[ClassCurves]) -> Figure:
-    figure, axes = _unit_square("Recall", "Precision")
+    figure, axes = _unit_square("Recall", _("Precision"))
     _lines(axes, [(one.average_precision, one.name, one.precision_recall) for one in curves], "AP")
     return figure
 
 
 def reliability(calibration: CalibrationCurve) -> Figure:
-    titles = "Probability given to the answer", "Share of answers that are right"
+    titles = _("Probability given to the answer"), _("Share of answers that are right")
     figure, axes = _unit_square(*titles)
     axes.plot((0, 1), (0, 1), color=FAINT, lw=1, ls="--")
     points = calibration.claimed, calibration.observed
@@ -126,6 +149,8 @@ def _unit_square(x: str, y: str) -> tuple[Figure, Axes]:
 def _lines(axes: Axes, lines: list[tuple[float, str, Array]], measure: str) -> None:
     """Name every line if there are colours enough, and otherwise the weakest."""
     others: list[tuple[float, str, Array]] = []
+    short = labels([line[1] for line in lines])
+    lines = [(area, name, points) for (area, _name, points), name in zip(lines, short, strict=True)]
     if len(lines) > len(COLOURS):
         lines = sorted(lines, key=lambda line: line[0])
         lines, others = lines[:_NAMED_AMONG_MANY], lines[_NAMED_AMONG_MANY:]
@@ -133,10 +158,11 @@ def _lines(axes: Axes, lines: list[tuple[float, str, Array]], measure: str) -> N
         axes.plot(*points.T, color=COLOURS[i], ls=DASHES[i % len(DASHES)], lw=1.5)[0]
         for i, (_, _, points) in enumerate(lines)
     ]
-    names = [f"{label(name)} ({measure} {area:.3f})" for area, name, _ in lines]
+    names = [f"{name} ({measure} {number(area, '.3f')})" for area, name, _points in lines]
     if others:
         paths = [points for _, _, points in others]
         rest = LineCollection(paths, color=MUTED, lw=0.6, alpha=0.3, zorder=1)
         handles.append(axes.add_collection(rest))
-        names.append(f"{len(others)} others ({measure} {others[0][0]:.3f} to {others[-1][0]:.3f})")
+        span = {"measure": measure, "low": others[0][0], "high": others[-1][0]}
+        names.append(_("{n} others ({measure} {low:.3f} to {high:.3f})", n=len(others), **span))
     axes.legend(handles, names, loc="upper left", bbox_to_anchor=(0, -0.16), borderaxespad=0)

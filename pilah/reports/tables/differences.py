@@ -14,6 +14,8 @@ from pilah.evaluation.intervals import interval
 from pilah.evaluation.metrics import Metric, metric_named
 from pilah.evaluation.splits import folds_within
 from pilah.records import Interval, Predictions
+from pilah.reports.languages import _
+from pilah.reports.languages.stored import retold
 from pilah.reports.tables.pivot import Spread
 from pilah.reports.tables.settings import StudyTrial, distinguishing
 from pilah.reports.tables.sheet import Sheet
@@ -161,31 +163,47 @@ def differences_sheet(differences: Sequence[Difference], ranked_by: str) -> Shee
     """The differences as a table, without the study or the metric if every row has the same."""
     metrics = list(dict.fromkeys(one.metric for one in differences))
     score = "score" if metrics[1:] else metrics[0]
+    words = {
+        "trial": _("trial"),
+        "difference": _("difference"),
+        "95% low": _("95% low"),
+        "95% high": _("95% high"),
+        "verdict": _("verdict"),
+        "best": _("best"),
+        "tied": _("tied"),
+        "worse": _("worse"),
+        "better": _("better"),
+    }
     lines: list[dict[str, str | int | float | None]] = [
         {
             "study": one.study,
             "trial": one.trial,
-            "model": one.name + (f" ({one.settings})" if one.settings else ""),
+            "model": retold(one.name, "trial") + (f" ({one.settings})" if one.settings else ""),
             "metric": one.metric,
             score: str(Spread(one.score, one.std)),
             "difference": None if one.standing == "best" else round(one.difference, 4),
             "95% low": None if one.standing == "best" else round(one.low, 4),
             "95% high": None if one.standing == "best" else round(one.high, 4),
-            "verdict": "; ".join(filter(None, [one.standing, doubt(one.shortfall, one.narrow)])),
+            "verdict": "; ".join(
+                filter(None, [words[one.standing], doubt(one.shortfall, one.narrow)])
+            ),
         }
         for one in differences
     ]
     idle = [key for key in ("study", "metric") if len({line[key] for line in lines}) == 1]
     headers = tuple(key for key in lines[0] if key not in idle)
     first = headers.index(score)
-    caption = (
-        f"Validation scores, and each trial's paired difference from the best by {ranked_by}, "
-        "with its 95% interval. A tied trial cannot be told from the best."
+    caption = _(
+        "Validation scores, and each trial's paired difference from the best by {metric}, with its "
+        "95% interval. A tied trial cannot be told from the best.",
+        metric=ranked_by,
     )
     if any(one.partial for one in differences):
-        caption += " Where one has fewer folds, the difference is on the folds that both have."
+        caption += " " + _(
+            "Where one has fewer folds, the difference is on the folds that both have."
+        )
     return Sheet(
-        headers,
+        tuple(words.get(header, header) for header in headers),
         tuple(tuple(line[key] for key in headers) for line in lines),
         caption,
         frozenset({headers.index("trial"), *range(first, first + 4)}),

@@ -7,6 +7,7 @@ from typing import Self
 from pilah.errors import InputError
 from pilah.records import Setting, StudyDefinition, Trial
 from pilah.reports import wording
+from pilah.reports.languages import _, number
 from pilah.reports.tables.settings import (
     MODEL,
     STUDY,
@@ -34,7 +35,7 @@ class Spread:
         return cls(trial.score, trial.std if len(trial.fold_scores) > 1 else None)
 
     def __str__(self) -> str:
-        return f"{self.mean:.4f}" + ("" if self.std is None else f" ± {self.std:.4f}")
+        return " ± ".join(number(x, ".4f") for x in (self.mean, self.std) if x is not None)
 
 
 @dataclass(frozen=True)
@@ -125,26 +126,31 @@ class Pivot:
     def _opening(self) -> str:
         """The part of the caption that says what the figures are."""
         several = any(s.std is not None for cell in self.cells for s in cell.scores.values())
-        how = "as mean ± standard deviation over the folds" if several else "on one split"
+        how = _("as mean ± standard deviation over the folds") if several else _("on one split")
         metrics, ranked_by = self.layout.metrics, self.layout.ranked_by
-        caption = (
-            f"Validation {', '.join(metrics)} of each cell's best trial by {ranked_by}, {how}."
+        caption = _(
+            "Validation {metrics} of each cell's best trial by {ranked_by}, {how}.",
+            metrics=", ".join(metrics),
+            ranked_by=ranked_by,
+            how=how,
         )
         if others := [metric for metric in metrics if metric != ranked_by]:
             caption += f" A trial that is not shown may have a higher {' or '.join(others)}."
         return caption
 
     def _caption(self) -> str:
-        caption = self._opening()
+        caption = [self._opening()]
         if self.layout.columns and len({cell.column for cell in self.cells}) == 1:
-            caption += f" In every cell: {self._heading(self.cells[0].column)}."
+            caption.append(
+                _("In every cell: {settings}.", settings=self._heading(self.cells[0].column))
+            )
         if any(cell.shortfall for cell in self.cells):
-            caption += " † Misses a floor, or gives every row the same class."
+            caption.append(_("† Misses a floor, or gives every row the same class."))
         if any("‡" in cell.mark for cell in self.cells):
-            caption += " ‡ Barely meets a floor, so it ranks below those with a margin."
+            caption.append(_("‡ Barely meets a floor, so it ranks below those with a margin."))
         if any(cell.partial for cell in self.cells):
-            caption += " § Has a fine-tuned encoder, and was scored on the first folds only."
-        return caption
+            caption.append(_("§ Has a fine-tuned encoder, and was scored on the first folds only."))
+        return " ".join(caption)
 
 
 def pivot(
@@ -218,7 +224,7 @@ def _sorted(keys: Sequence[Combination]) -> list[Combination]:
 
 def _titled(name: str, value: Setting) -> str:
     if isinstance(value, bool) or value == "none":
-        return _short(name) if value is True else f"no {_short(name)}"
+        return _short(name) if value is True else _("no {name}", name=_short(name))
     return value if isinstance(value, str) else f"{_short(name)}={wording.setting(value)}"
 
 

@@ -10,10 +10,11 @@ from optuna.storages import BaseStorage
 from optuna.trial import FrozenTrial, TrialState
 from pydantic import TypeAdapter
 
-from pilah.records import Look, Setting, StudyDefinition, Trial
+from pilah.records import Look, SearchCall, Setting, StudyDefinition, Trial
 
 _TRIAL = TypeAdapter(Trial)
 _LOOKS = TypeAdapter(tuple[Look, ...])
+_SEARCHES = TypeAdapter(tuple[SearchCall, ...])
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
@@ -55,6 +56,15 @@ class TrialStore:
     def add_look(self, look: Look) -> None:
         record = _LOOKS.dump_python((*self.looks(), look), mode="json")
         self._storage.set_study_user_attr(self._id, "looks", record)
+
+    def searches(self) -> tuple[SearchCall, ...]:
+        """The searches that added trials and ran to their end, oldest first."""
+        stored = self._storage.get_study_user_attrs(self._id).get("searches", ())
+        return _SEARCHES.validate_python(stored)
+
+    def add_search(self, call: SearchCall) -> None:
+        record = _SEARCHES.dump_python((*self.searches(), call), mode="json")
+        self._storage.set_study_user_attr(self._id, "searches", record)
 
     def recover(self) -> dict[int, dict[str, Setting]]:
         """Close trials whose results were written, and give the settings of those that were not."""

@@ -124,7 +124,7 @@ def restore_runs(
             sync.close("FINISHED", trials)
 
 
-def log_report(study: StudyDefinition, html: str) -> None:
+def log_report(study: StudyDefinition, html: str, name: str = "report.html") -> None:
     """Attach the report to the study's parent run."""
     with opened_store() as store:
         parent = next((run for run in store.restored_runs(study.uid) if run.trial is None), None)
@@ -133,4 +133,4 @@ def log_report(study: StudyDefinition, html: str) -> None:
                 f"MLflow's store at {store} has no run for the study {study.name}. "
                 "Run the study's command again to write it."
             )
-        store.attach(parent.id, {"report.html": html.encode()})
+        store.attach(parent.id, {name: html.encode()})

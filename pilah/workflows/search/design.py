@@ -49,6 +49,7 @@ class Design:
     fold_seconds: float
     records: RecordsOptions
     tags: dict[str, str]
+    request: SearchRequest
 
 
 def design_study(request: SearchRequest, started: float) -> Design:
@@ -110,6 +111,7 @@ def design_study(request: SearchRequest, started: float) -> Design:
         seconds_in(request.search.fold_timeout, "--fold-timeout"),
         request.records,
         request.tags,
+        request,
     )
 
 

@@ -10,7 +10,7 @@ from pilah.errors import InputError
 from pilah.execution.executor import Executor
 from pilah.execution.scheduler import Scheduler
 from pilah.migration.studies import with_fingerprints
-from pilah.records import Dataset, Listener
+from pilah.records import Dataset, Listener, SearchCall
 from pilah.search.loop import SearchLoop
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage, check_name
@@ -23,6 +23,7 @@ from pilah.workflows.search.continuing import (
     with_edited_space,
 )
 from pilah.workflows.search.design import Design
+from pilah.workflows.search.repeating import repeating_code
 
 
 @contextmanager
@@ -69,7 +70,16 @@ def optimize(study: Study, design: Design, executor: Executor) -> tuple[Objectiv
     objective = Objective(
         study, Scheduler(executor, design.fold_seconds, design.budget.clock), design.budget
     )
-    return objective, SearchLoop(objective, design.space, design.candidates, design.budget).run()
+    before, finished = len(study.store), len(study.trials)
+    remark = SearchLoop(objective, design.space, design.candidates, design.budget).run()
+    if len(study.trials) > finished:
+        # Which trials a sampler has seen when it draws the next depends on the number of workers.
+        jobs = None if study.definition.sampler == "grid" else executor.size
+        command, code = design.study.command, repeating_code(design.request, jobs)
+        study.store.add_search(
+            SearchCall(command, code, before, len(study.store), design.budget.timed)
+        )
+    return objective, remark
 
 
 def _have_moved(stored: Dataset, read: Dataset) -> bool:

@@ -45,6 +45,8 @@ class SearchRequest:
     params: Any = None
     alone: bool = False
     """Whether that pipeline is all there is to search, because no space was named."""
+    has_y: bool = False
+    """Whether the labels were given apart from the rows, and joined to them here."""
 
     def __post_init__(self) -> None:
         search = self.search
@@ -87,7 +89,9 @@ class SearchRequest:
         estimator, params = options.pop("estimator", None), options.pop("params", None)
         alone = estimator is not None and options.get("space") is None
         request = cls(data, *from_keywords(SEARCH_OPTIONS, options))
-        return replace(request, estimator=estimator, params=params, alone=alone)
+        return replace(
+            request, estimator=estimator, params=params, alone=alone, has_y=y is not None
+        )
 
     @property
     def space(self) -> str | Mapping[str, Any] | None:

@@ -67,7 +67,9 @@ def test_a_floor_missed_on_the_test_file_is_said_first_with_its_value_everywhere
     assert verdict.startswith(" ".join(messages))
     assert "beats" not in verdict
     assert "\n".join([*messages, "Winner"]) in terminal
-    assert " ".join(messages) in methods.partition("it scored")[0]
+    told = "The floor of 0.55 on precision of “stunted” was missed on the test rows, with"
+    assert f"{told} {precision:.4f}." in methods.partition("it scored")[0]
+    assert methods.count("was met on the test rows") == 2
 
 
 def test_without_a_holdout_a_floor_is_judged_as_the_search_judged_it():
