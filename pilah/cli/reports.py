@@ -105,6 +105,9 @@ def report(
     plot_format: Annotated[
         Literal["png", "pdf", "svg"], typer.Option(help="For --plots. PNG is at 300 dpi.")
     ] = "png",
+    tables: Annotated[
+        Path | None, option("FILE", "Also save every table: .xlsx, .md, .tex, .csv or .tsv.")
+    ] = None,
     examples: Annotated[
         str | None, option("ROWS", "Show these rows' texts at each step, as in 12,40.")
     ] = None,
@@ -121,6 +124,7 @@ def report(
         output=output,
         plots=plots,
         plot_format=plot_format,
+        tables=tables,
         examples=examples or (),
         storage=storage,
     )
@@ -129,6 +133,11 @@ def report(
     else:
         also = f", and {len(written.plots)} plots in {plots}" if plots else ""
         say(f"Wrote {written.path}{also}")
+        if files := written.tables:
+            say(
+                f"Wrote its tables to {files[0]}"
+                + f" and {len(files) - 1} more files" * bool(files[1:])
+            )
         say(f"Open it: {written.path.resolve().as_uri()}")
     for warning in written.warnings:
         note(warning, "yellow")

@@ -16,7 +16,9 @@ from pilah.records import StudyDefinition
 from pilah.search.storage import SOURCES_FILE, STUDIES
 
 
-def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None:
+def check_output(
+    output: str | os.PathLike[str] | None, *inputs: object, flag: str = "--output"
+) -> None:
     """Raise InputError if writing `output` would replace one of `inputs` or a study's data.
 
     An input that is not a path, such as a DataFrame or None, is passed over.
@@ -28,13 +30,13 @@ def check_output(output: str | os.PathLike[str] | None, *inputs: object) -> None
     for given in inputs:
         if isinstance(given, str | os.PathLike) and _is_read_from(target, given):
             raise InputError(
-                f"--output would overwrite the input, {given}. Give --output another name."
+                f"{flag} would overwrite the input, {given}. Give {flag} another name."
             )
     for folder in sorted(STUDIES.glob("*/")):
         if any(_is_read_from(target, path) for path in (*_noted(folder), *study_sources(folder))):
             raise InputError(
                 f"The study {folder.name} was read from {output}, so pilah will not overwrite it. "
-                "Give --output another name, or move that file away first."
+                f"Give {flag} another name, or move that file away first."
             )
 
 

@@ -14,6 +14,9 @@ from pilah.records import Trial
 from pilah.reports.contents import gather
 from pilah.reports.languages import LANGUAGES, in_language
 from pilah.reports.page import page, plots_of
+from pilah.reports.sheets import sheets_of
+from pilah.reports.tables.export import check_sheet_path, files_for, write_named
+from pilah.reports.thesis.texts import check_examples
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
 from pilah.search.storage.artifacts import JudgedTrial
@@ -28,7 +31,7 @@ _PLOT_FORMATS = ("png", "pdf", "svg")
 
 @dataclass(frozen=True, repr=False)
 class Report(Displayed):
-    """The result of `report`: where the page and its plots were written."""
+    """The result of `report`: where the page, its plots and its tables were written."""
 
     study: str
     path: Path
@@ -38,6 +41,7 @@ class Report(Displayed):
     warnings: tuple[str, ...]
     trial: int | None = None
     """The trial that the page explains."""
+    tables: tuple[Path, ...] = ()
 
 
 def report(
@@ -48,6 +52,7 @@ def report(
     output: str | os.PathLike[str] | None = None,
     plots: str | os.PathLike[str] | None = None,
     plot_format: Literal["png", "pdf", "svg"] = "png",
+    tables: str | os.PathLike[str] | None = None,
     examples: str | int | Sequence[int] = (),
     storage: str | None = None,
 ) -> Report:
@@ -68,6 +73,9 @@ def report(
         A folder in which to save each plot too, for print.
     plot_format : "png" or "pdf" or "svg"
         For `plots`. PNG is at 300 dpi.
+    tables : path
+        Save every table too, in one .xlsx, .md or .tex file. For .csv or .tsv, each table gets a
+        file of its own, as in results-class_counts.csv.
     examples : list of int
         The rows whose texts are followed through preprocessing, by their numbers in the file or
         their positions in a DataFrame. The first one's term weights are worked out.
@@ -77,8 +85,8 @@ def report(
     Returns
     -------
     Report
-        The page's `path` and those of the `plots`. A notebook displays the page itself. If MLflow
-        cannot be reached, the files are still written, and `warnings` says so.
+        The page's `path` and those of the `plots` and `tables`. A notebook displays the page
+        itself. If MLflow cannot be reached, the files are still written, and `warnings` says so.
 
     Examples
     --------
@@ -91,12 +99,15 @@ def report(
         raise unknown("plot format", plot_format, _PLOT_FORMATS)
     if in_ not in LANGUAGES:
         raise unknown("language", in_, LANGUAGES)
-    numbers = _row_numbers(examples)
+    numbers, exported = _row_numbers(examples), Path(tables or "").expanduser()
+    if tables is not None:
+        check_sheet_path(exported)
     opened = Study.open(study, store := Storage(storage))
     winner = opened.complete()[0]
     explained = winner if trial is None else opened.trial(trial)
     name = "report.html" if explained is winner else f"trial-{explained.number}-report.html"
     check_output(path := Path(output or f"{study}-{name}").expanduser())
+    check_examples(opened, explained, numbers)
     judged, warnings = None, list[str]()
     if explained is not winner:
         judged, warnings = _look(opened, explained, store)
@@ -104,8 +115,13 @@ def report(
         fit_final(Objective(opened), winner)
     with in_language(in_):
         contents = gather(opened, numbers, explained, judged)
-        html = page(contents)
+        html, sheets = page(contents), {} if tables is None else sheets_of(contents)
+        table_files = files_for(sheets, exported) if sheets else []
+        for file in table_files:
+            check_output(file, flag="--tables")
         write_file(html.encode(), path)
+        if sheets:
+            write_named(sheets, exported)
 
         saved = []
         if plots is not None:
@@ -124,7 +140,9 @@ def report(
     except PilahError as error:
         logged = False
         warnings.append(f"The report is written, but MLflow does not have it. {error}")
-    return Report(study, path, tuple(saved), logged, tuple(warnings), explained.number)
+    return Report(
+        study, path, tuple(saved), logged, tuple(warnings), explained.number, (*table_files,)
+    )
 
 
 def _look(study: Study, trial: Trial, storage: Storage) -> tuple[JudgedTrial | None, list[str]]:

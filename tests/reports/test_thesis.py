@@ -17,7 +17,7 @@ from pilah.reports.languages import in_language
 from pilah.reports.plots.clouds import drawable, word_cloud
 from pilah.reports.thesis.counts import class_counts_sheet
 from pilah.reports.thesis.learning import reported_curve
-from pilah.reports.thesis.texts import text_examples
+from pilah.reports.thesis.texts import check_examples, text_examples
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from pilah.text.preparation import Preparation, prepare
@@ -144,7 +144,7 @@ def test_other_weightings_are_shown_as_what_they_are(study):
     assert "log2(N / df)" in sheet.caption
 
     sheet = text_examples(study, trial_with(study, "presence"), [12]).weights_sheet()
-    assert (sheet.headers, {row[3] for row in sheet.rows}) == (("term", "f", "df", "weight"), {1})
+    assert (sheet.headers, {row[3] for row in sheet.rows}) == (("Term", "f", "df", "Weight"), {1})
     assert "no TF-IDF" in sheet.caption
     assert "runs of characters" in sheet.caption
 
@@ -152,21 +152,21 @@ def test_other_weightings_are_shown_as_what_they_are(study):
 def test_rows_that_cannot_be_shown_are_refused_and_old_studies_get_letters(study):
     trial = trial_with(study, "stemmed")
     with pytest.raises(InputError, match=r"no row 5\. Its rows run from 2 to 241"):
-        text_examples(study, trial, [12, 5])
+        check_examples(study, trial, [12, 5])
     study.dataset = replace(study.dataset, row_numbers=None)
     with pytest.raises(InputError, match="kept no row numbers"):
-        text_examples(study, trial, [12])
+        check_examples(study, trial, [12])
     assert [name for name, _ in text_examples(study, trial).texts] == ["A", "B", "C"]
 
 
 def test_class_counts_add_up_and_resampling_evens_them(study):
     sheet = class_counts_sheet(study, trial_with(study, "presence"))
-    table = pd.DataFrame(sheet.rows, columns=sheet.headers).set_index("class")
+    table = pd.DataFrame(sheet.rows, columns=sheet.headers).set_index("Class")
     total, table = table.loc["Total"], table.drop("Total")
-    assert table["all rows"].to_dict() == pd.read_csv("posts.csv").label.value_counts().to_dict()
-    assert (table["searched"] + table["holdout"]).equals(table["all rows"])
-    assert total["before resampling"] == len(study.splits.folds[0].train)
-    assert set(table["after resampling"]) == {table["before resampling"].max()}
+    assert table["All rows"].to_dict() == pd.read_csv("posts.csv").label.value_counts().to_dict()
+    assert (table["Searched"] + table["Holdout"]).equals(table["All rows"])
+    assert total["Before resampling"] == len(study.splits.folds[0].train)
+    assert set(table["After resampling"]) == {table["Before resampling"].max()}
 
 
 def test_the_rows_before_resampling_are_those_of_the_models_sample():

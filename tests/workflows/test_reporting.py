@@ -6,15 +6,20 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import sklearn
+from sklearn.metrics import confusion_matrix, f1_score
 from typer.testing import CliRunner
 
 from pilah.cli.app import app
 from pilah.errors import InputError
 from pilah.reports.contents import gather
+from pilah.reports.languages import in_language
 from pilah.reports.page import plots_of
+from pilah.reports.sheets import sheets_of
+from pilah.reports.tables.export import write_named
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from pilah.workflows.reporting import report
@@ -157,3 +162,54 @@ def test_an_interrupted_study_that_mlflow_lacks_still_gets_its_file(folder, proj
 def test_a_report_never_overwrites_a_file_of_another_kind():
     with pytest.raises(InputError, match=r"ends in \.html"):
         report("posts", output="text.yaml")
+
+
+def test_every_table_is_exported_with_its_numbers_and_users_text_stays_text(tmp_path):
+    study = Study.open("posts", Storage(None))
+    truth, predicted = study.held_out.targets[:, 0], study.final().predictions.predicted[:, 0]
+    written = report("posts", tables=tmp_path / "all.xlsx", examples="7, 3")
+    book = openpyxl.load_workbook(*written.tables)
+    assert {"class_counts", "term_weights", "leaderboard", "mistakes"} < set(book.sheetnames)
+    assert not [c for sheet in book for row in sheet for c in row if c.data_type == "f"]
+    headers, *rows, _caption = book["confusion_matrix"].values
+    assert headers[1:] == study.definition.schema.classes == (SCRIPT, FORMULA)
+    assert [list(row[1:]) for row in rows] == confusion_matrix(truth, predicted).tolist()
+    _, *rows, _caption = book["scores_by_class"].values
+    assert [row[4] for row in rows] == pytest.approx(f1_score(truth, predicted, average=None))
+    shown = [row[::2] for row in book["preprocessing"].values if isinstance(row[0], int)]
+    assert shown == [(n, study.dataset.features.post[n]) for n in (7, 3)]
+
+    with in_language("id"):
+        sheets = sheets_of(gather(study))
+        for suffix in ("csv", "md", "tex"):
+            write_named(sheets, tmp_path / f"all.{suffix}")
+    assert len(list(tmp_path.glob("all-*.csv"))) == len(book.sheetnames)
+    cells = pd.read_csv(tmp_path / "all-confusion_matrix.csv", header=None, dtype=str).to_numpy()
+    assert not [cell for cell in cells.flat if cell.startswith("=")]
+    markdown, latex = ((tmp_path / f"all.{end}").read_text("utf-8") for end in ("md", "tex"))
+    assert "<script" not in markdown and "<img" not in markdown and "Matriks konfusi" in markdown
+    assert r"\bad{" not in latex and latex.count(r"\begin{table}") == len(book.sheetnames)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "cause"),
+    [
+        ("posts", {"tables": "all.docx"}, "End its name in one of .xlsx"),
+        ("posts", {"examples": "1-3"}, "row numbers, such as 12,40, and not '1-3'"),
+        ("posts", {"examples": [200]}, "no row 200"),
+        ("labels", {"examples": 2}, "uses none of pilah's text preprocessing"),
+    ],
+)
+def test_bad_tables_or_examples_are_refused_before_anything_is_written(
+    name, flags, cause, tmp_path
+):
+    with pytest.raises(InputError, match=cause):
+        report(name, output=tmp_path / "page.html", **flags)
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_table_replaces_a_file_that_a_study_was_read_from(tmp_path):
+    (tmp_path / "all-leaderboard.csv").hardlink_to("dated.csv")
+    with pytest.raises(InputError, match="Give --tables another name"):
+        report("dated", output=tmp_path / "page.html", tables=tmp_path / "all.csv")
+    assert len(list(tmp_path.iterdir())) == 1

@@ -157,7 +157,9 @@ def report_view(report: Report) -> View:
     page = report.path.read_text("utf-8") if report.path.is_file() else ""
     # Without a base of its own, a link within the page would load the notebook into the frame.
     page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
-    return View(f"Wrote {report.path}{plots}", warnings, page=page)
+    more = f" and {len(report.tables) - 1} more files" if report.tables[1:] else ""
+    tables = f". Its tables are in {report.tables[0]}{more}" if report.tables else ""
+    return View(f"Wrote {report.path}{plots}{tables}", warnings, page=page)
 
 
 def leaderboard_view(board: Leaderboard) -> View:

@@ -1,6 +1,6 @@
 """Plots of a model's predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -86,7 +86,7 @@ def confusion_matrix(
             text = axes.text(column, row, str(count), ha="center", va="center", c=colour, size=size)
             text.set_in_layout(False)
 
-    rows, names = _matrix_labels(matrix)
+    rows, names = matrix_names(matrix, labels)
     if max(len(line) for name in names for line in name.split("\n")) > 13 * width:
         axes.set_xticks(range(n_columns), names, rotation=45, ha="right", rotation_mode="anchor")
     else:
@@ -101,14 +101,16 @@ def confusion_matrix(
     return figure
 
 
-def _matrix_labels(matrix: ConfusionMatrix) -> tuple[list[str], list[str]]:
-    """The names of its rows and of its columns."""
+def matrix_names(
+    matrix: ConfusionMatrix, shown: Callable[[Sequence[str]], list[str]] = list
+) -> tuple[list[str], list[str]]:
+    """The names of its rows and of its columns. Users' names pass through `shown`."""
     if matrix.multilabel:
         yes = [_("yes, found"), _("yes, missed")]
-        return labels(matrix.rows), [*yes, _("no, false alarm"), _("no, left alone")]
+        return shown(matrix.rows), [*yes, _("no, false alarm"), _("no, left alone")]
     if not matrix.others:
-        return labels(matrix.rows), labels(matrix.columns)
-    own, rest = labels(matrix.rows[:-1]), _("({n} other classes)", n=matrix.others)
+        return shown(matrix.rows), shown(matrix.columns)
+    own, rest = shown(matrix.rows[:-1]), _("({n} other classes)", n=matrix.others)
     right, wrong = _("{classes}, right", classes=rest), _("{classes}, wrong", classes=rest)
     return [*own, rest], [*own, right, wrong]
 

@@ -1,7 +1,7 @@
 """Writing tables to files."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import zip_longest
@@ -11,6 +11,7 @@ import pandas as pd
 
 from pilah.datasets.files.writing import drafted, write_file, write_table
 from pilah.errors import InputError
+from pilah.reports.languages import _
 from pilah.reports.tables.sheet import Sheet
 from pilah.reports.templating import render
 
@@ -54,8 +55,25 @@ def write_sheets(parts: Mapping[str, Sequence[Sheet]], path: Path) -> None:
         _write_workbook(parts, path)
 
 
+def files_for(names: Iterable[str], path: Path) -> list[Path]:
+    """The files that `write_named` writes for tables with these names."""
+    if path.suffix.lower() not in ONE_TABLE:
+        return [path]
+    return [path.with_stem(f"{path.stem}-{name}") for name in names]
+
+
+def write_named(sheets: Mapping[str, Sheet], path: Path) -> None:
+    """Write all the tables to one file, or if its format holds one table, each to PATH-NAME."""
+    if path.suffix.lower() not in ONE_TABLE:
+        write_sheets({name: [sheet] for name, sheet in sheets.items()}, path)
+        return
+    for sheet, own in zip(sheets.values(), files_for(sheets, path), strict=True):
+        write_sheet(sheet, own)
+
+
 def _with_legend(sheet: Sheet) -> Sheet:
-    return replace(sheet, caption=f"{sheet.caption} Bold: {sheet.legend}") if sheet.best else sheet
+    legend = _("Bold: {legend}", legend=sheet.legend)
+    return replace(sheet, caption=f"{sheet.caption} {legend}") if sheet.best else sheet
 
 
 def _write_workbook(parts: Mapping[str, Sequence[Sheet]], path: Path) -> None:

@@ -2,7 +2,9 @@
 
 from pilah.records import Array, Trial
 from pilah.reports.languages import _
+from pilah.reports.languages.stored import retold
 from pilah.reports.tables.sheet import Sheet
+from pilah.reports.wording import capitalised
 from pilah.search.study import Study
 
 
@@ -37,7 +39,7 @@ def class_counts_sheet(study: Study, resampled: Trial | None) -> Sheet:
                 "Resampling is shown for the training rows of the first fold of trial {number} "
                 "({name}).",
                 number=resampled.number,
-                name=resampled.name,
+                name=retold(resampled.name, "trial"),
             )
         )
 
@@ -47,5 +49,5 @@ def class_counts_sheet(study: Study, resampled: Trial | None) -> Sheet:
     ]
     if len(schema.labels) == 1:
         rows.append((_("Total"), *(sum(counts.values()) for counts in columns.values())))
-    headers = (_("label") if schema.multilabel else _("class"), *columns)
+    headers = (_("Label") if schema.multilabel else _("Class"), *map(capitalised, columns))
     return Sheet(headers, tuple(rows), " ".join(caption), frozenset(range(1, len(headers))))

@@ -9,7 +9,10 @@ from pilah.inspection.learning.curve import Learner, LearningCurve, learning_cur
 from pilah.inspection.learning.plans import CurvePlan, CurvePlanner
 from pilah.records import Trial, WordLists
 from pilah.reports.languages import _
+from pilah.reports.languages.stored import retold
 from pilah.reports.tables.sheet import Sheet
+from pilah.reports.terms import metric_name
+from pilah.reports.wording import capitalised
 from pilah.search.objective import Objective
 from pilah.search.study import Study
 from pilah.spaces.assembly import assemble
@@ -113,7 +116,7 @@ class ReportedCurve:
         return found
 
     def sheet(self) -> Sheet:
-        headers = _("training rows"), self.metric, _("95% low"), _("95% high")
+        headers = _("Training rows"), capitalised(self.metric), _("95% low"), _("95% high")
         rows = tuple((p.rows, p.score.score, p.score.low, p.score.high) for p in self.curve.points)
         caption = _("Validation score of {name} by the number of training rows.", name=self.name)
         return Sheet(headers, rows, caption, frozenset(range(4)))
@@ -134,7 +137,14 @@ def reported_curve(study: Study, trial: Trial) -> ReportedCurve | None:
         return None
     name, number = (chosen.name, chosen.number) if chosen else (learner.members[0].name, None)
     ordered = definition.schema.order is not None
-    return ReportedCurve(curve, definition.metric, name, number, number != trial.number, ordered)
+    return ReportedCurve(
+        curve,
+        metric_name(definition.metric),
+        retold(name, "trial"),
+        number,
+        number != trial.number,
+        ordered,
+    )
 
 
 def _affordable(study: Study, trial: Trial) -> Iterator[tuple[Trial | None, Learner, CurvePlan]]:
@@ -147,7 +157,8 @@ def _affordable(study: Study, trial: Trial) -> Iterator[tuple[Trial | None, Lear
             yield trial, learner, plan
 
     least = (trial.score or 0) - _NEAR * abs(trial.score or 0)
-    singles = [t for t in study.complete() if not t.members and (t.score or 0) >= least]
+    trials = {one.number: one for one in (trial, *study.complete())}.values()
+    singles = [one for one in trials if not one.members and (one.score or 0) >= least]
     own = trial.members or (trial.number,)
     singles.sort(key=lambda one: one.number not in own)
     for planned in (planner.for_candidate, planner.on_fewer_rows):

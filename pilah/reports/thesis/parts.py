@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 from pilah.inspection.diagnosis import MOST_CLASSES
 from pilah.inspection.texts.vocabulary import CommonWord, common_words
 from pilah.records import Trial
-from pilah.reports.plots.canvas import label
 from pilah.reports.plots.clouds import drawable, word_cloud
 from pilah.reports.plots.learning import learning_curve
 from pilah.reports.tables.sheet import Sheet
 from pilah.reports.thesis.counts import class_counts_sheet
 from pilah.reports.thesis.learning import ReportedCurve, reported_curve
 from pilah.reports.thesis.texts import TextExamples, text_examples
+from pilah.reports.wording import distinct
 from pilah.search.study import Study
 
 
@@ -33,9 +33,10 @@ class ThesisParts:
 
     def plots(self) -> dict[str, Callable[[], Figure]]:
         """What draws each plot, by name. Clouds are numbered, since a class is no file's name."""
+        titled = zip(distinct(list(self.clouds), 40), self.clouds.values(), strict=True)
         draws: dict[str, Callable[[], Figure]] = {
-            f"word_cloud_{place}": partial(word_cloud, label(name), words)
-            for place, (name, words) in enumerate(self.clouds.items(), 1)
+            f"word_cloud_{place}": partial(word_cloud, title, words)
+            for place, (title, words) in enumerate(titled, 1)
         }
         if found := self.learning:
             draws["learning_curve"] = partial(learning_curve, found.curve, found.metric)

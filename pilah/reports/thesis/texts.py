@@ -17,6 +17,7 @@ from pilah.inspection.texts.preprocessing import (
 from pilah.inspection.texts.weighting import WorkedWeights, worked_weights
 from pilah.records import Dataset, Trial
 from pilah.reports.languages import _, listed
+from pilah.reports.languages.stored import retold
 from pilah.reports.tables.sheet import Sheet
 from pilah.search.study import Study
 from pilah.spaces.steps import Step
@@ -47,11 +48,11 @@ class TextExamples:
         caption = _(
             "Texts after each preprocessing step of trial {number} ({name}).",
             number=self.trial.number,
-            name=self.trial.name,
+            name=retold(self.trial.name, "trial"),
         )
         if any(NEGATED in one.stages[-1][1] for _name, one in self.texts):
             caption += " " + _("The prefix not_ marks a word that follows a negation.")
-        headers = _("row"), _("step"), _("text")
+        headers = _("Row"), _("Step"), _("Text")
         return Sheet(headers, tuple(rows), caption, wrapped=frozenset({2}))
 
     def weights_sheet(self) -> Sheet | None:
@@ -70,29 +71,49 @@ class TextExamples:
             headers, figures = ("f", "df"), [(t.count, t.df, t.weight) for t in shown]
             caption = _("Term weights of the text of row {row}.", row=str(self.texts[0][0]))
         return Sheet(
-            (_("term"), *headers, _("weight")),
+            (_("Term"), *headers, _("Weight")),
             tuple((name, *own) for name, own in zip(names, figures, strict=True)),
             " ".join([caption, *_formula(worked), *_omissions(worked, len(shown))]),
             frozenset(range(1, len(headers) + 2)),
         )
 
 
+def check_examples(study: Study, trial: Trial, numbers: Sequence[int]) -> None:
+    """Raise InputError unless the texts of the rows with these numbers can be shown."""
+    if not numbers:
+        return
+    if _most_instructive(study, trial) is None:
+        raise InputError(
+            f"--examples shows how texts are preprocessed, but trial {trial.number} "
+            f"({trial.name}) uses none of pilah's text preprocessing."
+        )
+    if (known := study.dataset.row_numbers) is None:
+        raise InputError(
+            "This study is from an earlier release, which kept no row numbers, so --examples "
+            "cannot find its rows. Search again under another --name."
+        )
+    if len(numbers) > _MOST_CHOSEN:
+        raise InputError(f"--examples takes at most {_MOST_CHOSEN} rows, not {len(numbers):,}.")
+    if missing := [number for number in numbers if number not in known]:
+        raise InputError(
+            f"--examples: the study has no row {missing[0]}. Its rows run from {known.min()} to "
+            f"{known.max()}, without any that were set aside, as for an empty label."
+        )
+
+
 def text_examples(study: Study, trial: Trial, numbers: Sequence[int] = ()) -> TextExamples | None:
     """The texts of the rows with these numbers in the file, or else a few well-chosen ones.
 
-    None if no part of the trial uses pilah's text preparation.
+    None if no part of the trial uses pilah's text preparation. The numbers must have passed
+    `check_examples`.
     """
     dataset, training = study.dataset, study.splits.holdout.train
     if (branch := _most_instructive(study, trial)) is None:
-        if numbers:
-            raise InputError(
-                f"--examples shows how texts are preprocessed, but trial {trial.number} "
-                f"({trial.name}) uses none of pilah's text preprocessing. Choose another --trial."
-            )
         return None
     member, preparer, weighting = branch
     if numbers:
-        texts = staged_texts(dataset, preparer, _rows_numbered(dataset, numbers))
+        rows = (np.flatnonzero(dataset.row_numbers == n) for n in dict.fromkeys(numbers))
+        texts = staged_texts(dataset, preparer, np.concatenate([*rows]).tolist())
     elif not (texts := telling_texts(dataset, preparer, training)):
         return None
     weights = None
@@ -126,22 +147,6 @@ def _most_instructive(study: Study, trial: Trial) -> tuple[Trial, Step, Step | N
             )
             found.append((merit, (study.trials[number], preparer, weighting)))
     return max(found, key=lambda one: one[0])[1] if found else None
-
-
-def _rows_numbered(dataset: Dataset, numbers: Sequence[int]) -> list[int]:
-    if (known := dataset.row_numbers) is None:
-        raise InputError(
-            "This study is from an earlier release, which kept no row numbers, so --examples "
-            "cannot find its rows. Search again under another --name."
-        )
-    if len(numbers) > _MOST_CHOSEN:
-        raise InputError(f"--examples takes at most {_MOST_CHOSEN} rows, not {len(numbers):,}.")
-    if missing := [number for number in numbers if number not in known]:
-        raise InputError(
-            f"--examples: the study has no row {missing[0]}. Its rows run from {known.min()} to "
-            f"{known.max()}, without any that were set aside, as for an empty label."
-        )
-    return [int(row) for n in dict.fromkeys(numbers) for row in np.flatnonzero(known == n)]
 
 
 def _name(dataset: Dataset, row: int, place: int) -> str | int:
