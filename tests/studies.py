@@ -4,8 +4,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+import optuna
 import pandas as pd
 import yaml
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from pilah.execution.inline import Inline
 from pilah.search.storage.studies import Storage
@@ -56,6 +58,12 @@ def searched(frame, executor=None, listeners=(), **options):
     with open_study(design, Storage(options.get("storage")), listeners) as study:
         optimize(study, design, executor or Inline())
     return study
+
+
+def in_optuna(name, storage=None):
+    """The study as Optuna alone opens it."""
+    storage = storage or JournalStorage(JournalFileBackend(f"mlruns/studies/{name}/optuna.log"))
+    return optuna.load_study(study_name=name, storage=storage)
 
 
 def outline(study):

@@ -6,9 +6,9 @@ sight, the storage off its path, and its cost level however long the study grows
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import optuna
@@ -21,11 +21,9 @@ from optuna.distributions import (
 from optuna.trial import FrozenTrial, TrialState
 
 from pilah.records import Setting
+from pilah.search.storage.trials import Choices
 from pilah.spaces.candidates import Choose
 from pilah.spaces.settings import Distribution, Range, rounded
-
-Choices: TypeAlias = Mapping[str, tuple[BaseDistribution, Setting]]
-"""A candidate's settings in Optuna's terms."""
 
 _Drawn = TypeVar("_Drawn")
 _STARTUP_TRIALS = 4

@@ -199,7 +199,8 @@ class SearchLoop:
         self._sampler.note(candidate)
         if not self._has_model or self._may_finish(candidate):
             choices = self._sampler.choices(candidate.settings)
-            self._run(self._study.store.begin(candidate.settings, choices), candidate, sampled)
+            number = self._study.store.begin(candidate.settings, candidate.params, choices)
+            self._run(number, candidate, sampled)
 
     def _may_finish(self, candidate: Candidate) -> bool:
         if candidate.fine_tuned:

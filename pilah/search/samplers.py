@@ -13,8 +13,9 @@ import numpy as np
 from pilah.ensembles.selection import family_leaders
 from pilah.records import Setting, StudyDefinition, Trial
 from pilah.search.budget import Budget
-from pilah.search.draws import TPE, Choices, at_random, in_optuna, is_near
+from pilah.search.draws import TPE, at_random, in_optuna, is_near
 from pilah.search.families import Family, prospects, worth_of
+from pilah.search.storage.trials import Choices
 from pilah.spaces.assembly import UnworkableError
 from pilah.spaces.candidates import Candidates, Choose
 from pilah.spaces.settings import Distribution, Range

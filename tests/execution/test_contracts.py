@@ -204,6 +204,8 @@ def test_a_study_is_stored_whole_and_continues(storage):
     assert kept.open(name).trials == study.trials
     plain = optuna.load_study(study_name=name, storage=kept._storage(name))
     assert [trial.value for trial in plain.trials] == [study.trial(n).score for n in range(8)]
+    assert [trial.params for trial in plain.trials] == [study.trial(n).params for n in range(8)]
+    assert plain.best_trial.number == study.ranked()[0].number
 
 
 def test_a_second_coordinator_is_told_that_the_study_is_running(storage, project, monkeypatch):

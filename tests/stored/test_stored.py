@@ -17,6 +17,7 @@ from pilah.execution.inline import Inline
 from pilah.records import FORMAT_VERSION
 from pilah.workflows.search import launch
 from tests.clean_python import answers_in_clean_python
+from tests.studies import in_optuna
 
 PLAIN_MLFLOW = """
 import sys, mlflow, pandas
@@ -84,6 +85,9 @@ def test_a_study_and_its_ensemble_give_what_they_gave(stored, unpacked, model):
     continued = pilah.search(**expected["options"])
     assert (continued.study.name, len(continued.trials)) == (study, len(trials))
     assert not continued.fresh
+    plain = in_optuna(study)
+    assert plain.best_trial.number == continued.best.number
+    assert {t.number: t.params for t in plain.trials} == {t.number: t.params for t in trials}
 
 
 @pytest.mark.parametrize("model", ["text", "table"])

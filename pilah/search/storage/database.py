@@ -1,19 +1,29 @@
 """An Optuna database that several machines may share."""
 
 import hashlib
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy
 from filelock import FileLock
+from optuna.distributions import distribution_to_json
 from optuna.exceptions import StorageInternalError
 from optuna.storages import RDBStorage
+from optuna.trial import FrozenTrial
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from pilah.errors import InputError, PilahError
 
 _CONNECT_SECONDS = 10
+_PARAMS = sqlalchemy.table(
+    "trial_params",
+    *map(sqlalchemy.column, ("trial_id", "param_name", "param_value", "distribution_json")),
+)
+_SYSTEM_ATTRS = sqlalchemy.table(
+    "trial_system_attributes", *map(sqlalchemy.column, ("trial_id", "key", "value_json"))
+)
 
 
 class Database:
@@ -78,6 +88,26 @@ class Database:
             with suppress(SQLAlchemyError):
                 connection.scalar(sqlalchemy.select(sqlalchemy.func.pg_advisory_unlock(key)))
             connection.invalidate()
+
+    def amend(self, trials: Mapping[int, FrozenTrial]) -> RDBStorage:
+        """Give the trials with these ids other params and constraints, which Optuna refuses."""
+        with self._engine.begin() as connection:
+            for trial_id, trial in trials.items():
+                params = [
+                    (
+                        trial_id,
+                        name,
+                        d.to_internal_repr(trial.params[name]),
+                        distribution_to_json(d),
+                    )
+                    for name, d in trial.distributions.items()
+                ]
+                attrs = [(trial_id, key, json.dumps(v)) for key, v in trial.system_attrs.items()]
+                for table, rows in ((_PARAMS, params), (_SYSTEM_ATTRS, attrs)):
+                    connection.execute(table.delete().where(table.c.trial_id == trial_id))
+                    if rows:
+                        connection.execute(table.insert().values(rows))
+        return self.storage
 
     def delete_study(self, name: str) -> int:
         """Remove a study, and return the bytes that a SQLite file gives back to the disk."""

@@ -5,20 +5,21 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import optuna
 from filelock import FileLock, Timeout
-from optuna.storages import BaseStorage, InMemoryStorage, JournalStorage
-from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
+from optuna.storages import BaseStorage, InMemoryStorage
+from optuna.trial import FrozenTrial
 from pydantic import TypeAdapter
 
 from pilah.errors import InputError, unknown, without_passwords
 from pilah.records import FORMAT_VERSION, StudyDefinition
-from pilah.search.storage import SOURCES_FILE, STUDIES
+from pilah.search.storage import SOURCES_FILE, STUDIES, journal
 from pilah.search.storage.trials import TrialStore
 
 if TYPE_CHECKING:  # It imports pandas, which listing studies and trials does not need.
@@ -47,7 +48,7 @@ class Storage:
         if self._database is not None:
             studies = self._database.storage.get_all_studies()
             return sorted(study.study_name for study in studies if "study" in study.user_attrs)
-        return sorted(journal.parent.name for journal in STUDIES.glob(f"*/{_JOURNAL}"))
+        return sorted(file.parent.name for file in STUDIES.glob(f"*/{_JOURNAL}"))
 
     def find(self, name: str) -> TrialStore | None:
         name = self._as_stored(name)
@@ -63,7 +64,9 @@ class Storage:
             return None
         if record["format"] > FORMAT_VERSION:
             raise InputError(f"A newer pilah stored the study {name}. Upgrade pilah to open it.")
-        return TrialStore(storage, study_id, _STUDY.validate_python(record))
+        return TrialStore(
+            storage, study_id, _STUDY.validate_python(record), partial(self._amend, name)
+        )
 
     def artifacts(self, study: StudyDefinition, writable: bool = False) -> ArtifactStore:
         """The study's folder. It is on this machine, wherever the trials are."""
@@ -143,16 +146,16 @@ class Storage:
             raise InputError(
                 f"The study {name} is running in another process. Wait for it to end, or {cure}."
             ) from None
-        _drop_torn_line(STUDIES / name / _JOURNAL)
+        journal.drop_torn_line(STUDIES / name / _JOURNAL)
 
     def _lock_file(self, name: str) -> Path:
         which = hashlib.sha256(without_passwords(self._url or "").encode()).hexdigest()[:8]
         return STUDIES / name / f"{which}.lock"
 
     def _files(self, study: StudyDefinition) -> list[Path]:
-        journal = [] if self._database else [STUDIES / study.name / _JOURNAL]
+        own = [] if self._database else [STUDIES / study.name / _JOURNAL]
         arrays = (path for path in _folder_of(study).rglob("*") if path.suffix in _ARRAY_SUFFIXES)
-        return [*(path for path in arrays if not path.is_dir()), *journal]
+        return [*(path for path in arrays if not path.is_dir()), *own]
 
     def _as_stored(self, name: str) -> str:
         """Names that differ only in case are one study, as their folders are on most laptops."""
@@ -161,8 +164,12 @@ class Storage:
     def _storage(self, name: str) -> BaseStorage:
         if self._database is not None:
             return self._database.storage
-        path = str(STUDIES / name / _JOURNAL)
-        return JournalStorage(JournalFileBackend(path, _NoLock(path)))
+        return journal.opened(STUDIES / name / _JOURNAL)
+
+    def _amend(self, name: str, trials: Mapping[int, FrozenTrial]) -> BaseStorage:
+        if self._database is not None:
+            return self._database.amend(trials)
+        return journal.amend(STUDIES / name / _JOURNAL, trials)
 
 
 class MemoryStorage(Storage):
@@ -186,6 +193,10 @@ class MemoryStorage(Storage):
     def _storage(self, name: str) -> BaseStorage:
         return self._memory
 
+    def _amend(self, name: str, trials: Mapping[int, FrozenTrial]) -> BaseStorage:
+        """No other program can open these studies."""
+        return self._memory
+
 
 def check_name(name: str) -> None:
     if not re.fullmatch(r"\w([\w. +-]{0,98}\w)?", name):
@@ -193,16 +204,6 @@ def check_name(name: str) -> None:
             f"{name!r} cannot name a study. Use up to 100 letters, digits, spaces and . _ + -, "
             "beginning and ending with a letter or digit."
         )
-
-
-class _NoLock(JournalFileOpenLock):
-    """The study's lock allows one writer already, and Optuna's own would outlive a kill."""
-
-    def acquire(self) -> bool:
-        return True
-
-    def release(self) -> None:
-        pass
 
 
 def _folder_of(study: StudyDefinition) -> Path:
@@ -219,9 +220,3 @@ def _remove_if_empty(*folders: Path) -> None:
     for folder in folders:
         with suppress(OSError):
             folder.rmdir()
-
-
-def _drop_torn_line(journal: Path) -> None:
-    """A kill or a full disk can leave half a line, which would spoil the next one written."""
-    if journal.exists() and not (content := journal.read_bytes()).endswith(b"\n"):
-        os.truncate(journal, content.rfind(b"\n") + 1)

@@ -71,7 +71,12 @@ def optimize(study: Study, design: Design, executor: Executor) -> tuple[Objectiv
         study, Scheduler(executor, design.fold_seconds, design.budget.clock), design.budget
     )
     before, finished = len(study.store), len(study.trials)
-    remark = SearchLoop(objective, design.space, design.candidates, design.budget).run()
+    try:
+        remark = SearchLoop(objective, design.space, design.candidates, design.budget).run()
+    except KeyboardInterrupt:
+        study.store.align_with_ranking()
+        raise
+    study.store.align_with_ranking()
     if len(study.trials) > finished:
         # Which trials a sampler has seen when it draws the next depends on the number of workers.
         jobs = None if study.definition.sampler == "grid" else executor.size

@@ -142,7 +142,7 @@ def test_an_interrupted_trial_that_has_left_the_space_is_not_run():
     design = designed(children(120), space=softmax(1, 10), **GRID)
     with open_study(design, Storage(None)) as study:
         for candidate in design.candidates.grid():
-            study.store.begin(candidate.settings, {})
+            study.store.begin(candidate.settings, candidate.params, {})
     study = searched(children(120), space=softmax(10), **GRID)
     assert [trial.state for _, trial in sorted(study.trials.items())] == ["pruned", "complete"]
 
