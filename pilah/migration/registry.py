@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pilah.records import STORE
 
+REIGN = "pilah.reign"
 _FILE_FLAGS = ("--test", "--slang", "--stop-words", "--protected-words", "--keywords", "--space")
 _READING_FLAGS = ("--sheet", "--separator", "--decimal", "--dates")
 _JOURNAL_HEAD = 5
@@ -20,7 +21,14 @@ _JOURNAL_HEAD = 5
 
 def pending_move(champion_tags: Mapping[str, str]) -> str | None:
     """The JSON note of the last move of `champion`. It was a tag of the version, not the model."""
-    return champion_tags.get("pilah.reign")
+    return champion_tags.get(REIGN)
+
+
+def first_description(tags: Mapping[str, str]) -> str:
+    """The description that earlier releases gave a version with these tags."""
+    return "Trial {} of {}: {}".format(
+        *(tags.get(f"pilah.{k}") for k in ("trial", "study", "candidate"))
+    )
 
 
 def is_only_visited(database: Path, artifact_locations: Iterable[str]) -> bool:

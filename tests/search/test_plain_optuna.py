@@ -38,7 +38,7 @@ def test_the_best_trial_is_the_winner_through_floors_ties_and_edits(url):
 def test_a_continued_study_has_params_for_listed_drawn_and_combined_trials():
     space = {
         "classifier": {"softmax": {"C": {"low": 0.01, "high": 9.0}}},
-        "ensembles": [{"temperature": {"thresholds": "classes"}}],
+        "ensembles": [{"head": "temperature", "thresholds": "prior"}],
     }
     for trials in (4, 7):
         study = searched(children(120), space=space, trials=trials, folds=2, name="s")

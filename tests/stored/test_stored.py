@@ -15,6 +15,9 @@ import sklearn
 import pilah
 from pilah.execution.inline import Inline
 from pilah.records import FORMAT_VERSION
+from pilah.tracking.runs import views
+from pilah.tracking.stores.address import configured_store
+from pilah.workflows.registry.restoring import restore_leaderboard
 from pilah.workflows.search import launch
 from tests.clean_python import answers_in_clean_python
 from tests.studies import in_optuna
@@ -100,6 +103,29 @@ def test_a_stored_model_and_its_folder_give_reasons(stored, unpacked, model):
         assert found["reasons"].str.contains("(+0.", regex=False).any()
         against_gaps = (unpacked[1], model, reference) == (1, "table", "out")
         assert ("compared with a missing one" in found.notes[-1]) == against_gaps
+
+
+def test_showing_a_stored_study_brings_its_pages_up_to_date(stored):
+    study, store, before = stored["table"]["study"], configured_store(), pilah.versions("table")
+    restore_leaderboard(study)
+
+    view = views.find(store, study)
+    tag = json.loads(store.client.get_experiment(view.experiment).tags[views.view_tag(view.uid)])
+    runs = store.client.search_runs(
+        view.experiment, tag["searchFilter"], order_by=[tag["orderByKey"]]
+    )
+    ranked = pilah.trials(study, where="state=complete")
+    names = [f"#{trial.number} {trial.name}" for trial in ranked]
+    assert [run.info.run_name for run in runs] == [f"★ winner {names[0]}", *names[1:]]
+    shown = tag["selectedColumns"][0].split("`")[1]
+    assert [run.data.metrics[shown] for run in runs] == [round(t.score, 4) for t in ranked]
+
+    for version in store.versions("table"):
+        visible = {key for key in version.tags if not key.startswith("mlflow.")}
+        decided = ["pilah.decision"] if before[version.number - 1].history else []
+        assert visible == {"pilah.study", "pilah.trial", "pilah.format", *decided}
+        assert f"{before[version.number - 1].holdout:.4f} on held-out rows" in version.description
+    assert list(pilah.versions("table")) == list(before)
 
 
 def test_the_commands_work_on_a_stored_project(stored, unpacked):

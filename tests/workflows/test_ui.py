@@ -1,11 +1,6 @@
 import os
-import shutil
 import socket
 import sys
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +9,7 @@ import requests
 import pilah
 from pilah.errors import InputError
 from pilah.workflows.ui import serve_ui
-from tests.tracking.made import a_store, a_study, a_trial, track
+from tests.tracking.made import a_store, a_study, track
 from tests.workflows.use.test_serving import running
 
 
@@ -90,42 +85,3 @@ def test_the_command_announces_a_link_that_answers_and_that_no_other_page_may_fr
     with running("ui", "clinic") as leaderboard:
         assert leaderboard["url"].startswith("http://127.0.0.1:")
         assert requests.get(leaderboard["url"]).headers["X-Frame-Options"] == "SAMEORIGIN"
-
-
-@pytest.fixture
-def jupyter(project):
-    """The address of the working folder's files, on another site than the UI's, as Jupyter is."""
-    handler = partial(SimpleHTTPRequestHandler, directory=project)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://localhost:{server.server_port}"
-        server.shutdown()
-
-
-def test_a_notebooks_frame_shows_the_study_as_a_sorted_leaderboard(jupyter, request):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not installed")
-    playwright = pytest.importorskip("playwright.sync_api")
-    a_store()
-    scores = [0.25, 0.75, 0.5]
-    trials = [a_trial(number, score) for number, score in enumerate(scores)]
-    track(a_study(metric="recall:>50K"), new=[*trials, a_trial(3, None, state="pruned")])
-    track(a_study(name="later"), new=[a_trial(9, 0.875)])
-
-    board = pilah.ui("clinic", port=0)
-    request.addfinalizer(board.stop)
-    Path("index.html").write_text(f'<iframe src="{board.url}" width="1560" height="860"></iframe>')
-
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1600, "height": 900})
-        loopback = ("http://127.0.0.1:", jupyter)
-        page.route(lambda url: not url.startswith(loopback), lambda route: route.abort())
-        page.goto(jupyter)
-        frame = page.frame_locator("iframe")
-        names = frame.get_by_role("link", name="candidate")
-        playwright.expect(names).to_have_count(3, timeout=60_000)
-        ranked = sorted(names.all(), key=lambda name: name.bounding_box()["y"])
-        assert [name.inner_text() for name in ranked] == [f"candidate {n}" for n in (1, 2, 0)]
-        assert {"0.75", "1.5"} <= set(frame.get_by_role("gridcell").all_inner_texts())

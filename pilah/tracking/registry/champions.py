@@ -16,7 +16,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 
-from pilah.migration.registry import pending_move
+from pilah.migration.registry import REIGN, first_description, pending_move
+from pilah.tracking.registry import version_files, version_tags
+from pilah.tracking.registry.version_tags import DECIDED, HIDDEN, json_object
 from pilah.tracking.stores.entities import CHAMPION, ModelVersion
 from pilah.tracking.stores.store import Store
 
@@ -58,13 +60,13 @@ def champion_history(
     found = {
         key: decision
         for version in versions
-        for key, text in version.tags.items()
-        if key.startswith(_DECISION) and _is_about(version, decision := _json_object(text))
+        for key, text in _tags_of(version).items()
+        if key.startswith(_DECISION) and _is_about(version, decision := json_object(text))
     }
-    state = _json_object(store.model_tags(name).get(_STACK))
+    state = json_object(store.model_tags(name).get(_STACK))
     stack, pending = state.get("line"), state.get("next", {})
     if not state and champion in own:
-        pending = _json_object(pending_move(own[champion].tags))
+        pending = json_object(pending_move(own[champion].tags))
     if pending and pending["decision"]["version"] == champion:
         found[pending["key"]], stack = pending["decision"], pending.get("line")
     decisions = dict(sorted(found.items(), key=lambda item: item[1]["when"]))
@@ -94,6 +96,7 @@ def record(store: Store, name: str, decision: Decision | None = None) -> None:
         _tag_model(store, name, {"line": _synced_history(store, name, decision).stack})
         if decision is not None:
             _tag_decision(store, name, _new_key(), decision)
+        _tidy(store, name)
 
 
 def set_champion(store: Store, name: str, decision: Decision) -> bool:
@@ -111,6 +114,7 @@ def set_champion(store: Store, name: str, decision: Decision) -> bool:
         store.set_alias(name, CHAMPION, decision["version"])
         _tag_decision(store, name, key, decision)
         _tag_model(store, name, {"line": stack})
+        _tidy(store, name)
     return True
 
 
@@ -120,13 +124,50 @@ def _synced_history(store: Store, name: str, upcoming: Decision | None) -> Champ
     just_before = (when - timedelta(milliseconds=1)).isoformat(timespec="milliseconds")
     versions = store.versions(name)
     found = champion_history(store, name, versions, just_before)
-    for key in found.decisions.keys() - {key for version in versions for key in version.tags}:
+    for key in found.decisions.keys() - {key for version in versions for key in _tags_of(version)}:
         _tag_decision(store, name, key, found.decisions[key])
     return found
 
 
 def _tag_decision(store: Store, name: str, key: str, decision: Decision) -> None:
-    store.tag_version(name, decision["version"], key, json.dumps(decision))
+    store.tag_version(name, decision["version"], HIDDEN + key, json.dumps(decision))
+
+
+def _tags_of(version: ModelVersion) -> dict[str, str]:
+    """Its tags, hidden or not. Earlier releases did not hide decisions."""
+    return {key.removeprefix(HIDDEN): text for key, text in version.tags.items()}
+
+
+def _tidy(store: Store, name: str) -> None:
+    """Put each version's latest decision into words, and hide what earlier releases left on show.
+
+    The model's stack must have been written, since format 1 kept that among these tags.
+    """
+    versions = store.versions(name)
+    latest = {d["version"]: d for d in champion_history(store, name, versions).decisions.values()}
+    for version in versions:
+        _hide_internal_tags(store, version)
+        if version.number in latest:
+            sentence = version_tags.decision_sentence(name, latest[version.number])
+            if version.tags.get(DECIDED) != sentence:
+                store.tag_version(name, version.number, DECIDED, sentence)
+
+
+def _hide_internal_tags(store: Store, version: ModelVersion) -> None:
+    """Store a version as one of today. Each tag is written anew before the old one is removed."""
+    which = version.name, version.number
+    shown = [key for key in version.tags if version_tags.is_internal(key)]
+    tags = {HIDDEN + key: version.tags[key] for key in shown if key.startswith(_DECISION)}
+    if any(not key.startswith((_DECISION, REIGN)) for key in shown):
+        registered = version_files.as_registered(store, version).tags
+        facts = {k: v for k, v in registered.items() if not k.startswith((_DECISION, REIGN))}
+        tags |= version_tags.folded(facts)
+        if version.description == first_description(facts):
+            store.describe_version(*which, version_tags.evidence_sentence(facts))
+    for key, text in tags.items() - version.tags.items():
+        store.tag_version(*which, key, text)
+    for key in shown:
+        store.untag_version(*which, key)
 
 
 def _stack_after(stack: Sequence[int], decision: Decision) -> list[int]:
@@ -149,15 +190,6 @@ def _is_about(version: ModelVersion, decision: Decision) -> bool:
         not version.copied
         or datetime.fromisoformat(decision["when"]).timestamp() * 1000 >= version.created
     )
-
-
-def _json_object(text: str | None) -> dict[str, Any]:
-    """A tag's JSON object. A tag that is absent, or edited into something else, gives none."""
-    try:
-        value = json.loads(text or "")
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _tag_model(store: Store, name: str, state: Mapping[str, Any]) -> None:

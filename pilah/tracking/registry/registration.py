@@ -23,7 +23,7 @@ from pilah.records import (
     Trial,
     Version,
 )
-from pilah.tracking.registry import version_files
+from pilah.tracking.registry import version_files, version_tags
 from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import CHALLENGER, FORMAT, STUDY, TRIAL, UID, ModelVersion
 from pilah.tracking.stores.store import Store
@@ -124,10 +124,10 @@ def register(
         if existing:
             return _set_challenger(store, name, existing.number, chosen=True)
         store.create_model(name)
-        description = f"Trial {trial.number} of {study.name}: {trial.name}"
+        stored = version_tags.folded(tags), version_tags.evidence_sentence(tags)
         with store.locked(name):
             source = f"runs:/{run_id}/{folder}/model"
-            number = store.add_version(name, run_id, source, tags, description)
+            number = store.add_version(name, run_id, source, *stored)
         return _set_challenger(store, name, number)
 
 
@@ -171,6 +171,11 @@ def _tags(study: StudyDefinition, trial: Trial, result: HoldoutResult) -> dict[s
         SOURCE: source_of(study),
         "pilah.validation": trial.score,
         "pilah.holdout": result.holdout and result.holdout.score,
+        "pilah.holdout_low": result.holdout and result.holdout.low,
+        "pilah.holdout_high": result.holdout and result.holdout.high,
+        "pilah.holdout_rows": result.holdout and result.rows,
+        "pilah.scored_on": result.source,
+        "pilah.baseline": result.baseline,
         **{f"pilah.{name}": cost for name, cost in result.costs.items()},
     }
     return {name: str(value) for name, value in tags.items() if value is not None}

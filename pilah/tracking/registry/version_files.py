@@ -15,6 +15,7 @@ from zipfile import is_zipfile
 from pilah.errors import InputError, PilahError, quoted
 from pilah.migration.models import version_file, weight_names
 from pilah.records import FORMAT_VERSION
+from pilah.tracking.registry.version_tags import facts_of
 from pilah.tracking.stores.entities import FORMAT, STUDY, TRIAL, ModelVersion
 from pilah.tracking.stores.store import Store
 
@@ -77,6 +78,7 @@ def is_whole(store: Store, version: ModelVersion) -> bool:
 
 def as_registered(store: Store, version: ModelVersion) -> ModelVersion:
     """The version with pilah's tags as they were written, undoing any edits made in MLflow."""
+    version = replace(version, tags=facts_of(version))
     # The file may be absent, or on storage that this user cannot reach. The tags then stand.
     with suppress(Exception):
         return replace(version, tags={**version.tags, **json.loads(read(store, version, TAGS))})

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 from pilah.records import Look, StudyDefinition
+from pilah.tracking.registry.version_tags import facts_of
 from pilah.tracking.stores.address import opened_store
-from pilah.tracking.stores.entities import TRIAL, UID, RunData
+from pilah.tracking.stores.entities import LOOKED, TRIAL, UID, RunData
 
-LOOKED = "pilah.holdout_looked"
-"""When other trials than the winner were first scored on the holdout. A version has this tag
-unless its trial was the winner then."""
 WINNER_THEN = "pilah.holdout_looked.winner"
 TRIALS_SEEN = "pilah.holdout_looked.trials"
 """How many trials have been scored on it."""
@@ -25,6 +23,6 @@ def log_looks(study: StudyDefinition, looks: Sequence[Look]) -> None:
             if run.trial is None:
                 store.write(run.id, RunData(tags=tags))
         for version in store.versions():
-            own = version.tags.get(UID) == study.uid and LOOKED not in version.tags
+            own = facts_of(version).get(UID) == study.uid and LOOKED not in version.tags
             if own and version.tags.get(TRIAL) != tags[WINNER_THEN]:
                 store.tag_version(version.name, version.number, LOOKED, tags[LOOKED])

@@ -8,9 +8,8 @@ from pilah.tracking.runs.views import view_tag
 from pilah.tracking.stores.entities import PARENT, UID, ModelVersion, Run
 from pilah.tracking.stores.store import Store
 
-_PILAHS = re.compile(
-    r"space\.yaml|report\.html|version-[0-9a-f]{8}|(confusion_matrix(_\d+)?|roc_curves)\.png"
-)
+PLOT = re.compile(r"(confusion_matrix(_\d+)?|roc_curves)\.png")
+_PILAHS = re.compile(rf"space\.yaml|report\.html|version-[0-9a-f]{{8}}|{PLOT.pattern}")
 """The files and folders that pilah attaches to a run."""
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PureWindowsPath
 
 from pilah.errors import without_passwords
+from pilah.evaluation.bounds import bound_named
 from pilah.fingerprints import digest
 from pilah.records import HoldoutResult, StudyDefinition, Trial
 from pilah.tracking.stores.entities import (
@@ -23,11 +24,15 @@ from pilah.tracking.stores.entities import (
 )
 
 _STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
-SHORTFALL = "pilah.shortfall"
+DOUBT = "pilah.doubt"
+WINNER_MARK = "★ winner "
+"""What the name of the winner's run begins with."""
+_COSTS = {"fit_seconds": "fit s", "rows_per_second": "rows/s", "megabytes": "MB"}
+_NARROW = "barely meets a floor"
 _MOST_PER_CLASS = 500
 """Each metric takes 400 bytes of the database, so a run of 900 classes would take a megabyte."""
 _LONGEST_PART = 100
-_LONGEST_NAME = 250
+_LONGEST_NAME = 240
 _LONGEST_VALUE = 6000
 
 
@@ -87,10 +92,8 @@ def trial_data(
         TRIAL: trial.number,
         STATE: trial.state,
         DIGEST: digest([trial.state, trial.params]),
-        ORDER: sort_key(trial),
         "pilah.reason": trial.reason and _without_home(trial.reason),
-        SHORTFALL: trial.shortfall,
-        "pilah.narrow": "barely meets a floor" if trial.narrow and not trial.shortfall else None,
+        "pilah.narrow": _NARROW if trial.narrow and not trial.shortfall else None,
         "pilah.members": ", ".join(map(str, trial.members)) or None,
     }
     scores = {
@@ -111,15 +114,45 @@ def trial_data(
         "best_fitness": [best for best, _ in trial.generations],
         "mean_fitness": [mean for _, mean in trial.generations],
     }
+    standing = standing_data(study, trial)
     return RunData(
-        name=_text(trial.name)[:_LONGEST_NAME] or f"trial {trial.number}",
+        name=standing.name,
         status=_STATUS[trial.state],
         started=round(trial.started * 1000),
         finished=round(trial.finished * 1000),
         params=_texts(trial.params),
-        tags=_texts({**tags, **_study_tags(study), **own_tags}),
-        metrics=_metrics(series, study),
+        tags=_texts({**tags, **_study_tags(study), **own_tags})
+        | {k: v for k, v in standing.tags.items() if v},
+        metrics=_metrics(series, study) | standing.metrics,
     )
+
+
+def standing_data(study: StudyDefinition, trial: Trial) -> RunData:
+    """The part of a trial's run that the leaderboard shows. An empty tag undoes an earlier one."""
+    doubt = trial.shortfall or _NARROW * trial.narrow
+    tags = {ORDER: sort_key(trial), "pilah.shortfall": trial.shortfall or "", DOUBT: doubt}
+    rounded = {name: [value] for name, value in rounded_figures(study, trial).items()}
+    return RunData(
+        name=f"#{trial.number} {_text(trial.name)}"[:_LONGEST_NAME],
+        finished=round(trial.finished * 1000),
+        tags=_texts(tags),
+        metrics=_metrics(rounded, study) if trial.state == "complete" else {},
+    )
+
+
+def rounded_figures(study: StudyDefinition, trial: Trial) -> dict[str, float | None]:
+    """The leaderboard's columns of numbers, by name. MLflow shows every digit of a metric."""
+    scores = {study.metric: trial.score, "std": trial.std if trial.fold_scores[1:] else None}
+    costs: dict[str, float | None] = {"fit_seconds": trial.fit_seconds}
+    for floor in study.require:
+        if bound := bound_named(floor):
+            costs[bound.name] = getattr(trial, bound.name)
+        else:
+            name = floor.rpartition(">=")[0].strip()
+            scores.setdefault(name, trial.metrics.get(f"pooled_{name}", trial.metrics.get(name)))
+    return {f"cv.{name}": score and round(score, 4) for name, score in scores.items()} | {
+        _COSTS[name]: cost and float(f"{cost:.3g}") for name, cost in costs.items()
+    }
 
 
 def holdout_data(study: StudyDefinition, result: HoldoutResult, now: int) -> RunData:

@@ -52,7 +52,7 @@ class Tracker:
         self._wakeups: SimpleQueue[threading.Event | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="pilah-tracker", daemon=True)
         self._sync: RunSync | None = None
-        self._written = 0
+        self._written = self._in_view = 0
         self._seconds_each = 0.005
         self._began = time.monotonic()
         self._failure: Exception | None = None
@@ -189,8 +189,9 @@ class Tracker:
         if not self._sync:
             if self._end_status == "KILLED":  # There would be no time to close a run opened now.
                 return
-            sync = RunSync(self._store, self._study, self._experiment, self._tags)
-            sync.reconcile(list(self._trials))
+            trials = list(self._trials)
+            sync = RunSync(self._store, self._study, self._experiment, self._tags, trials)
+            sync.reconcile(trials)
             self._sync, self._written = sync, 0
             self._answered.set()
         while self._written < len(self._trials) and time.monotonic() < self._deadline:
@@ -198,6 +199,9 @@ class Tracker:
             self._sync.add(self._trials[self._written])
             self._written += 1
             self._seconds_each += (time.monotonic() - start - self._seconds_each) / 5
+        if self._written > 2 * self._in_view:  # So that a running study has its columns too.
+            self._in_view = self._written
+            self._sync.save_view(self._trials[: self._written])
         if result:
             self._sync.conclude(*result, self._trials)
             if self._result is result:

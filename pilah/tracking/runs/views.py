@@ -1,6 +1,8 @@
 """The saved view that makes MLflow's UI open a study as a leaderboard, and the link to it."""
 
+import base64
 import json
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +10,19 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pilah.errors import unknown
-from pilah.evaluation.bounds import bounds_among
 from pilah.fingerprints import digest
 from pilah.records import StudyDefinition, Trial
-from pilah.tracking.runs.run_data import key
-from pilah.tracking.stores.entities import FORMAT, ORDER, STATE, STUDY, TRIAL, UID
+from pilah.tracking.runs.run_data import DOUBT, WINNER_MARK, key, rounded_figures, standing_data
+from pilah.tracking.stores.entities import FORMAT, ORDER, STATE, STUDY, UID
 from pilah.tracking.stores.store import Store
 
+OPENED = "pilah.opened"
+"""A parent run's tag: when a search last opened its study, in milliseconds since the epoch."""
+
 _MOST_SETTINGS = 6
-_LEADING = 20
+_LEADING = 14
 _NAME = "attributes.`Run Name`"
+_CREATED = "runDateAndNestInfo"
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ def find(store: Store, study: str | None) -> SavedView | None:
     # Only a study's parent run has this tag. Any of its tags may have been deleted in MLflow.
     found = store.search_runs(f"tags.`{FORMAT}` != ''")
     parents = [run for run in found if {STUDY, UID} <= run.data.tags.keys()]
-    parents.sort(key=lambda run: (run.info.status == "RUNNING", run.info.end_time or 0))
+    parents.sort(key=lambda run: _last_active(store, run))
     named = {run.data.tags[STUDY]: run for run in parents}
     if study is not None and study not in named:
         raise unknown("study", study, named)
@@ -56,43 +61,43 @@ def find(store: Store, study: str | None) -> SavedView | None:
     return SavedView(run.data.tags[STUDY], run.info.experiment_id, run.data.tags[UID])
 
 
+def is_current(store: Store, view: SavedView) -> bool:
+    """False if an earlier release saved the view, or if it was deleted in MLflow."""
+    tags = store.client.get_experiment(view.experiment).tags
+    return '"createdAt"' in tags.get(view_tag(view.uid), "")
+
+
 def save(store: Store, experiment: str, study: StudyDefinition, trials: Sequence[Trial]) -> None:
     """Save the study's view, with columns chosen from the trials so far."""
     complete = sorted((t for t in trials if t.state == "complete"), key=lambda t: t.rank)
-    score = key(study.metric)
-    bounded = [bound.name for bound in bounds_among(study.require)]
-    metrics = dict.fromkeys([score, "std", "accuracy", "fit_seconds", *bounded])
-    leading = complete[:_LEADING]
-    warnings = ["pilah.shortfall"] if any(trial.shortfall for trial in complete) else []
-    warnings += ["pilah.narrow"] if any(t.narrow and not t.shortfall for t in complete) else []
-    widths = {
-        _NAME: _width([trial.name for trial in leading]) + 30,
-        **{
-            f"metrics.`{name}`": _width([name, "0.123456"]) + 20 * (name == score)
-            for name in metrics
-        },
-        **{f"tags.`{name}`": _width([name]) for name in (*warnings, TRIAL)},
-        **{
-            f"params.`{key(name)}`": _width(
-                [name, *(str(t.params.get(name))[:14] for t in leading)]
-            )
-            for name in _params_to_show(leading, study.table)
-        },
-    }
+    widths = _columns(study, complete)
+    conditions = {STUDY: study.name, STATE: "complete", UID: study.uid}
     view = {
-        "searchFilter": f"tags.`{UID}` = '{study.uid}' AND tags.`{STATE}` = 'complete'",
+        "searchFilter": " AND ".join(f"tags.`{tag}` = '{v}'" for tag, v in conditions.items()),
         "orderByKey": f"tags.`{ORDER}`",
         "orderByAsc": True,
         "runsHiddenMode": "SHOW_ALL",
-        "selectedColumns": [*list(widths)[1:], "attributes.`Models`"],
+        "selectedColumns": [*list(widths)[2:], "attributes.`Models`"],
         "columnOrder": list(widths),
         "columnWidths": widths,
         # Without this, the sections that MLflow adds for each class would come first.
         "isAccordionReordered": True,
         "compareRunSections": [{"uuid": "study", "name": "Trials", "display": True}],
-        "compareRunCharts": _charts(score),
+        "compareRunCharts": _charts(key(study.metric)),
     }
-    store.tag_experiment(experiment, view_tag(study.uid), json.dumps(view))
+    # With these, MLflow lists it under "Views". Servers from before that menu read the rest.
+    named = {
+        "name": study.name,
+        "createdAt": round(study.created * 1000),
+        "updatedAt": last_trial_time(study, trials),
+        "state": "deflate;" + base64.b64encode(zlib.compress(json.dumps(view).encode())).decode(),
+    }
+    store.tag_experiment(experiment, view_tag(study.uid), json.dumps(view | named))
+
+
+def last_trial_time(study: StudyDefinition, trials: Sequence[Trial]) -> int:
+    """When the study's last trial ended, in milliseconds since the epoch."""
+    return round(1000 * max([study.created, *(trial.finished for trial in trials)]))
 
 
 def view_tag(uid: str) -> str:
@@ -100,20 +105,58 @@ def view_tag(uid: str) -> str:
     return f"mlflow.sharedViewState.{digest(uid)}"
 
 
+def _last_active(store: Store, parent: Any) -> int:
+    """When a study last ran. One that was killed stays RUNNING, so its trials must tell."""
+    opened = parent.data.tags.get(OPENED, "")
+    times = [parent.info.start_time, parent.info.end_time, opened.isdecimal() and int(opened)]
+    if parent.info.status == "RUNNING":
+        where = [parent.info.experiment_id], f"tags.`{UID}` = '{parent.data.tags[UID]}'"
+        last = store.client.search_runs(*where, max_results=1, order_by=["end_time DESC"])
+        times += [run.info.end_time for run in last]
+    return max(filter(None, times), default=0)
+
+
+def _columns(study: StudyDefinition, complete: Sequence[Trial]) -> dict[str, int]:
+    """Each column's width in pixels, in order.
+
+    MLflow lets nobody hide the first two, so
+    the second, which is the run's date, is squeezed.
+    """
+    leading = complete[:_LEADING]
+    names = [WINNER_MARK * (t is leading[0]) + standing_data(study, t).name for t in leading]
+    widths = {_NAME: min(_width(names or ["-" * 40]) + 10, 440), _CREATED: 10}
+    figures = rounded_figures(study, Trial(0, "complete", "", {}))
+    widths |= {f"metrics.`{key(name)}`": _width([name, "0.1234"]) for name in figures}
+    if any(trial.shortfall or trial.narrow for trial in complete):
+        widths[f"tags.`{DOUBT}`"] = 150
+    for name in _params_to_show(leading, study.table):
+        values = (str(trial.params.get(name))[:16] for trial in leading)
+        widths[f"params.`{key(name)}`"] = min(_width([name, *values]), 240)
+    return widths
+
+
 def _params_to_show(leading: Sequence[Trial], tabulated: Sequence[str]) -> list[str]:
-    """The params that the space's table uses, then those that vary most among the best trials."""
+    """The params of the space's table, then those that tell apart the best trials of one name."""
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for trial in leading:
         for name, value in trial.params.items():
             values[name][str(value)] += 1
-    differing = {name: seen.total() - max(seen.values()) for name, seen in values.items()}
-    ranked = sorted(values, key=lambda name: (name not in tabulated, -differing[name]))
-    return ranked[:_MOST_SETTINGS]
+    shown = [name for name in tabulated if name in values]
+
+    def merit(name: str) -> tuple[int, int, int]:
+        """The rows that it would tell apart with the others and alone, and how much it varies."""
+        together = {(t.name, *(t.params.get(n) for n in (*shown, name))) for t in leading}
+        alone = {(t.name, t.params.get(name)) for t in leading}
+        return len(together), len(alone), values[name].total() - max(values[name].values())
+
+    while len(shown) < _MOST_SETTINGS and (left := [name for name in values if name not in shown]):
+        shown.append(max(left, key=merit))
+    return shown
 
 
 def _width(texts: Sequence[str]) -> int:
     """The pixels that a column needs for these texts."""
-    return min(40 + 6 * max(map(len, texts), default=20), 380)
+    return 34 + round(6.2 * max(map(len, texts)))
 
 
 def _charts(score: str) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ CHALLENGER = "challenger"
 CHAMPION = "champion"
 
 PARENT = "mlflow.parentRunId"
+RUN_NAME = "mlflow.runName"
 FORMAT = "pilah.format"
 UID = "pilah.uid"
 STUDY = "pilah.study"
@@ -14,7 +15,11 @@ TRIAL = "pilah.trial"
 STATE = "pilah.state"
 DIGEST = "pilah.digest"
 ORDER = "pilah.order"
+BEST = "pilah.best"
 WITHHELD = "pilah.withheld"
+LOOKED = "pilah.holdout_looked"
+"""When other trials than the winner were first scored on the holdout. A version has this tag
+unless its trial was the winner then."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Run:
     experiment: str
     status: str
     tags: Mapping[str, str] = field(compare=False)
-    """At least those of TRIAL, DIGEST and ORDER that it has."""
+    """At least those of TRIAL, DIGEST, ORDER, BEST and RUN_NAME that it has."""
     active: bool = True
     """False once it is deleted in MLflow, which keeps it until `mlflow gc`."""
     location: str = ""
@@ -65,6 +70,7 @@ class ModelVersion:
     tags: Mapping[str, str]
     copied: bool = False
     """Whether it is a copy of another version, as "Promote model" in MLflow's pages makes."""
+    description: str = ""
 
     def __str__(self) -> str:
         return f"{self.name}/{self.number}"

@@ -1,6 +1,6 @@
 """What relies on MLflow's internals: its private functions, its migrations and its UI app.
 
-This module and `tables` are the ones to check when MLflow is upgraded.
+This module, front_page.js and `tables` are the ones to check when MLflow is upgraded.
 """
 
 import os
@@ -18,26 +18,7 @@ TESTED_REVISIONS = frozenset({"a8f7c2d654e9"})
 _REVISION = re.compile(rb"^(down_)?revision\b[^=\n]*=(.*)", re.MULTILINE)
 HOME_TABLE = "CREATE TABLE pilah_home (artifacts TEXT PRIMARY KEY)"
 """Only a store that pilah created has this table. It says where the store's files last were."""
-_FIRST_SCRIPT = """<head><script>
-// In a notebook's frame, a browser that blocks third-party cookies denies these, and the UI dies.
-for (const name of ["localStorage", "sessionStorage"]) {
-  try {
-    window[name].length;
-  } catch {
-    const kept = new Map();
-    Object.defineProperty(window, name, {value: {
-      getItem: key => kept.get(key) ?? null,
-      setItem: (key, value) => { kept.set(key, String(value)); },
-      removeItem: key => { kept.delete(key); },
-      clear: () => kept.clear(),
-      key: index => [...kept.keys()][index] ?? null,
-      get length() { return kept.size; },
-    }});
-  }
-}
-// On a first visit the UI opens a chat panel, which pushes the settings off a laptop's screen.
-localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", "true");
-</script>"""
+_FIRST_SCRIPT = Path(__file__).with_name("front_page.js")
 
 
 @cache
@@ -102,5 +83,6 @@ def ui_app(uri: str) -> Any:
     with warnings.catch_warnings(action="ignore"):
         from mlflow.server.fastapi_app import app
     front_page = Path(server.app.static_folder or "", "index.html").read_text(encoding="utf-8")
-    server.app.view_functions["serve"] = lambda: front_page.replace("<head>", _FIRST_SCRIPT, 1)
+    script = f"<head><script>{_FIRST_SCRIPT.read_text(encoding='utf-8')}</script>"
+    server.app.view_functions["serve"] = lambda: front_page.replace("<head>", script, 1)
     return app

@@ -58,6 +58,8 @@ class LocalStore(Store):
     set_alias = _direct(Store.set_alias)
     tag_model = _direct(Store.tag_model)
     tag_version = _direct(Store.tag_version)
+    untag_version = _direct(Store.untag_version)
+    describe_version = _direct(Store.describe_version)
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()

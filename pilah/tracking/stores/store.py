@@ -248,6 +248,12 @@ class Store:
     def tag_version(self, name: str, number: int, key: str, value: str) -> None:
         self.client.set_model_version_tag(name, str(number), key, value)
 
+    def untag_version(self, name: str, number: int, key: str) -> None:
+        self.client.delete_model_version_tag(name, str(number), key)
+
+    def describe_version(self, name: str, number: int, description: str) -> None:
+        self.client.update_model_version(name, str(number), description)
+
     def aliases(self, name: str) -> dict[str, int]:
         """The version number that each of a model's aliases points at."""
         with ignoring("RESOURCE_DOES_NOT_EXIST"):
@@ -302,7 +308,8 @@ class Store:
         if copied:
             source = self.client.get_model_version_download_uri(name, found.version)
         number, created = int(found.version), found.creation_timestamp
-        return ModelVersion(name, number, found.run_id, source, created, found.tags, copied)
+        about = found.description or ""
+        return ModelVersion(name, number, found.run_id, source, created, found.tags, copied, about)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes | Path]) -> None:

@@ -15,10 +15,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pilah.tracking.stores.entities import DIGEST, ORDER, TRIAL, UID, ModelVersion, Run, RunData
+from pilah.tracking.stores.entities import (
+    BEST,
+    DIGEST,
+    ORDER,
+    RUN_NAME,
+    TRIAL,
+    UID,
+    ModelVersion,
+    Run,
+    RunData,
+)
 
 _BUSY_SECONDS = 30
-_RUN_NAME = "mlflow.runName"
 _LOCATIONS = (("experiments", "artifact_location"), ("runs", "artifact_uri"))
 _OF_A_RUN = ("params", "tags", "metrics", "latest_metrics", "runs")
 _NEWER_METRIC = """
@@ -86,12 +95,12 @@ class Tables:
         query = """
             SELECT run_uuid, CAST(experiment_id AS TEXT), status,
                 (SELECT json_group_object(key, value) FROM tags
-                    WHERE run_uuid = r.run_uuid AND key IN (?, ?, ?)), lifecycle_stage = 'active',
-                artifact_uri
+                    WHERE run_uuid = r.run_uuid AND key IN (?, ?, ?, ?, ?)),
+                lifecycle_stage = 'active', artifact_uri
             FROM runs r JOIN tags t USING (run_uuid)
             WHERE t.key = ? AND t.value = ? AND (? OR lifecycle_stage = 'active')
             ORDER BY start_time"""
-        rows = self._rows(query, TRIAL, DIGEST, ORDER, UID, uid, deleted_too)
+        rows = self._rows(query, TRIAL, DIGEST, ORDER, BEST, RUN_NAME, UID, uid, deleted_too)
         return [
             Run(run, experiment, status, json.loads(tags), bool(active), location)
             for run, experiment, status, tags, active, location in rows
@@ -116,7 +125,7 @@ class Tables:
                 "source_type": "UNKNOWN",
             }
             _insert(tables, "runs", run)
-            _insert(tables, "tags", {"run_uuid": run_id, "key": _RUN_NAME, "value": data.name})
+            _insert(tables, "tags", {"run_uuid": run_id, "key": RUN_NAME, "value": data.name})
             _write(tables, run_id, data)
         return run_id
 
@@ -147,12 +156,13 @@ class Tables:
         query = """
             SELECT name, version, run_id, coalesce(storage_location, source), creation_time,
                 (SELECT json_group_object(key, value) FROM model_version_tags
-                    WHERE name = v.name AND version = v.version), source LIKE 'models:/%'
+                    WHERE name = v.name AND version = v.version), source LIKE 'models:/%',
+                coalesce(description, '')
             FROM model_versions v WHERE name = coalesce(?, name)
                 AND current_stage != 'Deleted_Internal' ORDER BY name, version"""
         return [
-            ModelVersion(model, number, run, source, created, json.loads(tags), bool(copied))
-            for model, number, run, source, created, tags, copied in self._rows(query, name)
+            ModelVersion(model, number, run, source, created, json.loads(tags), bool(copied), about)
+            for model, number, run, source, created, tags, copied, about in self._rows(query, name)
         ]
 
     def create_model(self, name: str) -> None:
@@ -196,6 +206,16 @@ class Tables:
 
     def tag_version(self, name: str, number: int, key: str, value: str) -> None:
         self._replace("model_version_tags", name=name, version=number, key=key, value=value)
+
+    def untag_version(self, name: str, number: int, key: str) -> None:
+        query = "DELETE FROM model_version_tags WHERE name = ? AND version = ? AND key = ?"
+        self._rows(query, name, number, key)
+
+    def describe_version(self, name: str, number: int, description: str) -> None:
+        query = """
+            UPDATE model_versions SET description = ?, last_updated_time = ?
+            WHERE name = ? AND version = ?"""
+        self._rows(query, description, _now(), name, number)
 
     def _has(self, table: str) -> bool:
         return bool(self._rows("SELECT 1 FROM sqlite_master WHERE name = ?", table))
@@ -245,6 +265,8 @@ def _write(tables: sqlite3.Connection, run_id: str, data: RunData) -> None:
     ):
         query = f"INSERT OR {statement} (run_uuid, key, value) VALUES (?, ?, ?)"
         tables.executemany(query, [(run_id, *pair) for pair in values.items()])
+    if RUN_NAME in data.tags:
+        tables.execute("UPDATE runs SET name = ? WHERE run_uuid = ?", (data.tags[RUN_NAME], run_id))
     metrics = [
         (run_id, name, step, data.finished or data.started, value)
         for name, values in data.metrics.items()

@@ -19,8 +19,7 @@ from pilah.errors import InputError
 from pilah.evaluation.splitters.groups import origins_of
 from pilah.records import STORE, Array, Dataset, Evidence
 from pilah.search.storage.array_files import ArrayFiles
-from pilah.tracking.runs.looks import LOOKED
-from pilah.tracking.stores.entities import STUDY, TRIAL, UID, ModelVersion
+from pilah.tracking.stores.entities import LOOKED, STUDY, TRIAL, UID, ModelVersion
 
 if TYPE_CHECKING:
     from pilah.search.storage.studies import Storage

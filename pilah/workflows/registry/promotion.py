@@ -17,6 +17,7 @@ from pilah.evaluation.gate import GateResult, GateRules, judge
 from pilah.options import Reading, from_keywords
 from pilah.tracking.registry import champions, version_files, versions
 from pilah.tracking.registry.registration import TASK
+from pilah.tracking.registry.version_tags import facts_of
 from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, ModelVersion
 from pilah.tracking.stores.store import Store
@@ -214,7 +215,7 @@ def _notes(
                 f"It was not compared with the former champion, {version.name}/{former}, because "
                 "the champion or its alias was deleted in MLflow. `pilah rollback` restores it.",
             )
-        alike = {other.name for other in every if task and other.tags.get(TASK) == task}
+        alike = {other.name for other in every if task and facts_of(other).get(TASK) == task}
         return tuple(
             f"The model {name} has the same label and columns. If you meant to replace it, "
             f"search with --model {quoted(name)}."

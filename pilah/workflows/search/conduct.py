@@ -28,7 +28,7 @@ from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
 from pilah.tracking.registry import registration
 from pilah.tracking.runs.looks import log_looks
-from pilah.tracking.runs.sync import restore_runs, run_ids
+from pilah.tracking.runs.sync import log_result, restore_runs, run_ids
 from pilah.tracking.runs.tracker import Tracker
 from pilah.workflows.outputs import protect_sources
 from pilah.workflows.registry.looked_rows import chosen_after_look
@@ -139,11 +139,13 @@ def register_trial(
     definition, winner = study.definition, study.final() if chosen else final
     with nullcontext() if named else FileLock(STORE / "names.lock"):
         name = name if named else default_name(name, definition, study.dataset)
+        ranked = study.store.ranked()
+        restore_runs(definition, ranked, winner.verdict if winner else None, trial.number)
+        if chosen:  # A search has just done so for its winner.
+            log_result(definition, final.verdict, lambda: _plots(objective, final))
         if (version := registration.registered(name, definition, trial, chosen)) is not None:
             return version, False
         study.announce("registering the model")
-        ranked = study.store.ranked()
-        restore_runs(definition, ranked, winner.verdict if winner else None, trial.number)
         made = study.model(final), final.model, evidence_of(study, final), final.verdict
         version = registration.register(name, definition, trial, *made)
         log_looks(definition, study.store.looks())
@@ -211,7 +213,7 @@ def _renamed(study: StudyDefinition, version: Version | None) -> str | None:
 
 
 def _plots(objective: Objective, final: FinalFit) -> dict[str, bytes]:
-    """The winner's plots on the rows that judged it."""
+    """A trial's plots on the rows that judged it."""
     from pilah.reports.plots.winner import winner_plots
 
     study, held = objective.study, objective.study.held_out

@@ -15,6 +15,7 @@ from pilah.errors import PilahError
 from pilah.migration.registry import read_same_data
 from pilah.records import Dataset, Evidence, Schema, StudyDefinition
 from pilah.tracking.registry import registration, version_files, versions
+from pilah.tracking.registry.version_tags import facts_of
 from pilah.tracking.stores.address import opened_store
 from pilah.tracking.stores.entities import UID, ModelVersion
 from pilah.tracking.stores.store import Store
@@ -30,7 +31,7 @@ def default_name(stem: str, study: StudyDefinition, dataset: Dataset) -> str:
     with opened_store() as store:
         for name in (stem if n == 1 else f"{stem}-{n}" for n in count(1)):
             found = store.versions(name)
-            if not found or any(version.tags.get(UID) == study.uid for version in found):
+            if not found or any(facts_of(version).get(UID) == study.uid for version in found):
                 break
             latest = reversed(found[-_VERSIONS_COMPARED:])
             if any(_same_task(store, version, study, dataset) for version in latest):

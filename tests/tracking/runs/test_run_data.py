@@ -48,5 +48,19 @@ def test_of_very_many_classes_only_those_that_the_goal_names_are_logged():
     study = a_study(metric="f1:k7", require=("recall:k8>=0.9",))
     scores = {f"{kind}:k{n}": 0.5 for kind in ("recall", "f1") for n in range(900)}
     logged = trial_data(study, a_trial(0, metrics=scores | {"accuracy": 0.5}), "", {}).metrics
-    assert {name for name in logged if "/" in name} == {"f1/k7", "recall/k8"}
+    assert {name for name in logged if "/" in name} == {
+        "f1/k7",
+        "recall/k8",
+        "cv.f1/k7",
+        "cv.recall/k8",
+    }
     assert "accuracy" in logged
+
+
+def test_the_leaderboard_gets_rounded_copies_and_the_metrics_stay_exact():
+    study = a_study(require=("recall:yes>=0.5", "megabytes<=5"))
+    trial = a_trial(0, 2 / 3, metrics={"pooled_recall:yes": 1 / 7}, megabytes=1.23456)
+    metrics = trial_data(study, trial, "", {}).metrics
+    assert (metrics["f1_macro"], metrics["megabytes"]) == ((2 / 3,), (1.23456,))
+    shown = [metrics[name] for name in ("cv.f1_macro", "cv.recall/yes", "MB")]
+    assert shown == [(0.6667,), (0.1429,), (1.23,)]

@@ -1,6 +1,7 @@
 import errno
 import json
 import socket
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +10,9 @@ import pytest
 from pilah.errors import PilahError
 from pilah.fingerprints import digest
 from pilah.records import HoldoutResult, Interval
+from pilah.tracking.runs import views
 from pilah.tracking.runs.run_data import trial_data
-from pilah.tracking.runs.sync import log_report, run_ids
+from pilah.tracking.runs.sync import RunSync, log_report, run_ids
 from pilah.tracking.runs.tracker import Tracker
 from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.entities import RunData
@@ -43,12 +45,16 @@ def test_a_trial_becomes_one_child_run_that_holds_all_of_it(store):
         return [metric.value for metric in sorted(found, key=lambda metric: metric.step)]
 
     assert (parent.info.status, child.info.status) == ("FINISHED", "FINISHED")
-    assert (child.info.run_name, child.info.end_time) == ("candidate 0", 1_700_000_002_000)
+    assert (child.info.run_name, child.info.end_time) == (
+        "★ winner #0 candidate 0",
+        1_700_000_002_000,
+    )
     assert child.data.params == {"classifier": "logistic", "C": "0.5"}
     assert child.data.metrics == {
         **{"f1_macro": 0.5, "std": 0.125, "accuracy": 0.75, "recall/yes": 0.25, "fit_seconds": 2},
         **{"rows_before_resampling/yes": 10, "rows_after_resampling/yes": 30},
         **{"fold_score": 0.625, "weight": 0.75, "best_fitness": 0.75, "mean_fitness": 0.5},
+        **{"cv.f1_macro": 0.5, "cv.std": 0.125, "fit s": 2},
     }
     assert steps("fold_score") == [0.375, 0.5, 0.625]
     assert steps("mean_fitness") == [0.25, 0.5]
@@ -136,6 +142,47 @@ def test_the_saved_view_lists_trials_as_the_search_ranks_them_even_older_runs(st
         experiment.experiment_id, view["searchFilter"], order_by=order
     )
     assert [int(run.data.tags["pilah.trial"]) for run in listed] == [4, 3, 10, 5, 2, 1, 0]
+
+
+def marked(store, study):
+    """The names of the runs that are marked as the winner, by their name or by their tag."""
+    _, children = runs_of(store, study)
+    by_name = [run.info.run_name for run in children if "★" in run.info.run_name]
+    assert by_name == [r.info.run_name for r in children if r.data.tags["pilah.best"] == "true"]
+    return by_name
+
+
+def test_one_run_is_marked_as_the_winner_however_the_study_goes_on(store):
+    study = a_study()
+    trials = [a_trial(0, 0.9, shortfall="misses"), a_trial(1, 0.5), a_trial(2, 0.5)]
+    track(study, new=trials)
+    assert marked(store, study) == ["★ winner #1 candidate 1"]
+    store.client.update_run(run_ids(study)[1], name="★ winner mine")
+
+    track(study, earlier=trials, new=[better := a_trial(3, 0.75)])
+    assert marked(store, study) == ["★ winner #3 candidate 3"]
+
+    track(study, earlier=[*trials, replace(better, retired=True, shortfall="has left")])
+    assert marked(store, study) == ["★ winner mine"]
+    assert store.client.get_run(run_ids(study)[3]).data.tags["pilah.doubt"] == "has left"
+
+
+def test_the_latest_study_is_the_one_that_ran_last_even_if_it_was_killed(monkeypatch):
+    def killed(study, earlier, new):
+        with monkeypatch.context() as patch:
+            patch.setattr(RunSync, "close", lambda *_: None)
+            track(study, earlier, new)
+
+    store, dead = a_store(), a_study(name="dead")
+    killed(dead, [], [a_trial(0)])
+    track(a_study(name="finished"), new=[a_trial(0)])
+    assert views.find(store, None).study == "finished"
+    killed(dead, [a_trial(0)], [])
+    assert views.find(store, None).study == "dead"
+    # This one was opened before the next, and is still adding trials after that has ended.
+    killed(a_study(name="slow"), [], [a_trial(0, finished=time.time() + 60)])
+    track(a_study(name="quick"))
+    assert views.find(store, None).study == "slow"
 
 
 def test_an_interrupted_study_leaves_nothing_running():

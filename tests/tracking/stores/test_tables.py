@@ -59,6 +59,7 @@ def test_each_write_leaves_what_mlflows_client_would():
         store.write(run, data)
         store.write(run, replace(data, finished=9, tags={"a": "3"}, metrics={"m": (1,), "n": (2,)}))
         store.write(run, RunData(finished=7, metrics={"n": (3,)}))
+        store.write(run, RunData(tags={"mlflow.runName": "renamed"}))
         store.untag_run(run, "b"), store.untag_run(run, "absent")
         store.set_status(run, "KILLED", 11), store.set_status(run, "RUNNING")
         for value in "12":
@@ -70,6 +71,8 @@ def test_each_write_leaves_what_mlflows_client_would():
             number = store.add_version("m", run, "runs:/a/b", {"t": value}, "about")
             store.set_alias("m", "best", number), store.tag_model("m", "k", value)
             store.tag_version("m", 2, "t", f"now {value}")
+        store.tag_version("m", 2, "gone", "1"), store.untag_version("m", 2, "gone")
+        store.describe_version("m", number, "other words")
         client = store.client
         found, model = client.get_run(run), client.get_registered_model("m")
         version = {k: v for k, v in client.get_model_version("m", number) if "timestamp" not in k}
@@ -80,6 +83,7 @@ def test_each_write_leaves_what_mlflows_client_would():
             sorted((m.step, m.timestamp, m.value) for m in client.get_metric_history(run, "m")),
             [(e.name, e.tags) for e in client.search_experiments(order_by=["name"])],
             (model.aliases, model.tags, client.get_model_version("m", 2).tags),
+            [(v.number, v.tags, v.description) for v in store.versions()],
             version | {"run_id": version["run_id"] == run},
         )
 

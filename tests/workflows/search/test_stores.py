@@ -109,6 +109,17 @@ def test_a_study_is_shown_and_registered_after_deletions_in_mlflow(search, delet
         assert pilah.versions()[0].run_id == result.best.run_id
 
 
+def test_a_trial_that_is_registered_by_hand_gets_its_holdout_score_and_plots(search):
+    best, other = search(name="s").trials[:2]
+    pilah.register("s", other.number)
+    store = configured_store()
+    run = store.client.get_run(other.run_id).data
+    assert run.metrics["holdout_score"] == pilah.versions()[1].holdout is not None
+    assert {"confusion_matrix.png", "roc_curves.png"} <= store.files(other.run_id).keys()
+    parent = store.client.get_run(run.tags["mlflow.parentRunId"]).data
+    assert (run.tags["pilah.best"], parent.tags["pilah.winner"]) == ("false", str(best.number))
+
+
 @pytest.mark.parametrize("loss", ["missing", "damaged"])
 def test_the_advice_for_lost_files_brings_the_champion_back(search, loss):
     best = search(name="s").best
