@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from pilah.records import StudyDefinition as StudyDefinition
     from pilah.records import Trial as Trial
     from pilah.records import Version as Version
+    from pilah.records import Yardstick as Yardstick
     from pilah.reports.tables.differences import Difference as Difference
     from pilah.reports.tables.holdout import HoldoutScore as HoldoutScore
     from pilah.reports.tables.holdout import PairedTest as PairedTest
@@ -86,6 +87,7 @@ _NAMES = {
         "StudyDefinition",
         "Trial",
         "Version",
+        "Yardstick",
     ),
     "reports.tables.differences": ("Difference",),
     "reports.tables.holdout": ("HoldoutScore", "PairedTest"),

@@ -459,6 +459,26 @@ class Look:
     """The trial that validation had chosen by then."""
 
 
+@dataclass(frozen=True, repr=False)
+class Yardstick(Displayed):
+    """A study's winner beside the best trial that another space gave on the same folds."""
+
+    space: str
+    name: str
+    """That of the other space's best trial."""
+    trials: int
+    """How many of its trials completed."""
+    seconds: float
+    """How long it was searched for."""
+    score: float
+    """Its best trial's validation score."""
+    own_score: float
+    cost: Interval
+    """`score` less `own_score`, with the 95% interval of that paired difference."""
+    shortfall: str | None = None
+    """As in `Trial`, for the other space's best."""
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """What a model version keeps, so that a promotion can be judged on rows it has not seen."""

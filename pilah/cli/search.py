@@ -13,7 +13,7 @@ from pilah.options import Data, GoalOptions, RecordsOptions, SearchOptions, Spli
 from pilah.reports.console import STYLES
 from pilah.reports.floors import floor_results
 from pilah.reports.summaries import Note
-from pilah.reports.summaries.search import floor_notes, registration, score_notes, warnings_of
+from pilah.reports.summaries.search import cost_notes, floor_notes, registration, score_notes, warnings_of
 from pilah.reports.tables.leaderboard import leaders_sheet
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ def _as_json(result: "SearchResult") -> dict[str, object]:
         "holdout": result.holdout,
         "withheld": result.verdict.withheld,
         "baseline": result.verdict.baseline,
+        "against": result.against,
         "model": result.model,
         "findings": result.study.findings,
         "warnings": warnings_of(result),
@@ -85,7 +86,7 @@ def _show(result: "SearchResult") -> None:
     show_paper_table(study, result.trials)
     say()
     winner = Note(f"Winner: trial {best.number}, {best.name}")
-    for text, tone in (*floor_notes(result), winner, *score_notes(result)):
+    for text, tone in (*floor_notes(result), winner, *score_notes(result), *cost_notes(result)):
         say(text, STYLES[tone])
     for warning in warnings_of(result):
         say(warning, "yellow")
@@ -94,4 +95,6 @@ def _show(result: "SearchResult") -> None:
     if model := result.model:
         say(f"\n{registration(result)}")
         steps.insert(0, command_line("promote", model.name))
+        if result.against:
+            steps.insert(0, command_line("explain", f"{model.name}/{model.version}"))
     say("\nNext:\n  " + "\n  ".join(steps))

@@ -44,6 +44,7 @@ ESTIMATORS = {
     "correlation-subset": OwnEstimator(
         "pilah.models.selection:CorrelationSubset", (_WIDTH, "support_")
     ),
+    "lasso-subset": OwnEstimator("pilah.models.selection.lasso:LassoSubset", (_WIDTH, "support_")),
     "one-against-rest": OwnEstimator(
         "pilah.models.classifiers.linear:OneAgainstRest", (*_CLASSIFIER, "coef_", "intercept_")
     ),
@@ -106,6 +107,7 @@ RECORDS = {
     "nearest-neighbours": "pilah.models.predictors.classifiers:NearestNeighbours",
     "support-vectors": "pilah.models.predictors.kernel:SupportVectors",
     "forest": "pilah.models.predictors.forest:Forest",
+    "binary-tree": "pilah.models.predictors.cart:BinaryTree",
     "text-encoder": "pilah.models.encoders.stored:TextEncoder",
     "booster": "pilah.models.predictors.booster:Booster",
 }

@@ -184,6 +184,7 @@ SLOTS: dict[str, dict[str, Component]] = {
     "selector": {
         "none": NOTHING,
         "cfs": Component("cfs", "correlation-subset", scaled=False),
+        "lasso": Component("lasso", "lasso-subset", {"k": count(10, (5, 10, 20))}),
         "chi2": _selector("chi2", "chi2"),
         "mutual-information": _selector("mutual_information", "mutual information"),
     },
@@ -258,6 +259,18 @@ SLOTS: dict[str, dict[str, Component]] = {
                 "pruning": choice("error", "reduced-error", "none", tried=True),
                 "confidence": Hyperparameter(0.25, bounds=Range(1e-6, 0.5)),
                 "min_leaf": count(2),
+            },
+            missing=True,
+            scaled=False,
+        ),
+        "cart": Component(
+            "cart",
+            "cart",
+            {
+                "leaves": count(8, (4, 8, 16, 32), least=2),
+                "min_leaf": count(5),
+                "penalty": Hyperparameter(1.0, bounds=Range(0.0, 1e6)),
+                "class_weight": choice(None, "balanced"),
             },
             missing=True,
             scaled=False,

@@ -22,6 +22,7 @@ MAKERS = {key: estimator.path for key, estimator in ESTIMATORS.items()} | {
     "one-label": "pilah.models.classifiers.aspects:OneLabel",
     "multinomial-bayes": "sklearn.naive_bayes:MultinomialNB",
     "complement-bayes": "sklearn.naive_bayes:ComplementNB",
+    "cart": "pilah.models.classifiers.cart:CartClassifier",
     "random-forest": "sklearn.ensemble:RandomForestClassifier",
     "extra-trees": "sklearn.ensemble:ExtraTreesClassifier",
     "sparse-forest": "pilah.models.classifiers.forest:SparseForest",

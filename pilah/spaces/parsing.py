@@ -31,7 +31,7 @@ from pilah.spaces.space import (
 
 _Checked = TypeVar("_Checked", bound=BaseModel)
 _PIPELINE_KEYS = ("name", "when", "fields", "sample", "text", *SLOTS, "estimator")
-_SPACE_KEYS = ("description", "defaults", "table", "start", "pipelines", "ensembles")
+_SPACE_KEYS = ("description", "defaults", "table", "against", "start", "pipelines", "ensembles")
 _MEMBERS = ("shortlist", "subsets", "fields", "best")
 
 
@@ -70,6 +70,8 @@ def parse_space(name: str, text: str, own: OwnParts | None = None) -> Space:
             defaults = checked(Defaults, top.get("defaults") or {})
         with _errors_at("table"):
             table = _mapping(top.get("table", {}), ("rows", "columns"))
+        if (against := top.get("against")) not in (None, "auto"):
+            raise InputError(f"against: {against!r} is not allowed. Allowed: auto.")
     options = [
         (slot, part)
         for pipeline in start + pipelines
@@ -98,6 +100,7 @@ def parse_space(name: str, text: str, own: OwnParts | None = None) -> Space:
         fingerprint=fingerprint(start, pipelines, ensembles, sources),
         own=own,
         own_columns=AskedColumns(named_columns(every), code_of(every).strings) if raw else None,
+        against=against,
     )
 
 

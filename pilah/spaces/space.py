@@ -105,3 +105,5 @@ class Space:
     own: OwnParts
     own_columns: AskedColumns | None = None
     """The columns that the user's estimators ask for by name. None if none reads raw columns."""
+    against: str | None = None
+    """The built-in space that is searched on the same folds, to measure the winner by."""

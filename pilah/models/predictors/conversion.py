@@ -216,6 +216,7 @@ def _one_against_rest(fitted: Any) -> Any:
     return classifiers.LinearModel(fitted.classes_, fitted.coef_, fitted.intercept_)
 
 
+@_converts("pilah.CartClassifier")
 @_converts("pilah.TextPreparer", "pilah.TermCounter", "pilah.TermWeighting", "pilah.KernelSVM")
 def _own(fitted: Any) -> Any:
     return fitted.plain_form()

@@ -30,7 +30,7 @@ Redundancy = Callable[[int], Array]
 """One column's correlation with every column."""
 
 
-class _Selector(SelectorMixin, BaseEstimator):
+class Selector(SelectorMixin, BaseEstimator):
     """The base of feature selectors. It validates the input, and a subclass picks the columns."""
 
     def fit(self, X: Matrix, y: Array, categorical: Array | None = None) -> Self:
@@ -56,12 +56,12 @@ class _Selector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _highest(scores: Array, count: int) -> Array:
+def highest(scores: Array, count: int) -> Array:
     """The columns with the highest scores, in their own order. Ties go to the earlier column."""
     return np.sort(np.argsort(-scores.round(10), kind="stable")[:count])
 
 
-class TopFeatures(_Selector):
+class TopFeatures(Selector):
     """Keeps the `k` columns, or that share of them, with the highest `score`: at least one.
 
     The score is "chi2" or "mutual_information"; `scores_` holds it for every column.
@@ -82,10 +82,10 @@ class TopFeatures(_Selector):
             raise InputError(f"k must be a whole number, or a share up to 1, not {self.k}.")
         self.scores_ = _SCORES[self._score](X, y, named)
         count = self.k if isinstance(self.k, Integral) else max(1, round(self.k * X.shape[1]))
-        return _highest(self.scores_, int(count))
+        return highest(self.scores_, int(count))
 
 
-class CorrelationSubset(_Selector):
+class CorrelationSubset(Selector):
     """Hall's correlation-based selection, as Weka's CfsSubsetEval with best-first search does it.
 
     A subset's merit is the sum of its columns' correlations with the class, over the square root
@@ -99,7 +99,7 @@ class CorrelationSubset(_Selector):
 
     def _choose(self, X: Matrix, y: Array, named: Array) -> Array:
         scores = mutual_information(X, y, named)
-        searched = _highest(scores, _MOST_SEARCHED)
+        searched = highest(scores, _MOST_SEARCHED)
         levels = discretised(X[:, searched], y, named[searched])
         bins, columns = Bins.of(levels), levels.tocsc()
         relevance = symmetrical_uncertainty(bins, y.astype(float))
@@ -114,7 +114,7 @@ class CorrelationSubset(_Selector):
 
         subset, self.merit_ = _best_first(relevance, redundancy)
         if not subset:
-            return _highest(scores, 1)
+            return highest(scores, 1)
         return searched[_with_locally_predictive(subset, relevance, redundancy)]
 
 

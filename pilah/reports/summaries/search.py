@@ -20,6 +20,7 @@ def all_notes(result: SearchResult) -> list[Note]:
     return [
         *score_notes(result),
         *floor_notes(result),
+        *cost_notes(result),
         *(Note(doubt, "doubt") for doubt in (*doubts, *warnings_of(result))),
         *(Note(text, "strong") for text in [registration(result)] if text),
     ]
@@ -42,6 +43,27 @@ def score_notes(result: SearchResult) -> list[Note]:
     where = "test" if verdict.source == "test" else "held-out"
     judged = f"{metric} {spelled_interval(score)} on {verdict.rows:,} {where} rows"
     return [Note(judged, "strong"), baseline]
+
+
+def cost_notes(result: SearchResult) -> list[Note]:
+    """What keeping to the study's space costs against another, and just what was compared."""
+    if (found := result.against) is None:
+        return []
+    cost, metric, other = found.cost, result.study.metric, found.space
+    verdict = f"Against {other}, the winner gives up {spelled_interval(cost)} of {metric}"
+    if cost.score <= 0:
+        verdict = f"Against {other}, the winner gives up nothing: {other}'s {metric} differs by "
+        verdict += spelled_interval(cost, "+.4f")
+    verdict += ", which may be chance." if cost.low <= 0 <= cost.high else "."
+    trials = f"{found.trials} trial{'s' * (found.trials != 1)}"
+    compared = (
+        f"On the same validation folds it scores {found.own_score:.4f}, and the best of the "
+        f"{trials} that {other} completed in {found.seconds:.0f} s scores {found.score:.4f} "
+        f"({found.name}). A longer search of {other} may score more."
+    )
+    if found.shortfall:
+        compared += f" Of that trial: {found.shortfall}."
+    return [Note(verdict, "strong"), Note(compared)]
 
 
 def warnings_of(result: SearchResult) -> list[str]:

@@ -31,6 +31,7 @@ from pilah.records import (
     HoldoutResult,
     Predictions,
     StudyDefinition,
+    Trial,
     WordLists,
 )
 from pilah.search.storage.array_files import ArrayFiles
@@ -67,6 +68,18 @@ class JudgedTrial:
     verdict: HoldoutResult
     predictions: Predictions
     """For every row of `Study.held_out`."""
+
+
+@dataclass(frozen=True)
+class RivalSearch:
+    """What a search of another space found on a study's folds, and the budget that it had."""
+
+    space: str
+    best: Trial
+    trials: int
+    seconds: float
+    allowed_seconds: float | None
+    allowed_trials: int | None
 
 
 class ArtifactStore:
@@ -115,6 +128,17 @@ class ArtifactStore:
         """Forget the scores of all other trials."""
         kept = set(map(str, numbers))
         self._files.remove("scores", lambda name: name not in kept)
+
+    def save_rival(self, search: RivalSearch, predictions: Predictions) -> None:
+        """Keep another space's search, and its best trial's out-of-fold predictions."""
+        record = TypeAdapter(RivalSearch).dump_json(search)
+        self._files.write("rival", search=record, **prediction_arrays(predictions))
+
+    def rival(self) -> tuple[RivalSearch, Predictions] | None:
+        stored = self._files.read("rival")
+        if stored is None or (predictions := predictions_of(stored)) is None:
+            return None
+        return TypeAdapter(RivalSearch).validate_json(stored["search"].tobytes()), predictions
 
     def save_precomputed(self, step: Precomputed) -> None:
         self._files.write(f"steps/{step.key}", rows=step.rows, seconds=step.seconds)

@@ -22,6 +22,7 @@ from pilah.records import (
     StudyDefinition,
     Trial,
     Version,
+    Yardstick,
 )
 from pilah.reports.tables.leaderboard import leaderboard
 from pilah.search.objective import Objective
@@ -37,6 +38,7 @@ from pilah.workflows.search.hint import semantic_hint
 from pilah.workflows.search.model_names import default_name
 from pilah.workflows.search.optimizing import open_study, optimize
 from pilah.workflows.search.request import command_line
+from pilah.workflows.search.yardstick import measure, own_budget
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -68,6 +70,8 @@ class SearchResult(Displayed):
     """PNG files by name: the winner's confusion matrix and ROC curves, on the judged rows."""
     folds: tuple[tuple[Array, Array], ...] = ()
     """Each fold's training and validation rows, by position in the data, as a `cv` gives them."""
+    against: Yardstick | None = None
+    """The winner beside `auto`'s best on the same folds, if the space asks for that."""
 
     @property
     def best(self) -> Trial:
@@ -97,7 +101,9 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
         if tracker.check_access() and records.register:
             name = records.model or default_name(asked.model, asked, study.dataset)
             registration.check_writable(name)
-        objective, remark = optimize(study, replace(design, budget=budget), executor)
+        design = replace(design, budget=budget)
+        own_share = replace(design, budget=own_budget(study, design))
+        objective, remark = optimize(study, own_share, executor)
 
         ranked = study.store.ranked()
         tracker.finish_importing()
@@ -106,6 +112,7 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
             study.model(final)  # So that this process trusts it, even if another one fitted it.
         study.announce("writing to MLflow")
         tracker.conclude(final.verdict, plots := _plots(objective, final))
+        against, unmeasured = measure(objective, design)
         executor.close()
         tracker.flush()
         version, fresh = None, False
@@ -115,14 +122,14 @@ def conduct(design: Design, executor: Executor, listeners: Sequence[Listener]) -
         ids = run_ids(study.definition)
     trials = tuple(replace(_with_values(t, design), run_id=ids.get(t.number)) for t in ranked)
     hint = semantic_hint(design.space, study.dataset, ranked)
-    looked = chosen_after_look(study)
-    remarks = remark, looked, _outscored(study.definition, ranked), _renamed(asked, version), hint
+    looked, outscored = chosen_after_look(study), _outscored(study.definition, ranked)
+    remarks = remark, unmeasured, looked, outscored, _renamed(asked, version), hint
     rows = design.inputs.dataset.positions
     assert rows is not None
     folds = tuple((rows[fold.train], rows[fold.valid]) for fold in study.splits.folds)
     remark = " ".join(filter(None, remarks)) or None
     return SearchResult(
-        study.definition, trials, final.verdict, version, fresh, remark, plots, folds
+        study.definition, trials, final.verdict, version, fresh, remark, plots, folds, against
     )
 
 

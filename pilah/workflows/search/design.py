@@ -61,7 +61,7 @@ def design_study(request: SearchRequest, started: float) -> Design:
     dataset, test = _with_test(dataset, request, chosen)
     goal = Goal.of(chosen.metric, chosen.require, dataset.schema, dataset.counts)
     lists, seed = read_word_lists(request.data), request.search.seed
-    heads = bool(space.ensembles or goal.floors or goal.needs_probabilities)
+    heads = bool(space.ensembles or space.against or goal.floors or goal.needs_probabilities)
     settings = SplitSettings(
         chosen.folds, chosen.repeats, chosen.holdout, chosen.split == "grouped", seed, heads
     )

@@ -36,7 +36,8 @@ _LEAST_LEAD, _TEXTS_SHARE = 0.1, 0.9
 
 def semantic_hint(space: Space, dataset: Dataset, ranked: Sequence[Trial]) -> str | None:
     """HINT, if the space has no encoder, real texts carry the score, and that is not near 1."""
-    if space.name in _PUBLISHED or _has_encoder(space) or len(dataset) > _MOST_ROWS:
+    purposeful = space.name in _PUBLISHED or space.against is not None
+    if purposeful or _has_encoder(space) or len(dataset) > _MOST_ROWS:
         return None
     complete = [trial for trial in ranked if "f1_macro" in trial.metrics and not trial.retired]
     has_room = all(trial.metrics["f1_macro"] < _CEILING for trial in complete)
