@@ -41,10 +41,6 @@ def explain(
 
 
 def _describe(model: str, output: Path | None, trust: list[str], json: bool) -> None:
-    from pilah.workflows.explanation.model import describe_model
+    from pilah.cli.description import give_description
 
-    described = describe_model(model, output=output, trust=trust)
-    if json:
-        show_json(described)
-    else:
-        say("\n".join(described.members))
+    give_description(model, output, trust, json)

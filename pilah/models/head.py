@@ -12,7 +12,7 @@ from pilah.records import Array, Predictions
 LOG_FLOOR = -12.0
 """No member may rule a class out so firmly that the others cannot overrule it."""
 
-_SMALLEST_SHARE = 1e-4
+SMALLEST_SHARE = 1e-4
 _SLIGHT_LEAD = 0.01
 _PREDICT_THEIR_BEST = (
     "pilah.",
@@ -38,7 +38,7 @@ def raw_scores(classifier: Any, X: Any, n_classes: int, labels: Sequence[Any] = 
         known = classifier.predict_joint_log_proba(X)
         known = known - known.max(axis=1, keepdims=True)
     elif hasattr(classifier, "predict_proba"):
-        known = np.log(classifier.predict_proba(X) + _SMALLEST_SHARE)
+        known = np.log(classifier.predict_proba(X) + SMALLEST_SHARE)
     else:
         known = (classifier.predict(X)[:, None] == classifier.classes_).astype(float)
     if np.isnan(known).any():

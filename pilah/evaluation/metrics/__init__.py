@@ -59,7 +59,7 @@ def metric_named(name: str, schema: Schema, counts: Mapping[str, int] | None = N
     name, n_classes = name.strip(), len(schema.classes)
     if schema.multioutput:
         return _of_several_labels(name, schema, typed=counts is not None)
-    positive_unclear = counts is not None and not _second_is_yes(schema)
+    positive_unclear = counts is not None and not second_is_yes(schema)
     if counts and positive_unclear and name in _OF_ONE_CLASS and n_classes == 2:
         name += f":{min(schema.classes, key=counts.__getitem__)}"
     kind, colon, class_name = name.partition(":")
@@ -215,7 +215,7 @@ def _positive(metric: str, schema: Schema) -> int:
     return positives[0]
 
 
-def _second_is_yes(schema: Schema) -> bool:
+def second_is_yes(schema: Schema) -> bool:
     """Whether code 1 plainly means yes, as scikit-learn's default `pos_label=1` assumes."""
     return schema.multilabel or (len(schema.classes) == 2 and schema.classes[1].casefold() in _YES)
 

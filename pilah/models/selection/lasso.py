@@ -14,8 +14,8 @@ from pilah.models.selection import highest, Selector
 
 _LOOSENING = 1.6
 """Each fit's penalty is this many times smaller than the last."""
-_LEAST_Z, _LEAST_TERM_PENALTY = 2.5, 0.5
-"""The path ends where noise would enter: at this score test for a table, or at this penalty."""
+_LEAST_PENALTY = 0.5
+"""The path ends here, where even a term that one row holds could enter."""
 
 # scikit-learn 1.8 replaced `penalty` by `l1_ratio`.
 _L1: dict[str, Any] = (
@@ -28,13 +28,15 @@ class LassoSubset(Selector):
 
     Each class has a logistic regression against the rest, whose penalty is in proportion to the
     noise in its gradient, so that a rare class gets its columns too. Dense columns are standardised
-    first. Fewer than `k` are kept if the rest would enter no sooner than noise does.
+    first. If there are no more than `k`, all are kept.
     """
 
     def __init__(self, k: int = 10) -> None:
         self.k = k
 
     def _choose(self, X: Matrix, y: Array, named: Array) -> Array:
+        if X.shape[1] <= self.k:
+            return np.arange(X.shape[1])
         if not sparse.issparse(X):
             spread = X.std(axis=0)
             X = (X - X.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
@@ -42,7 +44,7 @@ class LassoSubset(Selector):
         residuals = sides - sides.mean(axis=1, keepdims=True)
         noise = np.linalg.norm(residuals, axis=1).clip(min=1e-9)
         entry = np.abs(X.T @ (residuals / noise[:, None]).T).max(axis=1)
-        least = _LEAST_TERM_PENALTY / noise.max() if sparse.issparse(X) else _LEAST_Z
+        least = _LEAST_PENALTY / noise.max()
         level, kept = entry.max(), np.zeros(len(entry), dtype=bool)
         while level > least and kept.sum() < self.k:
             level = max(level / _LOOSENING, least)

@@ -16,6 +16,7 @@ from pilah.reports.summaries.labels import LABEL_HEADERS, label_rows
 
 if TYPE_CHECKING:
     from pilah.models.model import Model
+    from pilah.workflows.explanation.model import ModelDescription
     from pilah.workflows.registry.promotion import Promotion
     from pilah.workflows.registry.versions import Rollback, VersionSummary
     from pilah.workflows.use.scoring import Evaluation
@@ -43,6 +44,19 @@ def model_view(model: Model) -> View:
 def model_rows(model: Model) -> list[dict[str, Any]]:
     """A row for each column that the model reads."""
     return [{"column": c.name, "role": c.role, "unit": c.unit} for c in model.schema.columns]
+
+
+def description_view(described: ModelDescription) -> View:
+    from pilah.reports.descriptions.files import as_page
+
+    title = f"{described.model}/{described.version}. {described.summary}"
+    return View(title, page=as_page(described))
+
+
+def description_rows(described: ModelDescription) -> Any:
+    from pilah.reports.descriptions.files import as_frame
+
+    return as_frame(described)
 
 
 def version_row(version: VersionSummary) -> dict[str, Any]:

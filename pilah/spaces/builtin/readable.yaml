@@ -1,5 +1,5 @@
 description: >
-  One small tree or one sparse logistic regression, which `pilah explain` prints in full. The search
+  One small tree or one sparse logistic regression, which `pilah explain` prints. The search
   then runs auto on the same folds, and says what reading the model costs.
 
 defaults: {one_split_above: 30000}
@@ -23,7 +23,7 @@ start:
   - name: odds
     when: *table
     selector: {lasso: {k: [6, 12]}}
-    classifier: {softmax: {}}
+    classifier: {softmax: {C: 10}}
   - name: tree
     when: *table
     classifier: {cart: {leaves: 16}}
@@ -51,7 +51,7 @@ pipelines:
   - name: odds
     when: *table
     selector: &few {lasso: {k: [3, 6, 12, 20]}}
-    classifier: &logistic {softmax: {C: [0.1, 1, 100]}}
+    classifier: &logistic {softmax: {C: [0.1, 1, 10, 1000]}}
   - name: words
     when: *text
     text: {stem: [false, true], slang: true, negation: true}
