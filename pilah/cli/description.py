@@ -47,7 +47,9 @@ def _show_sheet(sheet: Sheet) -> None:
     """Its figures are rounded already, and so are texts, which would stand to the left."""
     if sheet.caption:
         say(sheet.caption, "bold")
-    columns = [[cell(value) for value in own] for own in zip(sheet.headers, *sheet.rows, strict=True)]
+    columns = [
+        [cell(value) for value in own] for own in zip(sheet.headers, *sheet.rows, strict=True)
+    ]
     for index in sheet.figures:
         width = max(map(len, columns[index]))
         columns[index] = [text.rjust(width) for text in columns[index]]

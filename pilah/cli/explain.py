@@ -31,16 +31,12 @@ def explain(
 ) -> None:
     """Describe a model in the file's own words, or give each row of DATA its reasons."""
     if data is None:
-        _describe(model, output, trust or [], json)
+        from pilah.cli.description import give_description
+
+        give_description(model, output, trust or [], json)
         return
     from pilah.cli.reasons import give_reasons
     from pilah.workflows.explanation.rows import ExplanationRun
 
     run = ExplanationRun(model, data, trust=trust or (), reading=reading, answer_all=answer_all)
     give_reasons(run, model, output, json)
-
-
-def _describe(model: str, output: Path | None, trust: list[str], json: bool) -> None:
-    from pilah.cli.description import give_description
-
-    give_description(model, output, trust, json)

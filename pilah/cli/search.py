@@ -13,7 +13,13 @@ from pilah.options import Data, GoalOptions, RecordsOptions, SearchOptions, Spli
 from pilah.reports.console import STYLES
 from pilah.reports.floors import floor_results
 from pilah.reports.summaries import Note
-from pilah.reports.summaries.search import cost_notes, floor_notes, registration, score_notes, warnings_of
+from pilah.reports.summaries.search import (
+    cost_notes,
+    floor_notes,
+    registration,
+    score_notes,
+    warnings_of,
+)
 from pilah.reports.tables.leaderboard import leaders_sheet
 
 if TYPE_CHECKING:

@@ -270,7 +270,6 @@ SLOTS: dict[str, dict[str, Component]] = {
                 "leaves": count(8, (4, 8, 16, 32), least=2),
                 "min_leaf": count(5),
                 "penalty": Hyperparameter(1.0, bounds=Range(0.0, 1e6)),
-                "class_weight": choice(None, "balanced"),
             },
             missing=True,
             scaled=False,

@@ -62,17 +62,20 @@ def contrasts_of(features: Features, names: Names) -> list[Contrast]:
 def _of_number(column: str, own: dict[int, NumberFeature], names: Names) -> Iterator[Contrast]:
     for place, feature in own.items():
         if feature.flags_gap:
-            # A missing cell is filled with the mean, so only its flag tells it from that value.
-            filled = (f.step(Imputation) for f in own.values())
-            mean = next((float(step.fill[0]) for step in filled if step), None)
-            rival = "any value" if mean is None else f"the mean, {names.number(column, mean, 3)}"
-            without, with_gap = feature.of([0.0, np.nan])
-            moves = {place: float(with_gap - without)}
-            yield Contrast(column, f"missing against {rival}", moves, _CATEGORY_SPREAD, ("",))
+            yield _of_gap(column, own, names)
         elif ranks := feature.step(QuantileScaling):
             yield _between_quartiles(place, feature, ranks, names)
         else:
             yield _per_step(place, feature, names)
+
+
+def _of_gap(column: str, own: dict[int, NumberFeature], names: Names) -> Contrast:
+    """A missing cell against the mean, with which the model fills it, rounded as it is printed."""
+    imputers = [step for feature in own.values() if (step := feature.step(Imputation))]
+    mean = float(f"{imputers[0].fill[0]:.3g}") if imputers else 0.0
+    rival = f"{names.number(column, mean)}, the mean" if imputers else "any value"
+    moves = {place: float(np.diff(f.of([mean, np.nan]))[0]) for place, f in own.items()}
+    return Contrast(column, f"missing against {rival}", moves, _CATEGORY_SPREAD, ("",))
 
 
 def _per_step(place: int, feature: NumberFeature, names: Names) -> Contrast:

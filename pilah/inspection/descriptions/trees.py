@@ -102,8 +102,11 @@ class _Walk:
         scores = raw_scores(leaves, self._shares, len(traced.classes))[None]
         blank = np.zeros(scores.shape[:2], dtype=bool)
         self._predicted, self._proba = traced.head.predict_with_proba(scores, blank)
-        X, self._truth = traced.rows() if traced.training else (None, np.empty(0, dtype=int))
-        self._X = X.tocsc() if sparse.issparse(X) else X
+        self._X: Any = None
+        self._truth: Array = np.empty(0, dtype=int)
+        if traced.training:
+            X, self._truth = traced.rows()
+            self._X = X.tocsc() if sparse.issparse(X) else X
 
     def nodes(self) -> Iterator[tuple[TreeNode, Rule | None]]:
         waiting, number = [_Path(0, np.arange(len(self._truth)))], 0

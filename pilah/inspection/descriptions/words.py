@@ -66,7 +66,8 @@ def term_notes(terms: Terms, shown: Sequence[str]) -> Iterator[str]:
     if any("[not] " in text for text in shown):
         yield "[not] marks a word that follows a negation, which counts as a word of its own."
     if window := terms.vocabulary.window:
-        yield f"It reads only the {'first' if window > 0 else 'last'} {abs(window)} tokens of a text."
+        end = "first" if window > 0 else "last"
+        yield f"It reads only the {end} {abs(window)} tokens of a text."
 
 
 def _words(traced: TracedClassifier, start: int, terms: Terms) -> Iterator[Word]:
@@ -130,7 +131,9 @@ class _Evidence:
         sampled = {place: _spread_out(self._holders(place)) for place in places}
         rows = sorted({row for some in sampled.values() for row in some})
         texts = (" ".join(cells_) for cells_ in self._texts.iloc[rows].itertuples(index=False))
-        words = {row: cells.TOKEN.findall(text.lower()) for row, text in zip(rows, texts, strict=True)}
+        words = {
+            row: cells.TOKEN.findall(text.lower()) for row, text in zip(rows, texts, strict=True)
+        }
         distinct = sorted({word for text in words.values() for word in text})
         prepared = prepare(distinct, replace(preparation, negation=False))
         into = dict(zip(distinct, prepared, strict=True))

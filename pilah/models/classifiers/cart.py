@@ -29,13 +29,11 @@ class CartClassifier(ClassifierMixin, BaseEstimator):
         leaves: int = 8,
         min_leaf: int = 5,
         penalty: float = 1.0,
-        class_weight: str | None = None,
         random_state: int | None = None,
     ) -> None:
         self.leaves = leaves
         self.min_leaf = min_leaf
         self.penalty = penalty
-        self.class_weight = class_weight
         self.random_state = random_state
 
     def fit(self, X: Matrix, y: Array) -> Self:
@@ -50,7 +48,6 @@ class CartClassifier(ClassifierMixin, BaseEstimator):
             max_leaf_nodes=self.leaves,
             min_samples_leaf=self.min_leaf,
             ccp_alpha=self.penalty * nats / np.log(2) / rows,
-            class_weight=self.class_weight,
             random_state=self.random_state,
         ).fit(X, y)
         self.classes_ = fitted.classes_

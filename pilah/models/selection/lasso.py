@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags
 
 from pilah.models.contingency import Array, Matrix
-from pilah.models.selection import highest, Selector
+from pilah.models.selection import Selector, highest
 
 _LOOSENING = 1.6
 """Each fit's penalty is this many times smaller than the last."""

@@ -46,7 +46,9 @@ def top_of(member: MemberDescription) -> Branch:
         if node.depth > depth:
             path[depth].hidden += [node.rule] if node.rule else []
             continue
-        branch = Branch(node.answer, node.question, member.rules[node.rule - 1] if node.rule else None)
+        branch = Branch(
+            node.answer, node.question, member.rules[node.rule - 1] if node.rule else None
+        )
         del path[node.depth :]
         if path:
             path[-1].children.append(branch)

@@ -77,7 +77,9 @@ def _as_markdown(described: ModelDescription) -> str:
 
 
 def _as_latex(described: ModelDescription) -> str:
-    blocks = (rules_table(b.member.rules) if isinstance(b, Rules) else b for b in outline(described))
+    blocks = (
+        rules_table(b.member.rules) if isinstance(b, Rules) else b for b in outline(described)
+    )
     if not (sheets := [block.sheet for block in blocks if isinstance(block, Table)]):
         raise InputError("This description has no table. Write it as .html, .md or .txt.")
     return "\n".join(render("sheet.tex", sheet=sheet) for sheet in sheets)

@@ -54,7 +54,7 @@ def outline(described: ModelDescription, brief: bool = False) -> Iterator[Block]
         yield Heading("What the whole model leans on", 2)
         yield from tables.influence_tables(described.influences)
     labels = [list(own) for _, own in groupby(described.members, lambda member: member.label)]
-    ensemble, said = any(own[1:] for own in labels), {}
+    ensemble = any(own[1:] for own in labels)
     for own in labels:
         if labels[1:]:
             yield Heading(f"Label: {own[0].label}", 2)
@@ -68,8 +68,7 @@ def outline(described: ModelDescription, brief: bool = False) -> Iterator[Block]
             if printed or not ensemble:
                 yield Note(member.summary, "plain" if ensemble else "strong")
             yield from _of_member(member, brief or ensemble, ensemble)
-            said |= dict.fromkeys(member.notes)
-    if said:
+    if said := dict.fromkeys(note for member in described.members for note in member.notes):
         yield Heading("How to read this", 2)
         yield from map(Note, said)
 

@@ -1,4 +1,4 @@
-"""The tables of a model's description: those that are read, and one flat table for a spreadsheet."""
+"""The tables of a model's description: those to read, and one flat table for a spreadsheet."""
 
 from __future__ import annotations
 
@@ -100,7 +100,9 @@ def word_lists_table(classes: Sequence[Sequence[Word]]) -> Table:
 
 
 def members_table(members: Sequence[MemberDescription]) -> Table:
-    rows = [{"Weight": f"{m.weight:.0%}", "Member": m.name, "What it is": m.summary} for m in members]
+    rows = [
+        {"Weight": f"{m.weight:.0%}", "Member": m.name, "What it is": m.summary} for m in members
+    ]
     return Table(_sheet(rows, ""))
 
 
@@ -145,7 +147,7 @@ def shared_rows_table(rules: Sequence[Rule]) -> Iterator[Table]:
 
 
 def flat_rows(described: ModelDescription) -> list[dict[str, Any]]:
-    """Every rule, odds ratio, word and influence as a row, with only the keys that tell something."""
+    """Every rule, odds ratio, word and influence as a row, without its empty cells."""
     labels = {member.label for member in described.members}
     rows: list[dict[str, Any]] = []
     for member in described.members:
@@ -195,4 +197,6 @@ def _sheet(rows: Sequence[dict[str, Any]], caption: str) -> Sheet:
     """The rows without the columns that are empty in all."""
     headers = tuple(key for key in rows[0] if any(row[key] is not None for row in rows))
     figures = frozenset(i for i, header in enumerate(headers) if header in _FIGURES)
-    return Sheet(headers, tuple(tuple(row[key] for key in headers) for row in rows), caption, figures)
+    return Sheet(
+        headers, tuple(tuple(row[key] for key in headers) for row in rows), caption, figures
+    )

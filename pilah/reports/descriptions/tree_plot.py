@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -55,7 +56,7 @@ class _Box:
 
 
 class TreeLayout:
-    """Places a tree's nodes so that no two overlap, with each subtree as near its sibling as can be.
+    """Places a tree's nodes so that no two overlap, with each subtree close to its sibling.
 
     `down` is the index, in a size, of the direction in which depth grows.
     """
@@ -127,9 +128,15 @@ class TreeLayout:
         (width, height), rule = box.size, box.branch.rule
         x, y = self._xy(across, self._starts[depth][1] + box.size[self._down] / 2)
         colour = COLOURS[self._classes.index(rule.prediction) % len(COLOURS)] if rule else MUTED
-        look = {"edgecolor": colour, "facecolor": to_rgba(colour, 0.16 if rule else 0.0), "lw": 1}
+        look: dict[str, Any] = {
+            "edgecolor": colour,
+            "facecolor": to_rgba(colour, 0.16 if rule else 0.0),
+            "lw": 1,
+        }
         rounded = f"round,pad=0,rounding_size={0.07 if rule else 0.015}"
-        axes.add_patch(FancyBboxPatch((x - width / 2, y - height / 2), width, height, rounded, **look))
+        axes.add_patch(
+            FancyBboxPatch((x - width / 2, y - height / 2), width, height, rounded, **look)
+        )
         for place, line in enumerate([*box.title, *box.branch.details]):
             titled = place < len(box.title)
             axes.text(

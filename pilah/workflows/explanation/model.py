@@ -28,9 +28,9 @@ from pilah.workflows.use.checking import thresholds_of
 from pilah.workflows.use.references import ModelReference, OpenedModel, open_model
 
 _MEMBERS_OWN = (
-    "The model combines its members' calibrated log-probabilities, and a weight is a member's share "
-    "of the coefficients that do so. Each member's rules, ratios and words are its own: the other "
-    "members move the model's answer too."
+    "The model combines its members' calibrated log-probabilities, and a weight is a member's "
+    "share of the coefficients that do so. Each member's rules, ratios and words are its own: the "
+    "other members move the model's answer too."
 )
 _FOR_ROWS = "`pilah explain MODEL DATA` gives the reasons for each row's answer."
 
@@ -73,7 +73,9 @@ def describe_model(
         check_output(path)
     with saving_stems(False):
         described = _describe(open_model(model, trust))
-    return described if path is None else replace(described, files=write_description(described, path))
+    return (
+        described if path is None else replace(described, files=write_description(described, path))
+    )
 
 
 def _describe(opened: OpenedModel) -> ModelDescription:
@@ -159,7 +161,9 @@ def _missing(cause: str, members: Sequence[MemberDescription], printed: bool) ->
         "the rows that meet each rule": any(member.rules for member in members),
         "the odds ratios' intervals": any(member.odds_ratios for member in members),
         "the words' spellings": any(member.words for member in members),
-        "the tests that tell real effects from chance": any(m.odds_ratios or m.words for m in members),
+        "the tests that tell real effects from chance": any(
+            m.odds_ratios or m.words for m in members
+        ),
         "what the whole model leans on in held-out rows": not printed,
     }
     listed = "; ".join(part for part, lacked in lacking.items() if lacked)

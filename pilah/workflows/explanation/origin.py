@@ -62,7 +62,9 @@ class Origin:
                 share = min((candidate.sample or fold_rows) / fold_rows, 1.0)
                 namesakes = [m for m in model.members if m.name == candidate.name]
                 # An earlier format's keys differ from today's, and then the name must do.
-                alike = [m for m in namesakes if step_of(m.classifiers[0]) == candidate.classifier.key]
+                alike = [
+                    m for m in namesakes if step_of(m.classifiers[0]) == candidate.classifier.key
+                ]
                 for member in alike or namesakes * (len(model.members) == 1):
                     refit = Refit(candidate.classifier, share, study.definition.seed)
                     yield model.members.index(member), refit

@@ -1,7 +1,7 @@
 """Measuring a study's winner against what the space that its `against:` names finds.
 
-That space is searched in memory, on the study's own folds, once the winner is fitted. Its trials are
-no part of the study, so none of them can win. The study keeps only the best one's predictions.
+That space is searched in memory, on the study's own folds, once the winner is fitted. Its trials
+are no part of the study, so none of them can win. The study keeps only the best one's predictions.
 """
 
 import math

@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from pilah.inspection.descriptions import bootstrap
+from tests.inspection.descriptions.planted import SIGNS, described, patients, reviews
+from tests.studies import children
+
+UNPENALISED = {"classifier": {"softmax": {"C": 1e6}}}
+CAUSES = {
+    ("age", "per +1"),
+    ("income", "per +1000"),
+    ("smokes", "1 against 0"),
+    ("village", '"cibodas" against "sukamaju"'),
+    ("weight", "missing against 60.1, the mean"),
+}
+
+
+def by_change(description):
+    return {(one.column, one.change): one for one in description.members[0].odds_ratios}
+
+
+def odds_ratio(model, row, before, after, outcome=1, against=0):
+    """From the model's probabilities for two rows that differ in one cell."""
+    rows = pd.concat([row.assign(**before), row.assign(**after)])
+    proba = model.predict_with_proba(rows).probabilities[:, 0]
+    odds = proba[:, outcome] / proba[:, against]
+    return odds[1] / odds[0]
+
+
+@pytest.fixture(scope="module")
+def logistic():
+    return described(patients(), UNPENALISED)
+
+
+def test_ratios_and_intervals_agree_with_maximum_likelihood_on_the_raw_columns(logistic):
+    (model, description), frame = logistic, patients()
+    X = frame[["age", "smokes", "shoe", "luck"]].assign(income=frame["income"] / 1000)
+    X["weight"], X["gap"] = frame["weight"].fillna(frame["weight"].mean()), frame["weight"].isna()
+    X = X.join(pd.get_dummies(frame["village"]).drop(columns="sukamaju"))
+    X = X.join(pd.get_dummies(frame["colour"])).astype(float)
+    fitted = LogisticRegression(C=1e9, solver="newton-cholesky").fit(X, frame["label"])
+    design, p = np.c_[X, np.ones(len(X))], fitted.predict_proba(X)[:, 1]
+    wald = np.sqrt(np.diag(np.linalg.inv(design.T * (p * (1 - p)) @ design)))
+    temperature = model.heads[0].scales[0]
+    for key in CAUSES:
+        place = X.columns.get_loc({"village": "cibodas", "weight": "gap"}.get(key[0], key[0]))
+        one = by_change(description)[key]
+        assert np.log(one.ratio) == pytest.approx(temperature * fitted.coef_[0, place], rel=0.01)
+        width = np.log(one.high / one.low)
+        assert width == pytest.approx(temperature * 2 * 1.96 * wald[place], rel=0.2)
+
+
+def test_the_planted_causes_are_clear_and_no_noise_is(logistic):
+    assert {key for key, one in by_change(logistic[1]).items() if one.clear} == CAUSES
+
+
+def test_copies_of_the_rows_do_not_narrow_an_interval(monkeypatch):
+    monkeypatch.setattr(bootstrap, "_MANY", 60)
+    frame = patients(250)[["age", "income", "luck", "label"]]
+    once, fourfold = (described(pd.concat([frame] * n), UNPENALISED) for n in (1, 4))
+    widths = [
+        np.log(age.high / age.low) / model.heads[0].scales[0]
+        for model, age in ((m, by_change(d)["age", "per +1"]) for m, d in (once, fourfold))
+    ]
+    assert widths[1] == pytest.approx(widths[0], rel=0.2)
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        {"classifier": {"softmax": {"C": 0.05}}},
+        {"classifier": {"linear-svm": {"C": 0.1}}, "selector": {"lasso": {"k": 5}}},
+        {"classifier": {"multinomial-bayes": {}}},
+        {"classifier": {"softmax": {}}, "scaler": "quantile", "encoding": "target"},
+    ],
+    ids=["penalised", "selected svm", "bayes", "ranks"],
+)
+def test_a_ratio_is_what_the_calibrated_model_does_to_the_odds(space):
+    frame = children()
+    model, description = described(frame, space, with_study=False)
+    ratios, row = description.members[0].odds_ratios, frame[:1].assign(height=85.0, weight=11.0)
+    assert {one.column for one in ratios} == {"height", "weight", "village"}
+    for one in ratios:
+        after, _, before = one.change.partition(" against ")
+        if after == "per +1":
+            before, after = row[one.column][0], row[one.column][0] + 1
+        elif after == "missing":
+            before, after = float(before.partition(",")[0]), np.nan
+        else:
+            before, after = (text.split(" or ")[0].strip('"') for text in (before, after))
+        codes = (model.schema.classes.index(name) for name in (one.outcome, one.against))
+        expected = odds_ratio(model, row, {one.column: before}, {one.column: after}, *codes)
+        assert (one.ratio, one.low) == (pytest.approx(expected, rel=1e-4), None)
+
+
+def test_a_rare_category_gets_no_interval_and_is_never_clear(monkeypatch):
+    monkeypatch.setattr(bootstrap, "_MANY", 20)
+    frame = patients(300)[["age", "village", "label"]]
+    frame.loc[frame.index[frame["label"] == "sick"][:4], "village"] = "pulau"
+    rare = by_change(described(frame, {"classifier": {"softmax": {}}}, keep="village")[1])
+    rare = rare["village", '"pulau" against "sukamaju"']
+    assert rare.ratio > 2 and (rare.low, rare.clear) == (None, False)
+
+
+def test_planted_words_are_found_as_they_were_written_and_no_noise_is():
+    space = {"text": {"stem": True}, "weighting": {"presence": {}}, "classifier": {"logistic": {}}}
+    model, description = described(reviews(), space, language="id")
+    clear = {word.term: word for word in description.members[0].words if word.clear}
+    found = {(word.outcome, spelling) for word in clear.values() for spelling in word.written}
+    assert found == {(name, word) for name, words in SIGNS.items() for word in words}
+    assert set(clear["bersih"].written) == {"bersih", "kebersihan"}
+    assert "counts stems" in str(description)
+    texts = {"text": "kabx lobx"}, {"text": "kabx lobx kebersihan"}
+    assert clear["bersih"].ratio == pytest.approx(odds_ratio(model, reviews(1), *texts), rel=1e-4)
