@@ -39,10 +39,13 @@ With `--json`, a command prints one JSON value on standard output and all else o
 | Command | Main JSON keys |
 | --- | --- |
 | `search` | `study`, `metric`, `trials` (how many completed), `best` (a trial), `holdout` \
-(`score`, `low`, `high`, or null), `model` (`name`, `version`, or null) |
+(`score`, `low`, `high`, or null), `model` (`name`, `version`, or null), \
+`against` (the `cost` against `auto`, or null) |
 | `trials` | A list, best first, of `number`, `state`, `name`, `score`, `std`, `params`, \
 `metrics`, `fit_seconds`, `rows_per_second`, `megabytes`, `run_id` |
 | `inspect` | `rows`, `columns`, `classes`, `findings` |
+| `explain MODEL` | `summary`, `notes`, `missing`, `influences`, and `members`, each with `weight`, \
+`rules`, `odds_ratios` and `words` |
 | `promote` | `decision`, and the evidence |
 
 In Python, [functions of the same names](api.md) take the flags as keywords. `pilah.versions` is

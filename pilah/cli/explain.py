@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from pilah.cli.flags import Json, with_option_records
-from pilah.cli.output import say, show_json
 from pilah.cli.use import AnswerAll, ModelReference, Trust
 from pilah.options import Reading
 
@@ -23,7 +22,13 @@ def explain(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A file to write. Default: print."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A table to write. Without DATA also a page (.html, .md, .txt, .tex) or a drawing "
+            "(.png, .svg, .pdf). Default: print.",
+        ),
     ] = None,
     answer_all: AnswerAll = False,
     trust: Trust = None,

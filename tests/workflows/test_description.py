@@ -81,11 +81,11 @@ def test_a_column_name_stays_text(suffix):
     assert "alert(1)" in written and "<script>" not in outside_code
 
 
-def test_a_workbook_holds_each_ratio_as_a_number_and_as_a_paper_prints_it():
-    described = pilah.explain("odds/1", output="odds.xlsx")
+def test_a_table_holds_each_ratio_as_a_number_and_as_a_paper_prints_it():
+    described = pilah.explain("odds/1", output="odds.csv")
     first, row = (
         described.members[0].odds_ratios[0],
-        pd.read_excel("odds.xlsx", engine="calamine").iloc[0],
+        pd.read_csv("odds.csv").iloc[0],
     )
     assert (row["odds_ratio"], row["descriptive_95_low"]) == pytest.approx((first.ratio, first.low))
     assert float(row["printed"].split()[0]) == pytest.approx(first.ratio, rel=0.005)

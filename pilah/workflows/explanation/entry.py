@@ -32,7 +32,8 @@ def explain(
     data : path or DataFrame or list
         Rows to predict: a file, a DataFrame, texts or records.
     output : path
-        A file to write the result to as well.
+        A file to write the result to as well. Without `data`: .html, .md or .txt for the whole
+        description, .xlsx, .csv or .tex for its tables, or .png, .svg or .pdf for its drawing.
     answer_all : bool
         Answer and explain even the rows that the model cannot judge.
     trust : str or list of str

@@ -11,7 +11,7 @@ from tests.inspection.descriptions.planted import VILLAGES, described, patients,
 NUMBER = r"-?[\d.]+(?:e[-+]\d+)?"
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 THRESHOLDS = [{"head": "temperature", "thresholds": "prior"}]
-FOR_RECALL = {"trials": None, "sampler": "grid", "metric": "recall:sick"}
+BALANCED = {"trials": None, "sampler": "grid", "metric": "balanced_accuracy"}
 CART = {"cart": {"leaves": 30, "penalty": 0}}
 
 
@@ -97,7 +97,7 @@ def answers(model, rows):
     ("space", "options"),
     [
         ({"classifier": CART}, {}),
-        ({"classifier": CART, "encoding": {"onehot": {}}, "ensembles": THRESHOLDS}, FOR_RECALL),
+        ({"classifier": CART, "encoding": {"onehot": {}}, "ensembles": THRESHOLDS}, BALANCED),
         ({"classifier": CART, "encoding": "target", "scaler": "quantile"}, {}),
         ({"classifier": CART, "scaler": "minmax", "selector": {"lasso": {"k": 7}}}, {}),
         ({"classifier": {"sklearn.tree:DecisionTreeClassifier": {"max_depth": 4}}}, {}),
