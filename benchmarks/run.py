@@ -6,6 +6,7 @@ from pathlib import Path
 import checks
 import encoders
 import kills
+import learning_curves
 import long_texts
 import mislabelled
 import papers
@@ -40,6 +41,7 @@ BENCHMARKS = {
         reading.audit,
         checks.checks,
         mislabelled.mislabelled,
+        learning_curves.learning_curves,
     )
 }
 

@@ -65,6 +65,7 @@ def test_the_thesis_notebook_runs_and_an_interrupted_search_keeps_its_trials(mon
     *cells, interrupted = executed("skripsi.ipynb", monkeypatch, interrupted)
     assert_tidy(cells)
     assert Path("tabel.xlsx").exists() and Path("gambar/confusion_matrix.png").exists()
+    assert Path("bab4.xlsx").exists() and Path("gambar/word_cloud_5.png").exists()
 
     search = next(cell for cell in cells if "pilah.search(" in cell.source)
     assert len(search.outputs) == 1

@@ -151,7 +151,7 @@ def _importances(by_class: Iterable[FeatureImportance], title: str) -> Sheet:
         for e in one.effects
     )
     headers = _("Class"), _("Feature"), _("Importance"), _("95% low"), _("95% high")
-    return _sheet(headers, rows, f"{title}.")
+    return _sheet([*map(capitalised, headers)], rows, f"{title}.")
 
 
 def _members(contents: ReportContents) -> Sheet | None:
@@ -194,4 +194,6 @@ def _mistakes(contents: ReportContents) -> Sheet:
         for one in contents.scores.mistakes
     )
     title = _("Wrong predictions with the highest probability")
-    return _sheet(headers, rows, _judged(contents, title), [1])
+    first = int(all(one.row is None for one in contents.scores.mistakes))  # In an older study.
+    kept = (row[first:] for row in rows)
+    return _sheet(headers[first:], kept, _judged(contents, title), [1 - first])

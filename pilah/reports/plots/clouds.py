@@ -38,7 +38,7 @@ def word_cloud(title: str, words: Sequence[CommonWord]) -> Figure:
         margin=4,
         prefer_horizontal=1,
         color_func=lambda *_, **__: "black",
-        min_font_size=7,
+        min_font_size=8,
         max_font_size=40,
         relative_scaling=0.5,
         random_state=0,

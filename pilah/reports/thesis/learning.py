@@ -116,10 +116,10 @@ class ReportedCurve:
         return found
 
     def sheet(self) -> Sheet:
-        headers = _("Training rows"), capitalised(self.metric), _("95% low"), _("95% high")
+        headers = _("Training rows"), self.metric, _("95% low"), _("95% high")
         rows = tuple((p.rows, p.score.score, p.score.low, p.score.high) for p in self.curve.points)
         caption = _("Validation score of {name} by the number of training rows.", name=self.name)
-        return Sheet(headers, rows, caption, frozenset(range(4)))
+        return Sheet(tuple(map(capitalised, headers)), rows, caption, frozenset(range(4)))
 
 
 def reported_curve(study: Study, trial: Trial) -> ReportedCurve | None:

@@ -54,7 +54,7 @@
 "This model counts hits in each class's dictionaries, so it has no term weights to show.": "Model ini menghitung kecocokan dengan kamus setiap kelas, sehingga tidak ada bobot term yang dapat ditampilkan."
 
 "Word clouds": "Awan kata"
-"Word cloud of {name}": "Awan kata untuk {name}"
+"Word cloud of “{name}”": "Awan kata untuk “{name}”"
 ? "A word is larger the more searched texts of its class hold it, and blue if it is clearly more common there than elsewhere. Slang is replaced. Stop words, links, mentions, numbers and emoji are left out. The clouds describe the data, not the model."
 : "Makin banyak teks latih suatu kelas yang memuat sebuah kata, makin besar kata itu digambar. Kata berwarna biru jelas lebih sering muncul pada kelas tersebut daripada pada kelas lain. Kata tidak baku dinormalisasi, sedangkan stopword, tautan, sebutan akun, angka, dan emoji tidak disertakan. Awan kata menggambarkan data, bukan model."
 "The largest classes are shown, and <code>--plots</code> saves up to {most}.": "Hanya kelas-kelas terbesar yang ditampilkan; <code>--plots</code> menyimpan hingga {most} kelas."
