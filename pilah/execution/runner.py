@@ -90,16 +90,18 @@ class TaskRunner:
                 for code, name in enumerate(schema.classes_of(label)):
                     counts = int((before == code).sum()), int((output.y == code).sum())
                     resampled[prefix + name] = counts
-        kept = task.keep_steps or split is self._splits.everything
+        steps = {key: step for output in outputs for key, step in output.steps.items()}
+        if split is self._splits.everything:
+            steps = {key: as_saved(step) for key, step in steps.items()}
+        elif not task.keep_steps:
+            steps = {}
         return SplitResult(
             scores=np.stack([output.valid for output in outputs], axis=1),
             fit_seconds=sum(cost.fit_seconds for cost in costs.values() if not cost.shared),
             shared={key: cost.fit_seconds for key, cost in costs.items() if cost.shared},
             step_seconds=dict(seconds),
             resampled=resampled,
-            steps={
-                key: as_saved(s) for output in outputs for key, s in output.steps.items() if kept
-            },
+            steps=steps,
             classifiers=tuple(output.key for output in outputs),
             runner=self._name,
         )

@@ -23,7 +23,7 @@ class TrialImportances:
     words: list[FeatureImportance] | None = None
     columns: list[FeatureImportance] | None = None
     failure: str | None = None
-    """The error, if fitting the trial again failed."""
+    """The error, if the trial could not be fitted again or failed on the varied rows."""
 
     @property
     def shown(self) -> bool:
@@ -45,11 +45,19 @@ def trial_importances(study: Study, trial: Trial) -> TrialImportances:
     has no such encoder is measured in its place.
     """
     try:
-        if not (parts := held_out_parts(study, trial)):
-            trial = next((other for other in study.complete() if can_refit(study, other)), trial)
-            parts = held_out_parts(study, trial)
+        return _measured(study, trial)
     except PilahError as error:
         return TrialImportances(trial, failure=str(error))
+    except Exception as error:  # A user's own estimator may raise anything on a shuffled row.
+        if not study.definition.schema.layout:
+            raise
+        return TrialImportances(trial, failure=f"{type(error).__name__}: {error}")
+
+
+def _measured(study: Study, trial: Trial) -> TrialImportances:
+    if not (parts := held_out_parts(study, trial)):
+        trial = next((other for other in study.complete() if can_refit(study, other)), trial)
+        parts = held_out_parts(study, trial)
     if not parts:
         return TrialImportances(trial)
     model, dataset = parts[0].model, study.dataset

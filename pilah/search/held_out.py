@@ -5,12 +5,14 @@ to it. Nothing here is saved.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pilah.evaluation.splits import Split
 from pilah.execution.tasks import FitSplit
 from pilah.inspection.importances import HeldOut
+from pilah.models.model import FittedStep
 from pilah.records import Trial
 from pilah.search.final_fit import Members
 from pilah.search.objective import Objective
@@ -59,9 +61,20 @@ def _refitted(study: Study, trial: Trial, splits: Sequence[Split]) -> Iterator[H
         objective.prepare(candidate)
     head = objective.head_task(trial.params, members.numbers, scored=False)
     [(fit, _)] = objective.start([head], doing)()
+    embedders = _stored_embedders(study, members)
     for split in splits:
         tasks = {
             (c, split.name): FitSplit(c, split.name, keep_steps=True) for c in members.candidates
         }
         results = dict(zip(tasks, objective.start(list(tasks.values()), doing)(), strict=True))
-        yield HeldOut(members.model(results, fit.heads, split.name), study.dataset[split.valid])
+        model = members.model(results, fit.heads, split.name)
+        model = replace(model, steps=tuple(embedders.get(step.key, step) for step in model.steps))
+        yield HeldOut(model, study.dataset[split.valid])
+
+
+def _stored_embedders(study: Study, members: Members) -> dict[str, FittedStep]:
+    """By key, the members' embedding steps that the winner holds, so that none is downloaded."""
+    keys = {step.key for c in members.candidates for step in c.classifier.walk() if step.costly}
+    if not keys or not (final := study.final()) or not final.model:
+        return {}
+    return {step.key: step for step in study.model(final).steps if step.key in keys}

@@ -18,6 +18,9 @@ from pilah.records import FORMAT_VERSION
 from pilah.tracking.runs import views
 from pilah.tracking.stores.address import configured_store
 from pilah.workflows.registry.restoring import restore_leaderboard
+from pilah.reports.importances import trial_importances
+from pilah.search.storage.studies import Storage
+from pilah.search.study import Study
 from pilah.workflows.search import launch
 from tests.clean_python import answers_in_clean_python
 from tests.studies import in_optuna
@@ -73,6 +76,15 @@ def test_a_model_of_several_labels_or_with_encoders_gives_what_it_gave(stored, m
     expected = stored[model]
     assert {str(t.number): t.score for t in pilah.trials(expected["study"])} == expected["scores"]
     assert_answers(answers_of(model, expected), expected, 1e-4)
+    rows = pd.DataFrame(expected["rows"])[:2]
+    assert pilah.explain(model, rows)["reasons_label"].str.startswith('"makan" (+').all()
+
+    # A fine-tuned trial cannot be fitted again, and the frozen encoder's folder is gone.
+    study = Study.open(expected["study"], Storage(None))
+    ranked = study.complete()
+    found = trial_importances(study, next((t for t in ranked if t.epochs), ranked[0]))
+    assert found.trial == ranked[0]
+    assert found.words[0].effects[0].names == ("demam",)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -121,13 +121,19 @@ class _Sample:
         features = part.rows.features
         donors = self._random.integers(len(features), size=len(rows))
         turns = {name: turn for turn, names in enumerate(units) for name in names}
-        varied = {}
-        for name, values in features.items():
-            own_turn = np.arange(len(units)) == turns.get(name, -1)
-            varied[name] = values.array.take(
-                np.where(own_turn, donors[:, None], rows[:, None]).ravel()
-            )
-        proba = probabilities(part.model, pd.DataFrame(varied))
+
+        def sources(names: pd.Index) -> Array:
+            own_turn = np.arange(len(units))[:, None] == [turns.get(name, -1) for name in names]
+            both = donors[:, None, None], rows[:, None, None]
+            return np.where(own_turn, *both).reshape(len(rows) * len(units), len(names))
+
+        # A wide table's numbers are taken all at once, since each column costs pandas much time.
+        numbers, others = features.select_dtypes("float"), features.select_dtypes(exclude="float")
+        table = np.take_along_axis(numbers.to_numpy(), sources(numbers.columns), axis=0)
+        taken = zip(others.items(), sources(others.columns).T, strict=True)
+        strings = pd.DataFrame({name: values.array.take(own) for (name, values), own in taken})
+        varied = pd.concat([pd.DataFrame(table, columns=numbers.columns), strings], axis=1)
+        proba = probabilities(part.model, varied)
         truth = np.repeat(part.rows.targets[rows], len(units), axis=0)[..., None]
         return np.take_along_axis(proba, truth, axis=2).reshape(len(rows), len(units), -1)
 
