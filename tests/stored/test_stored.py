@@ -15,12 +15,12 @@ import sklearn
 import pilah
 from pilah.execution.inline import Inline
 from pilah.records import FORMAT_VERSION
-from pilah.tracking.runs import views
-from pilah.tracking.stores.address import configured_store
-from pilah.workflows.registry.restoring import restore_leaderboard
 from pilah.reports.importances import trial_importances
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
+from pilah.tracking.runs import views
+from pilah.tracking.stores.address import configured_store
+from pilah.workflows.registry.restoring import restore_leaderboard
 from pilah.workflows.search import launch
 from tests.clean_python import answers_in_clean_python
 from tests.studies import in_optuna
