@@ -90,3 +90,10 @@ def test_the_ticks_of_any_plot_get_decimal_commas():
     with in_language("id"):
         image = Plot("empty", lambda: blank_axes(3, 3)[0]).image("svg")
     assert "0,4" in "".join(ElementTree.fromstring(image).itertext())
+
+
+def test_the_reports_templates_hold_no_words_outside_a_translation():
+    for path in (path for path in TEMPLATES if path.name != "display.html"):
+        parts = Environment().parse(path.read_text("utf-8")).find_all(nodes.TemplateData)
+        shown = re.sub("<[^>]*>", "", " ".join(part.data for part in parts))
+        assert set(re.findall(r"[^\W\d]{2,}", shown)) <= {"AUC"}, path.name

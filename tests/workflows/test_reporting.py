@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-import sklearn
+import sklearn.metrics
 from sklearn.metrics import confusion_matrix, f1_score
 from typer.testing import CliRunner
 
@@ -17,12 +17,15 @@ from pilah.cli.app import app
 from pilah.errors import InputError
 from pilah.reports.contents import gather
 from pilah.reports.languages import in_language
+from pilah.reports.languages import current_language
 from pilah.reports.page import plots_of
 from pilah.reports.sheets import sheets_of
 from pilah.reports.tables.export import write_named
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from pilah.workflows.reporting import report
+from tests.reports.pages import words_of
+from tests.studies import children
 from tests.workflows.quick import quick_search
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", r"=SUM(A1) $\bad{$"
@@ -213,3 +216,56 @@ def test_no_table_replaces_a_file_that_a_study_was_read_from(tmp_path):
     with pytest.raises(InputError, match="Give --tables another name"):
         report("dated", output=tmp_path / "page.html", tables=tmp_path / "all.csv")
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_in_indonesian_no_english_is_left_on_the_page_or_in_its_plots(project):
+    flags = ["--in", "id", "--plots", str(project), "--plot-format", "svg", "--json"]
+    printed = json.loads(CliRunner().invoke(app, ["report", "tested", *flags]).stdout)
+    page = Path(printed["path"]).read_text("utf-8")
+    plots = [re.findall("<text.*?</text>", Path(p).read_text("utf-8")) for p in printed["plots"]]
+    text = words_of(page + "".join(line for plot in plots for line in plot))
+    verdict = Study.open("tested", Storage(None)).final().verdict
+    assert '<html lang="id">' in page
+    assert f"{verdict.holdout.low:.3f} hingga".replace(".", ",") in text
+    assert SCRIPT in text
+    assert not re.findall(r"(?i)\b(?:the|and|is|in|with|rows?|class|trial|scores|winner)\b", text)
+    assert not re.findall(r"(?<![\d.])0\.\d+(?![\d.])", text)
+    for kind, tag in (("Gambar", "<figure"), ("Tabel", "<table")):
+        assert re.findall(rf"{kind} (\d+)\.", text) == [str(n + 1) for n in range(page.count(tag))]
+    assert current_language() == "en"
+
+
+def test_another_trial_gets_a_report_of_its_own_and_the_look_is_recorded(project, monkeypatch):
+    monkeypatch.chdir(project)
+    monkeypatch.setattr("pilah.reports.plots.canvas.Plot.image", lambda *_: b"")
+    space = {"classifier": {"softmax": {"C": [0.001, 1]}}}
+    result = quick_search(children(), label="label", space=space, sampler="grid", folds=2, name="s")
+    winner, other = (trial.number for trial in result.trials)
+    first = report("s", trial=winner)
+    kept = {file: file.read_bytes() for file in project.rglob("*report.html")}
+    kept |= {file: file.read_bytes() for file in project.rglob("final/*")}
+    assert (first.path.name, len(kept)) == ("s-report.html", 3)
+    assert not Study.open("s", Storage(None)).store.looks()
+
+    written = report("s", trial=other)
+
+    study, text = Study.open("s", Storage(None)), words_of(written.path.read_text("utf-8"))
+    assert (written.path.name, written.logged) == (f"s-trial-{other}-report.html", True)
+    assert "This trial is not the winner" in text
+    predicted = study.artifacts.judged(other).predictions.predicted
+    score = sklearn.metrics.f1_score(study.held_out.targets, predicted, average="macro")
+    assert f"{score:.3f} macro-F1 on" in text and abs(score - result.holdout.score) > 0.01
+    assert [look.trials for look in study.store.looks()] == [(other,)]
+    assert study.ranked()[0].number == winner
+    assert {file: file.read_bytes() for file in kept} == kept
+    assert f"the holdout was used to score trial {other}" in report("s").path.read_text("utf-8")
+
+
+def test_without_a_holdout_another_trial_has_validation_scores_and_no_look(project, monkeypatch):
+    monkeypatch.setattr("pilah.reports.plots.canvas.Plot.image", lambda *_: b"")
+    last = Study.open("labels", Storage(None)).complete()[-1]
+    page = report("labels", trial=last.number, output=project / "r.html").path.read_text("utf-8")
+    assert f"{last.score:.3f} macro-F1 in validation" in words_of(page)
+    assert not Study.open("labels", Storage(None)).store.looks()
+    with pytest.raises(InputError, match="Trial 99 of labels does not exist"):
+        report("labels", trial=99)

@@ -115,6 +115,7 @@ reason:
   "<it|each> is a part of the label: such columns give it away together": "merupakan bagian dari label, dan kolom-kolom semacam itu bersama-sama membocorkannya"
 
 sign:
+  "copy other rows of their class, as few rows of the largest do": "merupakan salinan baris lain dari kelas yang sama, hal yang jarang terjadi pada kelas terbesar"
   "have far more decimals than measured rows": "angka desimalnya jauh lebih banyak daripada hasil pengukuran"
   "end the file, and each lies between two earlier rows of its class": "berada di akhir berkas dan masing-masing terletak di antara dua baris terdahulu dari kelas yang sama"
   "lie on lines between other rows of their class": "terletak pada garis di antara baris lain dari kelas yang sama"
