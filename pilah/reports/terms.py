@@ -77,7 +77,7 @@ def component_name(name: str) -> str:
         "standard": _("z-score standardisation"),
         "minmax": _("min-max normalisation"),
         "quantile": _("a quantile transformation"),
-        "cfs": _("correlation-based feature selection"),
+        "cfs": "correlation-based feature selection (CFS)",
         "chi2": _("the chi-squared test"),
         "lasso": _("the lasso"),
         "mutual-information": "mutual information",

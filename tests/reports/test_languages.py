@@ -93,7 +93,11 @@ def test_the_ticks_of_any_plot_get_decimal_commas():
 
 
 def test_the_reports_templates_hold_no_words_outside_a_translation():
-    for path in (path for path in TEMPLATES if path.name != "display.html"):
-        parts = Environment().parse(path.read_text("utf-8")).find_all(nodes.TemplateData)
+    sources = {path.name: path.read_text("utf-8") for path in TEMPLATES}
+    names = ["report.html"]
+    for name in names:
+        names += re.findall(r'{% (?:include|import) "(\w+\.html)"', sources[name])
+        parts = Environment().parse(sources[name]).find_all(nodes.TemplateData)
         shown = re.sub("<[^>]*>", "", " ".join(part.data for part in parts))
-        assert set(re.findall(r"[^\W\d]{2,}", shown)) <= {"AUC"}, path.name
+        assert set(re.findall(r"[^\W\d]{2,}", shown)) <= {"AUC"}, name
+    assert "verdict.html" in names

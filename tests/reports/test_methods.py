@@ -9,10 +9,10 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from pilah.records import Look, Trial, WordLists
-from pilah.reports.scores import trial_scores
 from pilah.reports.languages import LANGUAGES, in_language
 from pilah.reports.methods.models import head_name
 from pilah.reports.methods.pipelines import classifiers, steps
+from pilah.reports.scores import trial_scores
 from pilah.reports.tables.settings import settings_of
 from pilah.reports.terms import component_name, metric_name, setting_name
 from pilah.search.final_fit import fit_final

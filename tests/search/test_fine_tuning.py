@@ -213,7 +213,9 @@ def test_an_ensemble_with_an_encoder_is_registered_compared_and_used_offline(tmp
     assert "folds that both have" in pilah.compare("s").sheets()[-1].caption
     rows = dict(pilah.compare("s", rows="classifier").table.sheet().rows)
     assert ("§" in rows["fine-tune"], "§" in rows["multinomial-bayes"]) == (True, False)
-    assert "validated on only 1 of the splits" in pilah.report("s").path.read_text("utf-8")
+    page = pilah.report("s").path.read_text("utf-8")
+    assert "validated on only 1 of the splits" in page
+    assert "fine-tuned transformer encoder (pretrained model = " in page
     assert not list(Path("mlruns/studies").rglob("weights/*"))
 
     shutil.rmtree(folder)

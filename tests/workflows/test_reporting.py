@@ -16,8 +16,7 @@ from typer.testing import CliRunner
 from pilah.cli.app import app
 from pilah.errors import InputError
 from pilah.reports.contents import gather
-from pilah.reports.languages import in_language
-from pilah.reports.languages import current_language
+from pilah.reports.languages import current_language, in_language
 from pilah.reports.page import plots_of
 from pilah.reports.sheets import sheets_of
 from pilah.reports.tables.export import write_named

@@ -142,7 +142,7 @@ def _own_settings(each: Sequence[Settings]) -> list[str]:
 def _setting(title: str, key: str, values: Sequence[Setting]) -> str:
     if all(value is True for value in values) and "__" not in key:
         return title
-    distinct = in_order(values)
+    distinct = sorted(set(values), key=str) if key.endswith(".ngrams") else in_order(values)
     return f"{title} {'∈' if distinct[1:] else '='} {_values(key, distinct)}"
 
 

@@ -48,6 +48,11 @@ def searched(report: ReportContents) -> Iterator[str]:
     if singles[1:]:
         yield _("The completed trials covered {classifiers}.", classifiers=classifiers(singles))
         yield from steps([settings_of(trial) for trial in singles], study.schema)
+        if any("auto" in (t.params.get("scaler"), t.params.get("encoding")) for t in singles):
+            yield _(
+                "By default, any numbers were scaled and any categories one-hot encoded for the "
+                "classifiers that need that."
+            )
     combined = (str(trial.params["head"]) for trial in complete if trial.members)
     if heads := list(map(head_name, dict.fromkeys(combined))):
         yield _(

@@ -217,3 +217,5 @@
 "“{name}” (n = {n:,})": "“{name}” (n = {n:,})"
 "The labels were {sizes}.": "Label-label tersebut adalah {sizes}."
 "The classes were {sizes}.": "Kelas yang digunakan adalah {sizes}."
+"By default, any numbers were scaled and any categories one-hot encoded for the classifiers that need that.":
+  "Secara bawaan, penskalaan nilai numerik dan one-hot encoding nilai kategorik dilakukan bagi algoritma yang memerlukannya."
