@@ -103,6 +103,10 @@ def _image(plot: Plot) -> _Image:
 
 
 def _size(schema: Schema) -> str:
-    if schema.labels[1:]:
+    if schema.multioutput:
+        fewest, most = min(map(len, schema.label_classes)), schema.n_classes
+        classes = most if fewest == most else _("{low} to {high}", low=fewest, high=most)
+        return _("{n} labels of {classes} classes", n=len(schema.labels), classes=classes)
+    if schema.multilabel:
         return _("{n} labels", n=len(schema.labels))
     return _("{n} classes", n=len(schema.classes))

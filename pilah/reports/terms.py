@@ -3,6 +3,8 @@
 A user's own metric, component or setting keeps the name that it was given.
 """
 
+from pathlib import PurePath
+
 from pilah.evaluation.baseline import guessing
 from pilah.records import Schema, Setting
 from pilah.reports.languages import _
@@ -105,7 +107,7 @@ def component_name(name: str) -> str:
         "lightgbm": _("LightGBM gradient boosting"),
         "mlp": "multilayer perceptron",
         "neighbours": _("k-nearest neighbours"),
-        "fine-tune": _("fine-tuned transformer encoder"),
+        "fine-tune": _("transformer fine-tuning"),
     }
     return " + ".join(names.get(part, part) for part in name.split("+"))
 
@@ -208,6 +210,8 @@ def value_name(key: str, value: Setting) -> str:
         return text
     if own == "ngrams":
         return "–".join(dict.fromkeys(text.split("-")))
+    if own == "model" and PurePath(text).is_absolute():
+        return PurePath(text).name
     if key == "fields":
         return _columns_name(text)
     names = {

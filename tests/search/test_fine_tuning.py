@@ -215,7 +215,7 @@ def test_an_ensemble_with_an_encoder_is_registered_compared_and_used_offline(tmp
     assert ("§" in rows["fine-tune"], "§" in rows["multinomial-bayes"]) == (True, False)
     page = pilah.report("s").path.read_text("utf-8")
     assert "validated on only 1 of the splits" in page
-    assert "fine-tuned transformer encoder (pretrained model = " in page
+    assert "transformer fine-tuning (pretrained model = own;" in page
     assert not list(Path("mlruns/studies").rglob("weights/*"))
 
     shutil.rmtree(folder)

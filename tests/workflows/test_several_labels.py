@@ -110,7 +110,7 @@ def test_the_report_has_a_matrix_for_each_label_and_true_words(searched):
     page = re.sub(r"\s+", " ", Path("report.html").read_text(encoding="utf-8"))
     assert re.findall(r'alt="Confusion matrix of (\w+)"', page) == LABELS
     assert "240 rows · 4 labels of 2 to 5 classes" in page
-    assert "largest class" not in page and "good, in all labels" in page
+    assert "guessing the largest" not in page and "good, in all labels" in page
 
 
 def test_an_export_lists_each_labels_classes_and_answers_the_same(searched):

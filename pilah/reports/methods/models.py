@@ -28,11 +28,11 @@ def explained_model(report: ReportContents) -> Iterator[list[str]]:
     if report.members[1:]:
         what = _("an ensemble of {n} models", n=len(report.members))
     if report.is_winner:
-        opening = _("The selected model was {model}.", model=what)
+        opening = _("The selected model used {model}.", model=what)
     else:
         opening = _(
             "The model reported here is trial {n}, which validation did not select; it selected "
-            "trial {winner}. It was {model}.",
+            "trial {winner}. It used {model}.",
             n=trial.number,
             winner=report.winner.number,
             model=what,
@@ -44,7 +44,7 @@ def explained_model(report: ReportContents) -> Iterator[list[str]]:
     said: dict[str, int] = {}
     for place, (member, weight) in enumerate(report.members, 1):
         opening = _(
-            "Member {n} (weight {weight:.0%}; validation {metric} {score:.3f} alone) was {model}.",
+            "Member {n} (weight {weight:.0%}; validation {metric} {score:.3f} alone) used {model}.",
             n=place,
             weight=weight,
             metric=metric_name(report.study.metric),

@@ -38,7 +38,7 @@ def results(report: ReportContents) -> Iterator[str]:
         if verdict.source == "test":
             rows = _("the {n:,} rows of the test file", n=verdict.rows)
         yield _(
-            "It was then fitted on all the rows of the search. On {rows} it scored {score:.3f} "
+            "The model was then fitted on all the searched rows. On {rows} it scored {score:.3f} "
             "(95% interval {low:.3f} to {high:.3f}), against {baseline:.3f} for {guessing}.",
             rows=rows,
             score=held.score,

@@ -59,10 +59,10 @@
 "Duplicate rows could fall on both sides of a split.":
   "Baris duplikat dapat berada pada kedua sisi pembagian data."
 "an ensemble of {n} models": "ensemble dari {n} model"
-"The selected model was {model}.": "Model yang terpilih adalah {model}."
-"The model reported here is trial {n}, which validation did not select; it selected trial {winner}. It was {model}.":
+"The selected model used {model}.": "Model yang terpilih adalah {model}."
+"The model reported here is trial {n}, which validation did not select; it selected trial {winner}. It used {model}.":
   "Model yang dilaporkan di sini adalah percobaan {n}, yang tidak terpilih dalam validasi; yang terpilih adalah percobaan {winner}. Model ini berupa {model}."
-"Member {n} (weight {weight:.0%}; validation {metric} {score:.3f} alone) was {model}.":
+"Member {n} (weight {weight:.0%}; validation {metric} {score:.3f} alone) used {model}.":
   "Anggota {n} (bobot {weight:.0%}; {metric} validasi {score:.3f} jika berdiri sendiri) adalah {model}."
 "Its other steps were those of member {n}.": "Tahap lainnya sama dengan anggota {n}."
 "tuned decision thresholds": "penalaan ambang keputusan"
@@ -148,7 +148,7 @@
   "Pada validasi, {model} memperoleh {metric} sebesar {score:.3f}."
 "the {n:,} held-out rows": "{n:,} baris data uji"
 "the {n:,} rows of the test file": "{n:,} baris berkas uji"
-"It was then fitted on all the rows of the search. On {rows} it scored {score:.3f} (95% interval {low:.3f} to {high:.3f}), against {baseline:.3f} for {guessing}.":
+"The model was then fitted on all the searched rows. On {rows} it scored {score:.3f} (95% interval {low:.3f} to {high:.3f}), against {baseline:.3f} for {guessing}.":
   "Model kemudian dilatih dengan seluruh data latih. Pada {rows}, model memperoleh skor {score:.3f} (selang kepercayaan 95%: {low:.3f} hingga {high:.3f}), sedangkan {guessing} memperoleh {baseline:.3f}."
 "For {guessing}, the score was {baseline:.3f}.":
   "Sebagai pembanding, {guessing} memperoleh {baseline:.3f}."

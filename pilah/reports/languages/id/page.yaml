@@ -209,3 +209,4 @@
 "{first} or {last}": "{first} atau {last}"
 "{several} or {last}": "{several}, atau {last}"
 "{name}, in all labels": "{name}, pada semua label"
+"{n} labels of {classes} classes": "{n} label dengan {classes} kelas"

@@ -42,7 +42,7 @@
 "CART decision tree": "pohon keputusan CART"
 "LightGBM gradient boosting": "gradient boosting LightGBM"
 "k-nearest neighbours": "k-nearest neighbor"
-"fine-tuned transformer encoder": "encoder transformer hasil fine-tuning"
+"transformer fine-tuning": "encoder transformer hasil fine-tuning"
 "classifier": "algoritma klasifikasi"
 "model family": "keluarga model"
 "columns": "kolom"
