@@ -2,11 +2,13 @@
 
 import json
 import time
+import warnings
 from contextlib import chdir
 
 import numpy as np
 import pandas as pd
 from measure import empty_folder, show
+from threadpoolctl import threadpool_limits
 
 from pilah.datasets.loading import load
 from pilah.evaluation.evaluator import Evaluator
@@ -40,7 +42,8 @@ def learning_curves(data):
         trial = next(trial for trial in study.complete() if not trial.members)
         ahead = reported_curve(study, trial).curve.forecast
         forecast = [round(gain, 3) for gain in (ahead.least, ahead.about, ahead.most)]
-        gain = round(_real_gain(study, trial, whole, searched), 3)
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+            gain = round(_real_gain(study, trial, whole, searched), 3)
         show(task=task, model=trial.name, outlook=ahead.outlook, forecast=forecast, gain=gain)
 
 
