@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from threadpoolctl import threadpool_limits
+
 from pilah.datasets.audit.findings import withheld_because
 from pilah.datasets.files.writing import write_file
 from pilah.displayed import Displayed
@@ -113,7 +115,8 @@ def report(
         judged, warnings = _look(opened, explained, store)
     elif (final := opened.final()) and not final.model:  # Its version has lost its files.
         fit_final(Objective(opened), winner)
-    with in_language(in_):
+    # On small matrices more threads only spin, and most of all on a busy machine.
+    with in_language(in_), threadpool_limits(1):
         contents = gather(opened, numbers, explained, judged)
         html, sheets = page(contents), {} if tables is None else sheets_of(contents)
         table_files = files_for(sheets, exported) if sheets else []
