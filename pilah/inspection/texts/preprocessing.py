@@ -76,12 +76,12 @@ def telling_texts(dataset: Dataset, preparer: Step, among: Array) -> list[Staged
     left = staged_texts(dataset, preparer, rows[order].tolist())
     chosen: list[StagedText] = []
 
-    def merit(one: StagedText) -> tuple[bool, int, bool, int, int]:
+    def merit(one: StagedText) -> tuple[bool, bool, int, int]:
         unshown = one.changed_by.difference(*(other.changed_by for other in chosen))
         own = dataset.targets[one.row]
         new_class = not any((dataset.targets[other.row] == own).all() for other in chosen)
         survives = bool(one.stages[-1][1])
-        return survives, len(unshown), new_class, len(one.changed_by), -len(one.stages[0][1])
+        return survives, new_class, len(one.changed_by) + len(unshown), -len(one.stages[0][1])
 
     while left and len(chosen) < _EXAMPLES:
         chosen.append(max(left, key=merit))
