@@ -27,6 +27,7 @@ commands = typer.Typer()
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A name from `pilah models`.")]
 
 _REFUSED = 3
+_KEEP_VIEW = 'Press "Override saved view" there, or a reload or Back will hide the scores.'
 _NO_STUDY = "No study has run here yet:"
 
 
@@ -43,7 +44,8 @@ def ui(
 
     def ready(board: "Leaderboard") -> None:
         title = f"The leaderboard of {board.study}:" if board.study else _NO_STUDY
-        announce(board, json, [title, board.url], running=board.served)
+        hint = [_KEEP_VIEW] if board.study and not board.served else []
+        announce(board, json, [title, board.url, *hint], running=board.served)
 
     serve_ui(study, port, ready)
 

@@ -126,7 +126,7 @@ def fitted(data, rows, learner, uses):
     return Model(data.schema, tuple(steps), (Member("only", tuple(uses), labels),), heads)
 
 
-def a_version(name, frame, /, uses=("x", "kind"), learner=None, data=None, group=None, **study):
+def a_version(name, /, frame, uses=("x", "kind"), learner=None, data=None, group=None, **study):
     """Do what a search does with its winner: hold rows out, fit, fit on all, and register."""
     learner = RidgeClassifier() if learner is None else learner
     data = load(frame, data or Data(label=("label",)), group)

@@ -12,6 +12,7 @@ from pilah.cli.app import app
 from pilah.errors import InputError, PilahError
 from pilah.search.storage.studies import Storage
 from pilah.tracking.runs import views
+from pilah.tracking.runs.sync import log_report
 from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.local import LocalStore
 from tests.studies import children, space_file
@@ -49,6 +50,7 @@ def run(*arguments, **options):
 
 def test_a_deleted_study_frees_its_disk_and_its_name_and_leaves_its_versions(two_studies):
     pilah.report("old", output="report.html")
+    log_report(pilah.studies()[0].study, "<p>", "trial-1-report.html")
     expected, others = pilah.predict("old/1", children(20)), pilah.trials("other")
     before = megabytes()
     done = json.loads(run("delete", "OLD", "--json").stdout)
@@ -58,7 +60,7 @@ def test_a_deleted_study_frees_its_disk_and_its_name_and_leaves_its_versions(two
     assert before - megabytes() == pytest.approx(done["megabytes"], abs=0.006)
     assert done["megabytes"] > 0.05
     assert [path.name for path in Path("mlruns/studies").iterdir()] == ["other"]
-    assert not list(Path("mlruns").rglob("report.html"))
+    assert not list(Path("mlruns").rglob("*report.html"))
     with closing(sqlite3.connect("mlruns/mlflow.db")) as tables:
         assert tables.execute("SELECT count(*) FROM runs").fetchall() == [(4 + 1,)]
         assert tables.execute("PRAGMA freelist_count").fetchall() == [(0,)]

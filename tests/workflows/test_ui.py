@@ -5,9 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 import requests
+from typer.testing import CliRunner
 
 import pilah
+from pilah.cli.app import app
 from pilah.errors import InputError
+from pilah.tracking.runs.views import SavedView
 from pilah.workflows.ui import serve_ui
 from tests.tracking.made import a_store, a_study, track
 from tests.workflows.use.test_serving import running
@@ -85,3 +88,11 @@ def test_the_command_announces_a_link_that_answers_and_that_no_other_page_may_fr
     with running("ui", "clinic") as leaderboard:
         assert leaderboard["url"].startswith("http://127.0.0.1:")
         assert requests.get(leaderboard["url"]).headers["X-Frame-Options"] == "SAMEORIGIN"
+
+
+def test_a_teams_server_gets_its_own_link_and_advice_on_keeping_the_view(monkeypatch):
+    saved = "https://team.example", SavedView("clinic", "7", "uid")
+    monkeypatch.setattr("pilah.workflows.ui._saved_view", lambda study: saved)
+    printed = CliRunner().invoke(app, ["ui"]).output
+    assert "https://team.example/#/experiments/7/runs?" in printed
+    assert "Override saved view" in printed

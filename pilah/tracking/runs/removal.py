@@ -9,7 +9,7 @@ from pilah.tracking.stores.entities import PARENT, UID, ModelVersion, Run
 from pilah.tracking.stores.store import Store
 
 PLOT = re.compile(r"(confusion_matrix(_\d+)?|roc_curves)\.png")
-_PILAHS = re.compile(rf"space\.yaml|report\.html|version-[0-9a-f]{{8}}|{PLOT.pattern}")
+_PILAHS = re.compile(rf"space\.yaml|(trial-\d+-)?report\.html|version-[0-9a-f]{{8}}|{PLOT.pattern}")
 """The files and folders that pilah attaches to a run."""
 
 

@@ -24,6 +24,7 @@ from pilah.tracking.stores.entities import (
 )
 
 _STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+SHORTFALL = "pilah.shortfall"
 DOUBT = "pilah.doubt"
 WINNER_MARK = "★ winner "
 """What the name of the winner's run begins with."""
@@ -121,16 +122,15 @@ def trial_data(
         started=round(trial.started * 1000),
         finished=round(trial.finished * 1000),
         params=_texts(trial.params),
-        tags=_texts({**tags, **_study_tags(study), **own_tags})
-        | {k: v for k, v in standing.tags.items() if v},
+        tags=_texts({**tags, **_study_tags(study), **own_tags}) | standing.tags,
         metrics=_metrics(series, study) | standing.metrics,
     )
 
 
 def standing_data(study: StudyDefinition, trial: Trial) -> RunData:
-    """The part of a trial's run that the leaderboard shows. An empty tag undoes an earlier one."""
-    doubt = trial.shortfall or _NARROW * trial.narrow
-    tags = {ORDER: sort_key(trial), "pilah.shortfall": trial.shortfall or "", DOUBT: doubt}
+    """The part of a trial's run that the leaderboard shows."""
+    doubt = trial.shortfall or (_NARROW if trial.narrow else None)
+    tags = {ORDER: sort_key(trial), SHORTFALL: trial.shortfall, DOUBT: doubt}
     rounded = {name: [value] for name, value in rounded_figures(study, trial).items()}
     return RunData(
         name=f"#{trial.number} {_text(trial.name)}"[:_LONGEST_NAME],

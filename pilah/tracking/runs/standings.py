@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from pilah.records import StudyDefinition, Trial
-from pilah.tracking.runs.run_data import WINNER_MARK, standing_data
+from pilah.tracking.runs.run_data import DOUBT, SHORTFALL, WINNER_MARK, standing_data
 from pilah.tracking.stores.entities import BEST, ORDER, RUN_NAME, Run, RunData
 from pilah.tracking.stores.store import Store
 
@@ -22,7 +22,10 @@ class Standings:
         """Correct a run that an earlier release wrote, or whose trial now ranks otherwise."""
         data, wins = standing_data(self._study, trial), self._wins(trial)
         name = run.tags.get(RUN_NAME, "").removeprefix(WINNER_MARK)
-        if BEST not in run.tags or run.tags.get(ORDER) != data.tags[ORDER]:
+        if run.tags.get(ORDER, data.tags[ORDER]) != data.tags[ORDER]:
+            # The trial has left the space or returned to it. An empty tag undoes an earlier one.
+            self._store.write(run.id, replace(data, tags={SHORTFALL: "", DOUBT: ""} | data.tags))
+        elif BEST not in run.tags or ORDER not in run.tags:
             self._store.write(run.id, data)
         if run.tags.get(BEST) != _spelled(wins):
             # A name that the user gave it in MLflow stays.

@@ -22,6 +22,7 @@ OPENED = "pilah.opened"
 _MOST_SETTINGS = 6
 _LEADING = 14
 _NAME = "attributes.`Run Name`"
+_FIT_TIME = "metrics.`fit s`"
 _CREATED = "runDateAndNestInfo"
 
 
@@ -120,18 +121,20 @@ def _columns(study: StudyDefinition, complete: Sequence[Trial]) -> dict[str, int
     """Each column's width in pixels, in order.
 
     MLflow lets nobody hide the first two, so
-    the second, which is the run's date, is squeezed.
+    the second, which is the run's date, is narrowed to its icon.
     """
     leading = complete[:_LEADING]
     names = [WINNER_MARK * (t is leading[0]) + standing_data(study, t).name for t in leading]
-    widths = {_NAME: min(_width(names or ["-" * 40]) + 10, 440), _CREATED: 10}
+    widths = {_NAME: min(_width(names or ["-" * 40]) + 10, 440), _CREATED: 42}
     figures = rounded_figures(study, Trial(0, "complete", "", {}))
     widths |= {f"metrics.`{key(name)}`": _width([name, "0.1234"]) for name in figures}
     if any(trial.shortfall or trial.narrow for trial in complete):
-        widths[f"tags.`{DOUBT}`"] = 150
+        widths[f"tags.`{DOUBT}`"] = 135
     for name in _params_to_show(leading, study.table):
         values = (str(trial.params.get(name))[:16] for trial in leading)
         widths[f"params.`{key(name)}`"] = min(_width([name, *values]), 240)
+    if study.require:  # The floors have taken its room, and the settings matter more.
+        widths[_FIT_TIME] = widths.pop(_FIT_TIME)
     return widths
 
 

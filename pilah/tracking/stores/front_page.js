@@ -109,6 +109,10 @@
     if (address().linked) follow();
   };
 
+  // A view narrows the date to its icon, which leaves half a word in that column's header.
+  document.head.appendChild(document.createElement("style")).textContent =
+    '.ag-header-cell[col-id="runDateAndNestInfo"][style*="width: 42px"] span { opacity: 0 }';
+
   // The heading says only "Runs".
   const title = document.createElement("span");
   new MutationObserver(() => {

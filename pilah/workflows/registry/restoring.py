@@ -15,13 +15,13 @@ def restore_leaderboard(study: str | None) -> None:
     view = None
     with opened_store() as store, suppress(InputError):
         view = views.find(store, study) if store.exists() else None
-        if view and views.is_current(store, view):
-            return
+        current = view is not None and views.is_current(store, view)
     if view is None:
         _write_runs(study, None)
         return
     with suppress(StoreRefusedError):  # A store that may only be read is shown as it is.
-        _write_runs(view.study, view.uid)
+        if not current:
+            _write_runs(view.study, view.uid)
         _tidy_versions(view.uid)
 
 
