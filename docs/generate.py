@@ -44,8 +44,8 @@ With `--json`, a command prints one JSON value on standard output and all else o
 | `trials` | A list, best first, of `number`, `state`, `name`, `score`, `std`, `params`, \
 `metrics`, `fit_seconds`, `rows_per_second`, `megabytes`, `run_id` |
 | `inspect` | `rows`, `columns`, `classes`, `findings` |
-| `explain MODEL` | `summary`, `notes`, `missing`, `influences`, and `members`, each with `weight`, \
-`rules`, `odds_ratios` and `words` |
+| `explain MODEL` | `summary`, `notes`, `missing`, `influences`, and `members`, each with \
+`weight`, `rules`, `odds_ratios` and `words` |
 | `promote` | `decision`, and the evidence |
 
 In Python, [functions of the same names](api.md) take the flags as keywords. `pilah.versions` is

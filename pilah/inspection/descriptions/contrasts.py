@@ -18,7 +18,7 @@ from pilah.models.predictors.transformers import (
 
 _LEAST_SPAN, _MOST_SPAN = 1, 400
 """A column whose usual values span this much has its odds ratio for a step of 1."""
-_NAMED = 4
+_NAMED = 3
 _CATEGORY_SPREAD = 0.3
 
 
@@ -131,6 +131,6 @@ def _of_category(column: str, own: dict[int, CategoryFeature], names: Names) -> 
 def _listed(column: str, group: list[str], names: Names) -> str:
     spelled = names.categories(column, filter(None, group))
     if len(spelled) > _NAMED:
-        spelled[_NAMED - 1 :] = [f"{len(spelled) - _NAMED + 1} more"]
+        spelled[1:] = [f"{len(spelled) - 1} more"]
     *first, last = spelled + ["missing"] * ("" in group)
     return f"{', '.join(first)} or {last}" if first else last

@@ -15,7 +15,7 @@ from pilah.inspection.descriptions.reading import TracedClassifier, calibration_
 from pilah.inspection.descriptions.records import MemberDescription
 from pilah.inspection.descriptions.training import TrainingRows
 from pilah.inspection.descriptions.trees import describe_tree, is_tree
-from pilah.inspection.descriptions.words import term_notes, with_words
+from pilah.inspection.descriptions.words import term_notes, window_of, with_words
 from pilah.models.own import OwnClassifier
 from pilah.models.predictors import classifiers
 from pilah.models.predictors.booster import Booster
@@ -74,7 +74,9 @@ def _describe(
         described = with_words(traced, with_odds_ratios(traced, described, len(member.columns)))
     shown = [word.term for word in described.words] + [node.question for node in described.tree]
     notes = (note for _, terms in features.placed(Terms) for note in term_notes(terms, shown))
-    return replace(described, notes=tuple(dict.fromkeys((*described.notes, *notes))))
+    windows = dict.fromkeys(window_of(terms) for _, terms in features.placed(Terms))
+    summary = described.summary + "".join(windows)
+    return replace(described, summary=summary, notes=(*dict.fromkeys((*described.notes, *notes)),))
 
 
 def _linear_summary(features: Features, offered: Sequence[str]) -> str:

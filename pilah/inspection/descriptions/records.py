@@ -103,6 +103,11 @@ class MemberDescription:
     words: tuple[Word, ...] = ()
     """For each class, the strongest first."""
 
+    @property
+    def printed(self) -> bool:
+        """Whether more can be said of it than its summary."""
+        return bool(self.rules or self.odds_ratios or self.words)
+
 
 @dataclass(frozen=True)
 class Influence:

@@ -27,7 +27,8 @@ _THRESHOLDS = "Each rule's class allows for the thresholds, so it need not be th
 _SHARED_ROWS = (
     "A row meets exactly one rule, unless a tested cell is empty or holds a category that no rule "
     "names. C4.5 then shares the row among the rules that its other cells meet: multiply each such "
-    "rule's votes by its share for every such cell, add the votes up, and take the class with most."
+    "rule's votes by its share for every such cell, add the votes up, and take the class with "
+    "most. Such rows are not among those counted for a rule."
 )
 
 

@@ -56,18 +56,22 @@ def with_words(traced: TracedClassifier, member: MemberDescription) -> MemberDes
 
 def term_notes(terms: Terms, shown: Sequence[str]) -> Iterator[str]:
     """How a model's terms differ from the words in a text. `shown` has what is printed of them."""
-    assert terms.preparation is not None and terms.vocabulary is not None
+    assert terms.preparation is not None
     if terms.in_pieces:
-        yield "The terms are pieces of words, in which _ marks a word's start or end."
+        yield "The terms of a character model are pieces of words, in which _ marks a word's start or end."
     if terms.preparation.stem:
-        yield "The model counts stems, so a term stands for every word with that stem."
+        yield "A stemmed model counts stems, so its term stands for every word with that stem."
     if terms.preparation.slang:
         yield "Slang counts as its standard spelling."
     if any("[not] " in text for text in shown):
         yield "[not] marks a word that follows a negation, which counts as a word of its own."
-    if window := terms.vocabulary.window:
-        end = "first" if window > 0 else "last"
-        yield f"It reads only the {end} {abs(window)} tokens of a text."
+
+
+def window_of(terms: Terms) -> str:
+    """A sentence, to follow a summary, if only the start or the end of each text is read."""
+    window = terms.vocabulary.window if terms.vocabulary else 0
+    end = "first" if window > 0 else "last"
+    return f" It reads only the {end} {abs(window)} tokens of {terms.title}." * bool(window)
 
 
 def _words(traced: TracedClassifier, start: int, terms: Terms) -> Iterator[Word]:

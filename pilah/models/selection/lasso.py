@@ -14,6 +14,7 @@ from pilah.models.selection import Selector, highest
 
 _LOOSENING = 1.6
 """Each fit's penalty is this many times smaller than the last."""
+_FEWEST_ROWS = 5
 _LEAST_PENALTY = 0.5
 """The path ends here, where even a term that one row holds could enter."""
 
@@ -38,8 +39,9 @@ class LassoSubset(Selector):
         if X.shape[1] <= self.k:
             return np.arange(X.shape[1])
         if not sparse.issparse(X):
-            spread = X.std(axis=0)
-            X = (X - X.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
+            # Standardised, a column that sets a few rows apart would seem as strong as any.
+            varied = (np.median(X, axis=0) != X).sum(axis=0) >= _FEWEST_ROWS
+            X = (X - X.mean(axis=0)) / np.where(varied, X.std(axis=0), np.inf)
         sides = np.array([y == code for code in range(int(y.max() == 1), y.max() + 1)])
         residuals = sides - sides.mean(axis=1, keepdims=True)
         noise = np.linalg.norm(residuals, axis=1).clip(min=1e-9)

@@ -30,7 +30,7 @@ class Branch:
         """What is written under a leaf's class."""
         if (rule := self.rule) is None:
             return []
-        counts = [] if rule.rows is None else [f"{rule.right:,} of {rule.rows:,} right"]
+        counts = [f"{rule.right:,} of {rule.rows:,} right"] if rule.rows else []
         return [f"rule {rule.number}, p {rule.probability:.2f}", *counts]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from pilah.inspection.descriptions.records import MemberDescription, OddsRatio, Word
 from pilah.reports.descriptions import tables
@@ -15,9 +15,11 @@ from pilah.reports.summaries import Note
 if TYPE_CHECKING:
     from pilah.workflows.explanation.model import ModelDescription
 
+_Tested = TypeVar("_Tested", OddsRatio, Word)
+
 _BRIEF_RATIOS, _BRIEF_WORDS, _BRIEF_TABLES = 25, 12, 8
 _MEMBER_RATIOS, _MEMBER_RULES = 8, 32
-_WHOLE = "--output FILE.xlsx has them all."
+_WHOLE = "--output FILE.xlsx lists them."
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,9 @@ def outline(described: ModelDescription, brief: bool = False) -> Iterator[Block]
     yield from map(Note, described.notes)
     if described.missing:
         yield Note(described.missing, "doubt")
-    if described.influences:
-        yield Heading("What the whole model leans on", 2)
-        yield from tables.influence_tables(described.influences)
     labels = [list(own) for _, own in groupby(described.members, lambda member: member.label)]
     ensemble = any(own[1:] for own in labels)
+    yield from _influences(described) if ensemble else ()
     for own in labels:
         if labels[1:]:
             yield Heading(f"Label: {own[0].label}", 2)
@@ -62,20 +62,26 @@ def outline(described: ModelDescription, brief: bool = False) -> Iterator[Block]
             yield from [Heading("Members", 2)] * (not labels[1:])
             yield tables.members_table(own)
         for member in own:
-            printed = member.rules or member.odds_ratios or member.words
-            if ensemble and printed:
+            if not ensemble:
+                yield Note(member.summary, "strong")
+            elif member.printed:
                 yield Heading(f"{member.name} (weight {member.weight:.0%})", 3)
-            if printed or not ensemble:
-                yield Note(member.summary, "plain" if ensemble else "strong")
             yield from _of_member(member, brief or ensemble, ensemble)
+    yield from () if ensemble else _influences(described)
     if said := dict.fromkeys(note for member in described.members for note in member.notes):
         yield Heading("How to read this", 2)
         yield from map(Note, said)
 
 
-def standing_out(found: Sequence[OddsRatio] | Sequence[Word]) -> list:  # type: ignore[type-arg]
+def standing_out(found: Sequence[_Tested]) -> list[_Tested]:
     """Those that are clear, or all if that is unknown."""
     return [one for one in found if one.clear is not False]
+
+
+def _influences(described: ModelDescription) -> Iterator[Block]:
+    if described.influences:
+        yield Heading("What the whole model leans on", 2)
+        yield from tables.influence_tables(described.influences)
 
 
 def _of_member(member: MemberDescription, brief: bool, ensemble: bool) -> Iterator[Block]:
@@ -114,6 +120,6 @@ def _words(words: Sequence[Word], brief: bool, ensemble: bool) -> Iterator[Block
 
 
 def _left_out(kind: str, every: int, kept: int, shown: int) -> Iterator[Note]:
-    parts = {"that are not clear of chance": every - kept, "that are weaker": kept - shown}
+    parts = {"that could be chance": every - kept, "weaker": kept - shown}
     if listed := ", and ".join(f"{count:,} {why}" for why, count in parts.items() if count):
-        yield Note(f"Not shown, of {every:,} {kind}: {listed}. {_WHOLE}")
+        yield Note(f"{kind.capitalize()} not shown: {listed}. {_WHOLE}")

@@ -51,6 +51,8 @@ def support_text(rule: Rule) -> str:
     text = f"probability {rule.probability:.2f}"
     if rule.rows is None:
         return text
+    if not rule.rows:
+        return f"{text}; no training row meets all its conditions"
     return f"{text}; right for {rule.right:,} of {rule.rows:,} training rows"
 
 
@@ -62,7 +64,7 @@ def odds_table(ratios: Sequence[OddsRatio]) -> Table:
             "Change": one.change,
             "Odds ratio": ratio_text(one.ratio),
             "95% interval": interval_text(one),
-            "Clear": _yes(one.clear, ratios),
+            "Clear": "too few rows" if one.clear is False and not one.low else _yes(one.clear, ratios),
         }
         for one in ratios
     ]

@@ -162,7 +162,7 @@ class TreeLayout:
             color=INK,
             ha="center",
             va="center",
-            bbox={"facecolor": "white", "edgecolor": "none", "pad": 1.5},
+            bbox={"facecolor": "white", "edgecolor": "none", "pad": 2.5},
         )
 
 

@@ -29,7 +29,12 @@ start:
     classifier: {cart: {leaves: 16}}
   - name: words
     when: &text {min_texts: 1}
+    fields: joined
     selector: {lasso: {k: [100, 300]}}
+    classifier: {softmax: {}}
+  - name: words
+    when: *text
+    selector: {lasso: {k: 300}}
     classifier: {softmax: {}}
   - name: word tree
     when: *text
@@ -54,6 +59,7 @@ pipelines:
     classifier: &logistic {softmax: {C: [0.1, 1, 10, 1000]}}
   - name: words
     when: *text
+    fields: [joined, all]
     text: {stem: [false, true], slang: true, negation: true}
     features: {words: {ngrams: [1-1, 1-2]}}
     selector: {lasso: {k: [100, 300]}}

@@ -122,7 +122,7 @@ def _references(opened: OpenedModel) -> list[int]:
 
 def _is_printed_whole(model: Model, members: Sequence[MemberDescription]) -> bool:
     alone = len(model.members) == 1 and all(head.weights.ndim == 1 for head in model.heads)
-    return alone and all(m.rules or m.odds_ratios or m.words for m in members)
+    return alone and all(member.printed for member in members)
 
 
 def _influences(model: Model, origin: Origin | None) -> tuple[tuple[Influence, ...], list[str]]:
