@@ -16,6 +16,7 @@ from pilah.inspection.descriptions.records import MemberDescription
 from pilah.inspection.descriptions.training import TrainingRows
 from pilah.inspection.descriptions.trees import describe_tree, is_tree
 from pilah.inspection.descriptions.words import term_notes, window_of, with_words
+from pilah.models.classifiers.bayes import GaussianBayes
 from pilah.models.own import OwnClassifier
 from pilah.models.predictors import classifiers
 from pilah.models.predictors.booster import Booster
@@ -27,7 +28,12 @@ _RESHAPED = (
     "A stacked head reshapes this classifier's probabilities, so these are the classifier's own "
     "figures, and the model's answers can differ."
 )
-_UNTRACED = "Its inputs are not single columns or words of the file, so it cannot be printed."
+_DERIVED = {
+    "TextEncoder": "what a language model makes of the whole text",
+    "SentenceEmbedder": "sentence embeddings",
+    "AspectScores": "the scores of one model of all the labels",
+}
+"""What a classifier is given, by the class of the step before it."""
 
 
 def describe_members(
@@ -51,14 +57,16 @@ def _describe(
     model = names.model
     member, head = model.members[place], model.heads[label]
     key = member.classifiers[label]
-    fitted = next(step.estimator for step in model.steps if step.key == key)
-    estimator = plain_form(fitted) or fitted
+    steps = {step.key: step for step in model.steps}
+    estimator = plain_form(steps[key].estimator) or steps[key].estimator
     described = MemberDescription(member.name, model.schema.labels[label], 1.0, "")
     if not (is_tree(estimator) or is_linear(estimator)):
         return replace(described, summary=_summary(estimator))
     if (features := features_of(model, key)) is None:
         kind = "A decision tree" if is_tree(estimator) else "A linear model"
-        return replace(described, summary=f"{kind}. {_UNTRACED}")
+        fed_by = type(steps[steps[key].inputs[0]].estimator).__name__
+        inputs = _DERIVED.get(fed_by, "features that are not single columns or words of the file")
+        return replace(described, summary=f"{kind} on {inputs}, so it cannot be printed.")
     if model.members[1:] or head.weights.ndim > 1:
         head = calibration_only(head, place)
         described = replace(described, notes=() if model.members[1:] else (_RESHAPED,))
@@ -114,11 +122,6 @@ def _summary(estimator: Any) -> str:
         case OwnClassifier():
             steps = ", ".join(type(step).__name__ for _, step in estimator.estimator.steps)
             return f"Your own pipeline ({steps}), which pilah does not look inside."
-    kind = type(estimator).__name__
-    return _OTHERS.get(kind, f"A {kind}, which pilah does not look inside.")
-
-
-_OTHERS = {
-    "TextEncoder": "A fine-tuned language model, whose weights belong to no single word.",
-    "GaussianBayes": "Naive Bayes, with a normal curve for each number column in each class.",
-}
+        case GaussianBayes():
+            return "Naive Bayes, with a normal curve for each number column in each class."
+    return f"A {type(estimator).__name__}, which pilah does not look inside."

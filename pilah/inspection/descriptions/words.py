@@ -58,7 +58,7 @@ def term_notes(terms: Terms, shown: Sequence[str]) -> Iterator[str]:
     """How a model's terms differ from the words in a text. `shown` has what is printed of them."""
     assert terms.preparation is not None
     if terms.in_pieces:
-        yield "The terms of a character model are pieces of words, in which _ marks a word's start or end."
+        yield "A character model's terms are pieces of words, in which _ marks a word's edge."
     if terms.preparation.stem:
         yield "A stemmed model counts stems, so its term stands for every word with that stem."
     if terms.preparation.slang:

@@ -64,7 +64,9 @@ def odds_table(ratios: Sequence[OddsRatio]) -> Table:
             "Change": one.change,
             "Odds ratio": ratio_text(one.ratio),
             "95% interval": interval_text(one),
-            "Clear": "too few rows" if one.clear is False and not one.low else _yes(one.clear, ratios),
+            "Clear": "too few rows"
+            if one.clear is False and not one.low
+            else _yes(one.clear, ratios),
         }
         for one in ratios
     ]

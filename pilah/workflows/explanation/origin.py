@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,8 @@ class Origin:
 
     def _refits(self, model: Model) -> Iterator[tuple[int, Refit]]:
         study, fold_rows = self.study, len(self.study.splits.folds[0].train)
-        for number in self.trial.members or (self.trial.number,):
+        used = compress(self.trial.members, self.trial.weights)
+        for number in [*used] or [self.trial.number]:
             with suppress(PilahError):  # A user's own code may be gone.
                 candidate = study.candidate(number)
                 share = min((candidate.sample or fold_rows) / fold_rows, 1.0)
@@ -65,7 +67,7 @@ class Origin:
                 alike = [
                     m for m in namesakes if step_of(m.classifiers[0]) == candidate.classifier.key
                 ]
-                for member in alike or namesakes * (len(model.members) == 1):
+                for member in alike or namesakes * (len(namesakes) == 1):
                     refit = Refit(candidate.classifier, share, study.definition.seed)
                     yield model.members.index(member), refit
 

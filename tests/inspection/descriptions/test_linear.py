@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from pilah.inspection.descriptions import bootstrap
+from pilah.inspection.descriptions.coefficients import coefficients
+from pilah.models.predictors.rounding import rounded
 from tests.inspection.descriptions.planted import SIGNS, described, patients, reviews
 from tests.studies import children
 
@@ -114,3 +117,14 @@ def test_planted_words_are_found_as_they_were_written_and_no_noise_is():
     assert "counts stems" in str(description)
     texts = {"text": "kabx lobx"}, {"text": "kabx lobx kebersihan"}
     assert clear["bersih"].ratio == pytest.approx(odds_ratio(model, reviews(1), *texts), rel=1e-4)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_rounded_models_coefficients_are_what_each_term_adds_to_its_scores(n_classes):
+    X = sparse.random(60, 21_000, 0.002, "csr", random_state=0)
+    record = rounded(LogisticRegression().fit(X, np.arange(60) % n_classes), X)
+    terms = X[0].indices
+    margins = record.decision_function(sparse.eye(X.shape[1], format="csr")[terms])
+    added = margins - record.intercept
+    found = coefficients(record, n_classes, terms)
+    assert (found[1] - found[0] if n_classes == 2 else found.T) == pytest.approx(added, abs=1e-6)
