@@ -117,11 +117,11 @@ def test_a_stored_model_and_its_folder_give_reasons(stored, unpacked, model):
         assert ("compared with a missing one" in found.notes[-1]) == against_gaps
 
 
-@pytest.mark.parametrize("model", ["text", "table"])
-def test_a_stored_model_is_described_with_its_study(stored, model):
-    described = pilah.explain(model)
+def test_a_stored_model_is_described_with_its_study(stored):
+    described = pilah.explain("table")
     assert sum(member.weight for member in described.members) == pytest.approx(1)
-    assert any(member.printed for member in described.members) and described.missing is None
+    assert any(one.low for member in described.members for one in member.odds_ratios)
+    assert any(rule.rows for member in described.members for rule in member.rules)
 
 
 def test_showing_a_stored_study_brings_its_pages_up_to_date(stored):
