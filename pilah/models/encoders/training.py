@@ -56,7 +56,7 @@ class FineTuner:
         self._coef = torch.zeros(sum(n_classes), width, device=device(), requires_grad=True)
         self._intercept = torch.zeros(sum(n_classes), device=device(), requires_grad=True)
         self._trained = own | {"coef": self._coef, "intercept": self._intercept}
-        self._rates = learning_rate or _BASE_RATE * (_BASE_WIDTH / width) ** 1.25, _CLASSIFIER_RATE
+        self._rates = learning_rate or _BASE_RATE * (_BASE_WIDTH / width) ** 0.25, _CLASSIFIER_RATE
         groups = [{"params": list(own.values())}, {"params": [self._coef, self._intercept]}]
         self._optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=device().type != "mps")
         self._steps = 0
