@@ -354,6 +354,8 @@ class Trial(Displayed):
     """The study's space was edited, and no longer holds it."""
     epochs: float | None = None
     """If it is a fine-tuned encoder: how often it saw each training row."""
+    averaged: int = 1
+    """If it is a fine-tuned encoder: of how many fits its weights are the mean."""
     partial: bool = False
     """It was scored on the first folds only, because it has a fine-tuned encoder."""
     handicap: float = 0.0

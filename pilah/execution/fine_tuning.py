@@ -79,7 +79,7 @@ class FineTuningSession:
             if start.digest != self._digest:
                 raise InputError(f"The encoder {encoder.name} has changed since it was fine-tuned.")
             self._tuner.restore(start.weights)
-        fit = task.fit
+        fit, self._mean, seed = task.fit, task.mean, seed + task.fit.repeat
         self._batches = batches(
             encoder, source.train, fit.new, fit.old, fit.replayed, settings["batch_size"], seed
         )
@@ -101,12 +101,17 @@ class FineTuningSession:
                 self._trained = self._trained or self._seen >= task.rows
                 if not self._trained:
                     self._train(task.rows)
+                elif self._mean:
+                    self._tuner.restore(self._mean, self._fit.repeat / (self._fit.repeat + 1))
+                    self._mean = b""
                 elif len(rows := self._fit.valid[self._n_predicted :][:_PREDICTED_AT_ONCE]):
                     self._vectors.append(self._tuner.vectors(self._source.train[rows]))
                 else:
                     result = self._result()
                     return self._progress(self._kept(result.scores), result)
-            return self._progress(self._kept(None) if task.checkpoint else None)
+            # Weights that have been averaged would be averaged again when training went on.
+            checkpoint = task.checkpoint and not (self._trained and self._fit.repeat)
+            return self._progress(self._kept(None) if checkpoint else None)
         finally:
             torch.set_num_threads(threads)
 

@@ -124,6 +124,8 @@ class PlannedFit:
     valid: Array
     passes: float
     """For each epoch."""
+    repeat: int = 0
+    """How many fits on the same rows came before it, with which its weights are averaged."""
 
     def rows_for(self, epochs: float) -> float:
         """How many rows are trained on in so many epochs."""
@@ -143,6 +145,8 @@ class KeptFit:
     seconds: float
     scores: Array | None = None
     """The raw scores of its validation rows, once it is finished."""
+    averaged: int = 1
+    """Its weights are the mean of so many fits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +158,8 @@ class StartFineTuning:
     start: KeptFit | None
     threads: int
     measured: bool
+    mean: bytes = b""
+    """If the fit is a `repeat`: the mean weights of those before it."""
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,34 @@ def test_epochs_are_cut_to_fit_the_time_and_more_time_runs_it_again(encoder, ste
     assert ([t.epochs for t in study.ranked() if t.number], remark) == ([6], None)
 
 
+@pytest.mark.parametrize(
+    ("seconds", "losses", "fits_run", "averaged"), [(250, -1, 3, 3), (999, 1, 2, 1)]
+)
+def test_spare_time_goes_to_further_fits_whose_mean_is_kept_if_it_is_better(
+    encoder, steps, monkeypatch, seconds, losses, fits_run, averaged
+):
+    from safetensors.numpy import load
+
+    from pilah.models.encoders.training import FineTuner
+
+    ends, restore, calls = [], FineTuner.restore, iter(range(99))
+
+    def noted(self, weights, share=1.0):
+        ends.append(load(self.trained_weights() if share < 1 else weights)["coef"].astype(float))
+        ends[:0] = [load(weights)["coef"].astype(float)] * (share == 0.5)
+        restore(self, weights, share)
+
+    monkeypatch.setattr(FineTuner, "restore", noted)
+    monkeypatch.setattr(fits, "_loss", lambda *_: -losses * next(calls))
+    study, _ = timed(steps, seconds, TUNED, encoder=encoder)
+    only, alone, continued = study.trials[0], ends[:fits_run], ends[fits_run]
+    assert (only.averaged, only.epochs, len(ends)) == (averaged, 6, fits_run + 2)
+    assert not np.allclose(alone[0], alone[1], atol=1e-3)
+    assert continued == pytest.approx(np.mean(alone[:averaged], axis=0), abs=1e-3)
+    assert steps.now <= seconds
+    assert study.final().verdict.holdout.score > 0.8
+
+
 def test_an_encoder_that_cannot_learn_in_time_gives_way(encoder, steps):
     study, remark = timed(steps, 10, WEAK, TUNED, encoder=encoder)
     assert (study.trials[1].state, study.trials[1].reason) == ("pruned", OUT_OF_TIME)

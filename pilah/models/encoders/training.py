@@ -102,10 +102,11 @@ class FineTuner:
         """All that training has changed, as safetensors."""
         return as_safetensors(self._trained)
 
-    def restore(self, weights: bytes) -> None:
+    def restore(self, weights: bytes, share: float = 1.0) -> None:
+        """Move all that training changes to these `trained_weights`, or a `share` of the way."""
         with torch.no_grad():
             for name, tensor in load(weights).items():
-                self._trained[name].copy_(tensor)
+                self._trained[name].lerp_(tensor.to(self._trained[name]), share)
         self._update_network()
 
     def _update_network(self) -> None:

@@ -122,6 +122,12 @@ def _fine_tuning(trial: Trial) -> Iterator[str]:
         "were frozen.",
         epochs=trial.epochs,
     )
+    if trial.averaged > 1:
+        yield _(
+            "This was done {n} times, with the rows in different orders, and the weights were "
+            "averaged.",
+            n=trial.averaged,
+        )
     if trial.partial:
         yield _(
             "Because of its cost, it was validated on only {n} of the splits, and so was any "

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from pilah.errors import PilahError
 from pilah.execution.scheduler import Job
 from pilah.execution.tasks import (
@@ -18,7 +20,8 @@ from pilah.execution.tasks import (
     StartFineTuning,
     Task,
 )
-from pilah.records import Trial
+from pilah.models.head import log_softmax
+from pilah.records import Array, Trial
 from pilah.search.fine_tuning.plan import Pace, Plan, most_epochs
 from pilah.search.objective import Objective
 from pilah.spaces.steps import Candidate
@@ -79,6 +82,28 @@ class Fits:
             return SplitResult(kept.scores, kept.seconds, {}, {}, {}, {}, ())
         return self._train(fit, epochs, seconds, fewest_epochs)
 
+    def repeat_first(self, epochs: float, seconds: _Seconds) -> SplitResult | None:
+        """Run the first fit again with its rows in another order, and average the weights.
+
+        The mean predicts better than either and is no slower. It takes the first fit's place,
+        unless its loss on the validation rows is higher, as after a fit that went astray.
+        """
+        first, store = self.plan.validating[0], self._study.artifacts.fits
+        before = self.kept(first)
+        assert before is not None
+        assert before.scores is not None
+        again = replace(first, name=f"{first.name}+{before.averaged}", repeat=before.averaged)
+        result, truth = self.run(again, epochs, seconds), self._study.dataset.targets[first.valid]
+        mean = self.kept(again, weights=True)
+        gained = mean and mean.weights and _loss(result.scores, truth) < _loss(before.scores, truth)
+        if mean and gained:
+            spent, count = before.seconds + mean.seconds, before.averaged + 1
+            mean = replace(mean, rows_seen=before.rows_seen, seconds=spent, averaged=count)
+            store.save(self._number, first.name, mean)
+            result = replace(result, fit_seconds=spent)
+        store.drop_weights(self._number, again.name)
+        return result if gained else None
+
     def kept(self, fit: PlannedFit, weights: bool = False) -> KeptFit | None:
         """What is stored of the fit: its result, or its latest checkpoint."""
         return self._study.artifacts.fits.read(self._number, fit.name, weights)
@@ -89,7 +114,7 @@ class Fits:
         if self.costs is None and (failure := self._load(first, None, seconds)):
             raise PilahError(failure.reason)
         if self.pace is None and (kept := self.kept(first)):
-            self._note_pace(kept.seconds / kept.rows_seen)
+            self._note_pace(kept.seconds / kept.averaged / kept.rows_seen)
         assert self.costs is not None
         return self.costs
 
@@ -153,7 +178,11 @@ class Fits:
     def _load(self, fit: PlannedFit, start: KeptFit | None, seconds: _Seconds) -> Failure | None:
         step, threads = self._candidate.classifier, self._scheduler.executor.size
         self._study.announce(f"loading {step.settings['model']}")
-        answer = self._ask(StartFineTuning(step, fit, start, threads, not self.costs), seconds)
+        earlier = self.kept(self.plan.validating[0], weights=True) if fit.repeat else None
+        mean = earlier.weights if earlier else b""
+        answer = self._ask(
+            StartFineTuning(step, fit, start, threads, not self.costs, mean), seconds
+        )
         if isinstance(answer, Failure):
             return answer
         self.costs = self.costs or answer
@@ -188,10 +217,15 @@ class Fits:
     def _announce(self, fit: PlannedFit, progress: FineTuned, epochs: float) -> None:
         names = {fold.name: f"fold {i}" for i, fold in enumerate(self._study.splits.folds, 1)}
         names |= {"holdout": "the searched rows", "all": "all rows"}
-        rows = names.get(fit.name, "the earliest rows")
+        rows = "fold 1 again" if fit.repeat else names.get(fit.name, "the earliest rows")
         if progress.rows_predicted:
             doing = f"predicting ({progress.rows_predicted / len(fit.valid):.0%})"
         else:
             share = min(progress.rows_seen / max(fit.rows_for(epochs), 1), 1)
             doing = f"{share:.0%}" + ("" if fit.after else f" of {epochs:.1f} epochs")
         self._study.announce(f"fine-tuning on {rows}: {doing}")
+
+
+def _loss(scores: Array, truth: Array) -> float:
+    """The log loss of raw scores."""
+    return -float(np.take_along_axis(log_softmax(scores), truth[:, :, None], axis=2).mean())

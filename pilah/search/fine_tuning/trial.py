@@ -1,5 +1,6 @@
 """A fine-tuned encoder's trial, on as many folds as it needs and there is time for."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +10,7 @@ import numpy as np
 from pilah.ensembles.costs import with_costs
 from pilah.ensembles.selection import best_encoder
 from pilah.errors import PilahError
-from pilah.execution.tasks import SplitResult
+from pilah.execution.tasks import KeptFit, PlannedFit, SplitResult
 from pilah.records import Trial
 from pilah.search.budget import OUT_OF_TIME
 from pilah.search.fine_tuning.fits import Fits, OutOfTimeError
@@ -22,6 +23,7 @@ from pilah.spaces.steps import Candidate
 _MODEL = "fine-tune.model"
 _AMPLE_ROWS = 500
 """With so many validation rows, an encoder is fitted on no further fold."""
+_MOST_AVERAGED = 4
 _FEWEST_ROWS = 500
 """An encoder that cannot see so many rows in time would learn next to nothing."""
 _RIVAL_SHARE = 0.7
@@ -106,13 +108,21 @@ def _validated(
     fits.measure()
     epochs = _epochs_of(fits)
     results |= {fit.name: fits.run(fit, epochs, spare) for fit in others}
-    for fit in fits.plan.further:
+
+    def in_time(fit: PlannedFit) -> bool:
         assert fits.pace is not None
-        # Half of the spare time is left to other trials.
-        seconds = fits.pace.seconds([fit, fit, *fits.plan.final], epochs)
-        if sum(len(one.scores) for one in results.values()) >= _AMPLE_ROWS or spare() < seconds:
+        # As long again is left to other trials.
+        return spare() >= fits.pace.seconds([fit, fit, *fits.plan.final], epochs)
+
+    for fit in fits.plan.further:
+        if sum(len(one.scores) for one in results.values()) >= _AMPLE_ROWS or not in_time(fit):
             break
         results[fit.name] = fits.run(fit, epochs, spare)
+    repeats = math.isfinite(spare()) and study.definition.schema.order is None
+    while repeats and _first(fits).averaged < _MOST_AVERAGED and in_time(first):
+        if (mean := fits.repeat_first(epochs, spare)) is None:
+            break
+        results[first.name] = mean
     return results
 
 
@@ -131,7 +141,9 @@ def _completed(study: Study, trial: Trial, fits: Fits, results: dict[str, SplitR
     scores = np.concatenate([results[name].scores for name in names if name in results])
     predictions = predictions_from(scores, study)
     epochs = float(f"{_epochs_of(fits):.2g}")
-    trial = replace(trial, name=f"{trial.name} ({epochs:g} epoch{'s' * (epochs != 1)})")
+    averaged = _first(fits).averaged
+    length = f"{epochs:g} epoch{'s' * (epochs != 1)}" + f", mean of {averaged}" * (averaged > 1)
+    trial = replace(trial, name=f"{trial.name} ({length})", averaged=averaged)
     trial = scored(trial, study, predictions)
     study.artifacts.save_trial(trial.number, predictions.predicted, scores)
     sizes = fits.costs.step_bytes if study.goal.bounds else {}
@@ -145,6 +157,10 @@ def _completed(study: Study, trial: Trial, fits: Fits, results: dict[str, SplitR
 
 def _epochs_of(fits: Fits) -> float:
     """How many its first fit had."""
-    kept = fits.kept(first := fits.plan.validating[0])
+    return min(_first(fits).rows_seen / fits.plan.validating[0].rows_for(1), fits.most_epochs)
+
+
+def _first(fits: Fits) -> KeptFit:
+    kept = fits.kept(fits.plan.validating[0])
     assert kept is not None
-    return min(kept.rows_seen / first.rows_for(1), fits.most_epochs)
+    return kept

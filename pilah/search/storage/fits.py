@@ -28,6 +28,7 @@ class FitStore:
             int(stored["rows_seen"]),
             float(stored["seconds"]),
             stored.get("scores"),
+            int(stored.get("averaged", 1)),
         )
 
     def drop_weights(self, number: int, split: str) -> None:

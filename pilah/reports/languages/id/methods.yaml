@@ -76,6 +76,8 @@
   "Prapemrosesan juga memakai daftar buatan sendiri yang berisi {lists}."
 "The encoder was fine-tuned with Adam for {epochs:.3g} epochs, and its word embeddings were frozen.":
   "Fine-tuning encoder dilakukan dengan Adam selama {epochs:.3g} epoch, dengan embedding kata dibekukan."
+"This was done {n} times, with the rows in different orders, and the weights were averaged.":
+  "Proses ini dilakukan {n} kali dengan urutan data yang berbeda, lalu bobotnya dirata-ratakan."
 "Because of its cost, it was validated on only {n} of the splits, and so was any ensemble that held it.":
   "Karena biaya komputasinya besar, encoder ini beserta ensemble yang memuatnya hanya divalidasi pada {n} pembagian data."
 "Its first fit was not repeated, but trained further on each set of rows once that set had been scored.":
