@@ -6,6 +6,7 @@ import sys
 import time
 import uuid
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import optuna
@@ -15,6 +16,7 @@ import pytest
 from pilah.errors import InputError, PilahError
 from pilah.execution import local
 from pilah.execution.local import LocalPool
+from pilah.records import Look
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import STUDIES, Storage
@@ -206,6 +208,15 @@ def test_a_study_is_stored_whole_and_continues(storage):
     assert [trial.value for trial in plain.trials] == [study.trial(n).score for n in range(8)]
     assert [trial.params for trial in plain.trials] == [study.trial(n).params for n in range(8)]
     assert plain.best_trial.number == study.ranked()[0].number
+
+    # Once the winner has left the space, it is marked as outranked.
+    winner, second = (trial.number for trial in study.ranked()[:2])
+    store = kept.redefine(replace(study.definition, retired=(winner,)))
+    store.align_with_ranking()
+    store.add_look(look := Look("2026-01-01", (winner,), second))
+    plain = optuna.load_study(study_name=name, storage=Storage(storage)._storage(name))
+    assert (plain.best_trial.number, plain.best_params) == (second, study.trial(second).params)
+    assert Storage(storage).open(name).looks() == (look,)
 
 
 def test_a_second_coordinator_is_told_that_the_study_is_running(storage, project, monkeypatch):

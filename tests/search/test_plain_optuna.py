@@ -1,11 +1,15 @@
 """Optuna alone can open a study, and sees pilah's winner and every trial's params."""
 
+import errno
+import os
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from optuna.distributions import FloatDistribution
 
+from pilah.records import Look
+from pilah.search.storage import journal
 from pilah.search.storage.studies import Storage
 from tests.studies import children, in_optuna, searched
 from tests.tracking.made import a_study, a_trial
@@ -59,3 +63,42 @@ def test_a_reader_that_has_the_journal_open_goes_on_after_the_winner_changes():
     store.finish(a_trial(2, 0.25))
     assert [trial.value for trial in reader.trials] == [0.9, 0.5, 0.25]
     assert not list(Path("mlruns").rglob("*.partial"))
+
+
+def outranked_study():
+    """A store whose first trial must be marked, and its journal."""
+    with Storage(None).locked("clinic"):
+        store = Storage(None).create(a_study())
+    store.finish(a_trial(0, 0.9, shortfall="misses"))
+    store.finish(a_trial(1, 0.5))
+    return store, Path("mlruns/studies/clinic/optuna.log")
+
+
+def test_a_disk_with_no_room_for_a_second_journal_stops_nothing(monkeypatch):
+    def fill_up(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    store, log = outranked_study()
+    log.chmod(0o600)
+    before, mode = log.read_bytes(), log.stat().st_mode
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fill_up)
+        store.align_with_ranking()
+    assert (log.read_bytes(), journal.draft_of(log).exists()) == (before, False)
+    store.align_with_ranking()
+    assert (in_optuna("clinic").best_trial.number, log.stat().st_mode) == (1, mode)
+
+
+def test_another_command_goes_on_reading_when_old_trials_gain_their_params():
+    store, _ = outranked_study()
+    reader = Storage(None).open("clinic")
+    store.trials[0] = replace(store.trials[0], params={f"setting {n}": n for n in range(30)})
+    store.align_with_ranking()
+    store.add_look(look := Look("2026-01-01", (0,), 1))
+    assert reader.looks() == (look,)
+
+
+def test_deleting_a_study_removes_the_draft_that_a_kill_left():
+    store, log = outranked_study()
+    journal.draft_of(log).write_bytes(log.read_bytes()[:99])
+    assert Storage(None).delete(store.definition)[1] == []

@@ -153,7 +153,8 @@ class Storage:
         return STUDIES / name / f"{which}.lock"
 
     def _files(self, study: StudyDefinition) -> list[Path]:
-        own = [] if self._database else [STUDIES / study.name / _JOURNAL]
+        log = STUDIES / study.name / _JOURNAL
+        own = [] if self._database else [journal.draft_of(log), log]
         arrays = (path for path in _folder_of(study).rglob("*") if path.suffix in _ARRAY_SUFFIXES)
         return [*(path for path in arrays if not path.is_dir()), *own]
 
