@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pilah.datasets.audit.twins import fingerprint
+import numpy as np
+
+from pilah.datasets.audit.twins import fingerprint, shared_hashes
+from pilah.evaluation.splitters.groups import origins_of
 from pilah.records import Look, Setting
 from pilah.reports.progress.status import StatusLine
 from pilah.reports.tables.differences import TrialComparer
@@ -12,6 +15,7 @@ from pilah.reports.tables.holdout_sheets import HoldoutPivot
 from pilah.reports.tables.pivot import Layout, Pivot, pivot
 from pilah.reports.tables.settings import STUDY, StudyTrial, algorithm_of
 from pilah.search.storage.studies import Storage
+from pilah.search.study import Study
 from pilah.workflows.looks import check_judgeable, look_at_holdout
 from pilah.workflows.registry.looked_rows import chosen_after_look
 
@@ -66,7 +70,7 @@ def on_holdouts(
     scorer = HoldoutComparer(comparer, {name: one.judged for name, one in looked.items()})
     listed = [one for one in listed if one.trial.number in looked[one.study].judged]
     names = list(studies)
-    same_rows = not names[1:] or len({fingerprint(held_out(s)) for s in studies.values()}) == 1
+    same_rows = all(_hold_out_the_same(studies[names[0]], studies[name]) for name in names[1:])
     if not same_rows:
         listed.sort(key=lambda one: names.index(one.study))
     scores = scorer.scores(listed, ranked, metrics, studies[names[0]].definition.metric)
@@ -86,6 +90,19 @@ def on_holdouts(
         {name: one.looks for name, one in looked.items()},
         tuple(warnings),
     )
+
+
+def _hold_out_the_same(one: Study, other: Study) -> bool:
+    """Whether both are judged on the same rows and classes, whichever columns each of them uses."""
+    ours, theirs = held_out(one), held_out(other)
+    if fingerprint(ours) == fingerprint(theirs):
+        return True
+    questions = [(rows.schema.labels, rows.schema.outcomes) for rows in (ours, theirs)]
+    if questions[0] != questions[1] or not np.array_equal(ours.targets, theirs.targets):
+        return False
+    if one.test is None or other.test is None:
+        return np.array_equal(origins_of(ours), origins_of(theirs))
+    return (shared := shared_hashes(ours, theirs)) is not None and np.array_equal(*shared)
 
 
 def _listed(

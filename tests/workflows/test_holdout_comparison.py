@@ -91,6 +91,17 @@ def test_splits_stand_side_by_side_with_no_p_values(inside, flags):
     assert not any(one["tests"] for one in listed)
 
 
+@pytest.mark.parametrize("test", [None, patients(90, seed=1)], ids=["holdout", "test"])
+def test_studies_of_other_columns_are_tested_on_the_rows_that_both_hold_out(test):
+    for name, ignore in (("all", ()), ("blind", "x")):
+        searched(patients(300), space=SPACE, name=name, trials=1, ignore=ignore, test=test)
+    blind = compare(["all", "blind"], on_holdout=True, metrics="accuracy").holdout[1]
+    (truth, ours), (_, theirs) = answers("all", 0), answers("blind", 0)
+    right = (theirs == truth)[ours != theirs]
+    expected = binomtest(right.sum(), len(right)).pvalue
+    assert (blind.study, blind.tests["accuracy"].p_value) == ("blind", pytest.approx(expected))
+
+
 def test_every_format_holds_the_scores_and_the_matrices(inside, project):
     found = compare("a", rows="classifier", on_holdout=True, output=project / "t.xlsx")
     counts = [one.confusion["label"].counts.tolist() for one in found.holdout]

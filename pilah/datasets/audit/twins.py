@@ -38,6 +38,23 @@ def twin_hashes(features: pd.DataFrame, schema: Schema, targets: Array) -> Array
     return hashes
 
 
+def shared_hashes(rows: Dataset, known: Dataset) -> tuple[Array, Array] | None:
+    """Each one's row hashes from the columns that both have, as under another `--ignore`.
+
+    None if those columns are too few to tell the known rows apart.
+    """
+    theirs = {(cells.key(column.name), column.role) for column in known.schema.columns}
+    shared = tuple(c for c in rows.schema.columns if (cells.key(c.name), c.role) in theirs)
+    if not shared or known.schema.by_row:
+        return None
+    schema = replace(rows.schema, columns=cleaned(shared))
+    own, others = (
+        _row_hashes(cells.typed(data.features, schema.columns), schema, normalised)[0]
+        for data in (rows, known)
+    )
+    return (own, others) if len(np.unique(others)) >= 0.9 * len(np.unique(known.twins)) else None
+
+
 def class_hashes(schema: Schema, targets: Array) -> Array:
     """A hash of the class that each of these codes stands for, as (rows, labels)."""
     names = (map(cells.label_key, schema.classes_of(label)) for label in range(targets.shape[1]))

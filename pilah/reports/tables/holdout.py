@@ -8,7 +8,7 @@ from typing import Literal
 from pilah.errors import InputError
 from pilah.evaluation.metrics import metric_named
 from pilah.evaluation.significance import PairedTestName, holm, paired_test
-from pilah.evaluation.splitters.groups import group_ids_of
+from pilah.evaluation.splitters.groups import combined_ids, group_ids_of
 from pilah.inspection.diagnosis import ConfusionMatrix, confusions
 from pilah.records import Dataset, Interval, Predictions
 from pilah.reports.tables.differences import TrialComparer
@@ -101,6 +101,8 @@ class HoldoutComparer:
         study = self.comparer.studies[best.study]
         held = held_out(study)
         group_ids, against = group_ids_of(held), self._predictions(best.study, best.trial)
+        for other in self.comparer.studies.values():  # Its columns may make other rows twins.
+            group_ids = combined_ids(group_ids, group_ids_of(held_out(other)), None)
         gaps = {
             (place, name): own - theirs
             for place, one in enumerate(others)
