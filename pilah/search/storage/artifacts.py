@@ -217,6 +217,12 @@ class ArtifactStore:
         self._files.write(f"final/{final.verdict.trial}", verdict=verdict, **model, **predictions)
 
 
+def stored_test_rows(folder: Path) -> Dataset | None:
+    """The `--test` rows in a study's folder. None if it has none, or has been deleted."""
+    stored = ArrayFiles(folder, writable=False).read("test")
+    return from_arrays(dataset_arrays(stored, "test")) if stored else None
+
+
 def _beside_copy(stored: dict[str, Array], name: str) -> Path:
     return (STORE / str(stored["copy"])).with_name(name)
 

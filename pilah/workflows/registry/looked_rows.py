@@ -15,6 +15,7 @@ import numpy as np
 
 from pilah import cells
 from pilah.datasets.audit.origins import seen
+from pilah.datasets.audit.twins import shared_hashes
 from pilah.errors import InputError
 from pilah.evaluation.splitters.groups import origins_of
 from pilah.records import STORE, Array, Dataset, Evidence
@@ -40,6 +41,8 @@ class LookedRows:
     origins: Array
     winners: Array = field(default_factory=lambda: np.empty(0, str))
     """Each study's winner at that time, as "UID/TRIAL"."""
+    folder: str = ""
+    """The study's folder within the store, if the rows are a test file's."""
 
     @classmethod
     def of(cls, study: str, uid: str, when: str, rows: Dataset) -> Self:
@@ -62,7 +65,14 @@ class LookedRows:
             return np.zeros(len(rows), dtype=bool)
         if from_file and rows.schema.by_row:  # Such rows equal the looked-at ones by chance.
             return seen(rows, self.twins, None, None)
-        return np.isin(rows.twins, self.twins) | np.isin(origins_of(rows), self.origins)
+        found = np.isin(rows.twins, self.twins) | np.isin(origins_of(rows), self.origins)
+        if self.folder:  # Unlike a holdout's origins, a test file's depend on the columns in use.
+            from pilah.search.storage.artifacts import stored_test_rows
+
+            test = stored_test_rows(STORE / self.folder)
+            if test is not None and (shared := shared_hashes(rows, test)):
+                found |= np.isin(*shared)
+        return found
 
 
 def are_kept(study: Study) -> bool:
@@ -81,6 +91,8 @@ def keep(study: Study, storage: Storage) -> None:
                 winners += [f"{store.definition.uid}/{trial.number}" for trial in earlier]
     assert study.held_out is not None
     rows = LookedRows.of(definition.name, definition.uid, first.when, study.held_out)
+    if study.test is not None and study.artifacts.path:
+        rows = replace(rows, folder=study.artifacts.path.relative_to(STORE).as_posix())
     files = ArrayFiles(_FOLDER, writable=True)
     files.write(definition.uid, **vars(replace(rows, winners=np.array(winners))))
 
@@ -133,8 +145,9 @@ def _every() -> list[LookedRows]:
 def _read(uid: str) -> LookedRows | None:
     if (stored := ArrayFiles(_FOLDER, writable=False).read(uid)) is None:
         return None
-    arrays = (stored[name] for name in ("labels", "twins", "origins", "winners"))
-    return LookedRows(str(stored["study"]), uid, str(stored["when"]), *arrays)
+    arrays = {name: stored[name] for name in ("labels", "twins", "origins", "winners")}
+    study, when, folder = (str(stored.get(name, "")) for name in ("study", "when", "folder"))
+    return LookedRows(study, uid, when, folder=folder, **arrays)
 
 
 def _seconds(when: str) -> float:

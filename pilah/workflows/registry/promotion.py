@@ -19,7 +19,7 @@ from pilah.tracking.registry import champions, version_files, versions
 from pilah.tracking.registry.registration import TASK
 from pilah.tracking.registry.version_tags import facts_of
 from pilah.tracking.stores.address import opened_store
-from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, ModelVersion
+from pilah.tracking.stores.entities import CHALLENGER, CHAMPION, STUDY, TRIAL, UID, ModelVersion
 from pilah.tracking.stores.store import Store
 from pilah.workflows.keywords import lists_flags
 from pilah.workflows.registry import looked_rows, pairing
@@ -109,6 +109,7 @@ def promote(
         loaded = replace(loaded, looks=looked_rows.behind(registered, loaded.evidence))
         metric, floors = versions.goal_of(challenger)
         floors = tuple(dict.fromkeys([*floors, *extra_floors]))
+        caution = _picked_by_hand(store, registered) if on is None else ()
         # If another promotion gets in first, this one is judged again, against the new champion.
         while True:
             champion = store.version(name, CHAMPION)
@@ -130,7 +131,7 @@ def promote(
                 min_gain=min_gain,
                 when=champions.now(),
                 dry_run=dry_run,
-                notes=_notes(store, challenger, champion, floors),
+                notes=_notes(store, challenger, champion, floors) + caution,
             )
             if force and result.decision != "promoted":
                 result = replace(result, decision="promoted", forced=True)
@@ -200,6 +201,25 @@ def _pair(
     if on is None:
         return pairing.on_holdout(challenger, champion)
     return pairing.on_file(challenger, champion, on, reading)
+
+
+def _picked_by_hand(store: Store, version: ModelVersion) -> tuple[str, ...]:
+    """A warning if the holdout scores of its study's other versions may have chosen this one.
+
+    One trial beside the winner was chosen before its score was known, so that needs none.
+    """
+    facts = (facts_of(other) for other in store.versions())
+    uid, score = version.tags.get(UID), "pilah.validation"
+    scores = {}
+    for own in (own for own in facts if uid and own.get(UID) == uid and "pilah.holdout" in own):
+        with suppress(KeyError, ValueError):  # Tags can be edited in MLflow.
+            scores[own[TRIAL]] = float(own[score])
+    if len(scores) < 3 or scores.get(version.tags.get(TRIAL, ""), math.inf) >= max(scores.values()):
+        return ()
+    return (
+        f"{len(scores)} trials of {version.tags.get(STUDY)} are registered, each with its holdout "
+        "score. If those scores chose this one, the holdout flatters it: judge it with --on FILE.",
+    )
 
 
 def _notes(

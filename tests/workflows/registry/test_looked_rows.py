@@ -92,3 +92,16 @@ def test_a_test_file_that_was_looked_at_is_not_new_when_given_with_on():
     pilah.register("s", trials[1].number)
     assert REFUSED in judged("s", on=NEW).reason
     assert judged("s/1", on=NEW).decision == "promoted"
+    search("fewer", [1], test=NEW, ignore="noise")
+    assert [REFUSED in judged("fewer", on=on).reason for on in (None, NEW)] == [True, True]
+    assert judged("fewer", on=patients(200, seed=2)).rows == 200
+
+
+def test_a_trial_picked_from_several_registered_ones_is_still_judged_but_with_a_warning():
+    _, second, third = search("s", [0.001, 0.01, 10]).trials
+    pilah.register("s", second.number)
+    assert judged("s").notes == ()
+    pilah.register("s", third.number)
+    assert "3 trials of s are registered" in judged("s/2").notes[0]
+    assert judged("s/2").rows == judged("s/1").rows == 80
+    assert judged("s/1").notes == judged("s/2", on=NEW).notes == ()
