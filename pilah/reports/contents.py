@@ -13,6 +13,7 @@ from pilah.records import (
     SearchCall,
     StudyDefinition,
     Trial,
+    Yardstick,
 )
 from pilah.reports.choices import SettingEffect, choices
 from pilah.reports.floors import FloorResult, floor_results
@@ -24,8 +25,10 @@ from pilah.reports.tables.pivot import Pivot, paper_table
 from pilah.reports.tables.settings import StudyTrial
 from pilah.reports.thesis.parts import ThesisParts, thesis_parts
 from pilah.search.holdout import holdout_result
+from pilah.search.objective import Objective
 from pilah.search.storage.artifacts import JudgedTrial
 from pilah.search.study import Study
+from pilah.search.yardstick import yardstick_of
 from pilah.spaces.steps import Step
 
 _LEADERS = 15
@@ -68,6 +71,8 @@ class ReportContents:
     """Likewise, the ensemble whose members are shown."""
     genetic: Trial | None
     thesis: ThesisParts
+    against: Yardstick | None
+    """The trial beside the best of another space, if the study's space asks for that."""
 
     @property
     def is_winner(self) -> bool:
@@ -163,6 +168,7 @@ def gather(
         ensemble=next((one for one in (trial, *ranked) if len(one.members) > 1), None),
         genetic=next((one for one in (trial, *ranked) if one.generations), None),
         thesis=thesis,
+        against=None if verdict.withheld else yardstick_of(Objective(study), trial),
     )
 
 

@@ -21,6 +21,8 @@ class Methods:
     """Which classes the scored rows lack."""
     looks: str
     """Which other trials have been scored on the holdout."""
+    against: str
+    """What the space costs against another one. It is empty unless that was searched too."""
 
 
 def methods_of(report: ReportContents) -> Methods:
@@ -38,4 +40,5 @@ def methods_of(report: ReportContents) -> Methods:
         results.averages(report),
         results.absent(report),
         results.looks(report),
+        results.against(report),
     )

@@ -32,6 +32,7 @@ def results(report: ReportContents) -> Iterator[str]:
         )
     else:
         yield _("In validation, the {metric} of {model} was {score:.3f}.", **about)
+    yield against(report)
     baseline = {"baseline": verdict.baseline, "guessing": baseline_name(report.study.schema)}
     if held := verdict.holdout:
         rows = _("the {n:,} held-out rows", n=verdict.rows)
@@ -55,6 +56,29 @@ def results(report: ReportContents) -> Iterator[str]:
     yield from (averages(report), absent(report), looks(report))
     if held and not report.looks:
         yield _("The held-out rows took no part in any choice.")
+
+
+def against(report: ReportContents) -> str:
+    """What keeping to the study's space costs against another, and just what was compared."""
+    if (found := report.against) is None:
+        return ""
+    compared = _(
+        "The {space} space was searched on the same folds. Its best trial (of {n:,} completed) had "
+        "a validation {metric} of {score:.3f}, against this model's {own:.3f}: a difference of "
+        "{cost:+.3f} (95% interval {low:+.3f} to {high:+.3f}).",
+        space=found.space,
+        n=found.trials,
+        metric=metric_name(report.study.metric),
+        score=found.score,
+        own=found.own_score,
+        cost=found.cost.score,
+        low=found.cost.low,
+        high=found.cost.high,
+    )
+    if not found.shortfall:
+        return compared
+    shortfall = retold(found.shortfall, "shortfall+")
+    return f"{compared} {_('Of that trial: {shortfall}.', shortfall=shortfall)}"
 
 
 def averages(report: ReportContents) -> str:

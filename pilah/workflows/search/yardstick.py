@@ -8,14 +8,14 @@ import math
 from dataclasses import dataclass, replace
 
 from pilah.errors import PilahError
-from pilah.evaluation.intervals import interval
-from pilah.records import Interval, Predictions, StudyDefinition, Trial, Yardstick
+from pilah.records import StudyDefinition, Trial, Yardstick
 from pilah.search.budget import Budget
 from pilah.search.loop import SearchLoop
 from pilah.search.objective import Objective
 from pilah.search.storage.artifacts import RivalSearch
 from pilah.search.storage.studies import MemoryStorage
 from pilah.search.study import Study
+from pilah.search.yardstick import yardstick_of
 from pilah.spaces.candidates import Candidates
 from pilah.spaces.parsing import load_space
 from pilah.workflows.search.design import Design
@@ -44,7 +44,6 @@ def measure(objective: Objective, design: Design) -> tuple[Yardstick | None, str
     if space is None:
         return None, None
     winner, remark = study.ranked()[0], None
-    own = objective.predictions(winner.number, study.goal.metric.needs_probabilities)
     if _is_due(study, design):
         # A search's first trial cannot be stopped, and takes about as long as the winner did.
         if design.budget.left() < max(_LEAST_SECONDS, winner.fit_seconds):
@@ -54,9 +53,8 @@ def measure(objective: Objective, design: Design) -> tuple[Yardstick | None, str
                 _search(objective, design, space)
             except PilahError as error:
                 remark = f"The winner could not be compared with {space}. {error}"
-    if (stored := study.artifacts.rival()) is None:
-        return None, remark
-    return _paired(study, winner, own, *stored), None
+    found = yardstick_of(objective, winner)
+    return found, None if found else remark
 
 
 def _is_due(study: Study, design: Design) -> bool:
@@ -105,28 +103,6 @@ def _search(objective: Objective, design: Design, name: str) -> None:
         allowed = {key: getattr(found, key) for key in ("allowed_seconds", "allowed_trials")}
         found, predictions = replace(earlier[0], **allowed), earlier[1]
     study.artifacts.save_rival(found, predictions)
-
-
-def _paired(
-    study: Study, winner: Trial, own: Predictions, rival: RivalSearch, theirs: Predictions
-) -> Yardstick:
-    assert winner.score is not None and rival.best.score is not None
-    rows = slice(len(own))  # A fine-tuned encoder may have predicted only the first folds.
-    group_ids = study.splits.group_ids[study.splits.rows[rows]]
-    pooled = interval(study.goal.metric, study.truth[rows], theirs[rows], group_ids, own)
-    folds = rival.best.fold_scores[: len(winner.fold_scores)]
-    score = sum(folds) / len(folds)
-    cost = score - winner.score
-    return Yardstick(
-        space=rival.space,
-        name=rival.best.name,
-        trials=rival.trials,
-        seconds=rival.seconds,
-        score=score,
-        own_score=winner.score,
-        cost=Interval(cost, min(cost, pooled.low), max(cost, pooled.high)),
-        shortfall=rival.best.shortfall,
-    )
 
 
 @dataclass(frozen=True)

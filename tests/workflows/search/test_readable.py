@@ -7,6 +7,7 @@ import pytest
 
 import pilah
 from pilah.execution.inline import Inline
+from pilah.reports.page import _Image
 from pilah.reports.summaries.search import cost_notes
 from pilah.search.budget import Budget
 from pilah.search.storage.studies import MemoryStorage
@@ -47,6 +48,14 @@ def test_the_same_command_again_does_not_search_auto_again(readable, monkeypatch
     monkeypatch.delattr(yardstick, "_search")
     again = quick_search(children(), label="label", space="readable", **OPTIONS)
     assert again.against == readable[1].against
+
+
+def test_the_report_gives_the_cost_in_its_verdict_and_its_methods(readable, monkeypatch):
+    monkeypatch.chdir(readable[0])
+    monkeypatch.setattr("pilah.reports.page._image", lambda plot: _Image("", 0))
+    cost = readable[1].against.cost
+    said = f"a difference of {cost.score:+.3f} (95% interval {cost.low:+.3f} to {cost.high:+.3f})"
+    assert pilah.report(readable[1].study.name).path.read_text("utf-8").count(said) == 2
 
 
 def test_a_loss_is_called_one_and_a_tie_is_not(readable):

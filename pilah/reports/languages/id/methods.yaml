@@ -221,3 +221,6 @@
 "The classes were {sizes}.": "Kelas yang digunakan adalah {sizes}."
 "By default, any numbers were scaled and any categories one-hot encoded for the classifiers that need that.":
   "Secara bawaan, penskalaan nilai numerik dan one-hot encoding nilai kategorik dilakukan bagi algoritma yang memerlukannya."
+"The {space} space was searched on the same folds. Its best trial (of {n:,} completed) had a validation {metric} of {score:.3f}, against this model's {own:.3f}: a difference of {cost:+.3f} (95% interval {low:+.3f} to {high:+.3f}).":
+  "Ruang pencarian {space} juga ditelusuri pada fold yang sama. Percobaan terbaiknya (dari {n:,} yang selesai) memperoleh {metric} validasi {score:.3f}, sedangkan model ini {own:.3f}, sehingga selisihnya {cost:+.3f} (selang kepercayaan 95%: {low:+.3f} hingga {high:+.3f})."
+"Of that trial: {shortfall}.": "Pada percobaan tersebut: {shortfall}."
