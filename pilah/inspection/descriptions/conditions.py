@@ -8,6 +8,7 @@ import math
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Decimal
 from functools import partial
 from typing import Self
 
@@ -23,6 +24,7 @@ Route = Callable[[Array], Array]
 """Gives the branch that each value of a feature takes, or -1 if it is shared among them all."""
 
 DRAWN_DIGITS = 6
+_MOST_DECIMALS = 9
 _DRAWN_CATEGORIES = 3
 _LARGEST = float(np.finfo(np.float32).max)
 """A larger number in a cell counts as missing."""
@@ -44,6 +46,10 @@ class Between:
 
     def __bool__(self) -> bool:
         return self.above < self.most or self.missing
+
+    def rounded(self) -> Self:
+        """The condition with short bounds, which is the same for every cell that `is_short`."""
+        return replace(self, above=_short_bound(self.above), most=_short_bound(self.most))
 
     def text(self, names: Names) -> str:
         """The condition in full. It is empty if every cell meets it."""
@@ -179,6 +185,29 @@ def last_true(holds: Callable[[float], bool]) -> float:
         middle = (low + high) // 2
         low, high = (middle, high) if holds(_float_at(middle)) else (low, middle)
     return _float_at(low)
+
+
+def is_short(value: float) -> bool:
+    """Whether a finite number is whole, or has at most six significant digits."""
+    return float(_short_neighbours(value)[0]) == value
+
+
+def _short_neighbours(value: float) -> tuple[Decimal, Decimal]:
+    """The last short number up to this one, and the first after it."""
+    exact = Decimal(repr(value))
+    decimals = min(max(DRAWN_DIGITS - 1 - exact.adjusted(), 0), _MOST_DECIMALS)
+    steps = exact.scaleb(decimals).to_integral_value(ROUND_FLOOR)
+    return steps.scaleb(-decimals), (steps + 1).scaleb(-decimals)
+
+
+def _short_bound(bound: float) -> float:
+    """A bound that divides the short numbers as this one does, and prints with few digits."""
+    if math.isinf(bound) or is_short(bound):
+        return bound
+    below, above = map(float, _short_neighbours(bound))
+    if len(plain_number(above)) < len(plain_number(below)):
+        return math.nextafter(above, -math.inf)
+    return below
 
 
 def _float_at(position: int) -> float:

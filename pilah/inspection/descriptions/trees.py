@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from pilah.inspection.descriptions.conditions import Among, Route, branch_conditions, last_true
+from pilah.inspection.descriptions.conditions import Among, Route, branch_conditions, is_short, last_true
+from pilah.inspection.descriptions.features import NumberFeature
 from pilah.inspection.descriptions.naming import counted
 from pilah.inspection.descriptions.reading import TracedClassifier
 from pilah.inspection.descriptions.records import MemberDescription, Rule, TreeNode
@@ -24,6 +25,10 @@ _ONE_RULE = (
     '"missing", and a category that training never had is none of those named.'
 )
 _THRESHOLDS = "Each rule's class allows for the thresholds, so it need not be the likeliest."
+_ROUNDED = (
+    "Some thresholds are rounded. They hold for every cell that is whole or has up to six "
+    "significant digits, as all in those columns did in training."
+)
 _SHARED_ROWS = (
     "A row meets exactly one rule, unless a tested cell is empty or holds a category that no rule "
     "names. C4.5 then shares the row among the rules that its other cells meet: multiply each such "
@@ -78,6 +83,7 @@ def describe_tree(traced: TracedClassifier, member: MemberDescription) -> Member
         found = tuple(replace(rule, votes={}) for rule in found)
     notes = [_SHARED_ROWS + _reweighting(traced) if shared else _ONE_RULE]
     notes += [_THRESHOLDS] * bool(np.ptp(traced.head.offsets))
+    notes += [_ROUNDED] * walk.rounded
     kind = "C4.5" if isinstance(traced.estimator, C45Classifier) else "CART"
     return replace(
         member,
@@ -103,6 +109,9 @@ class _Walk:
         scores = raw_scores(leaves, self._shares, len(traced.classes))[None]
         blank = np.zeros(scores.shape[:2], dtype=bool)
         self._predicted, self._proba = traced.head.predict_with_proba(scores, blank)
+        self.rounded = False
+        """Whether any threshold so far has been rounded."""
+        self._short: dict[str, bool] = {}
         self._X: Any = None
         self._truth: Array = np.empty(0, dtype=int)
         if traced.training:
@@ -126,6 +135,9 @@ class _Walk:
         source, place = self._traced.features.at(split.feature)
         width = len(split.children)
         tests: list[Any] = branch_conditions(source, place, split.route, split.threshold, width)
+        if isinstance(source, NumberFeature) and self._has_short_cells(source.column):
+            exact, tests = tests, [test.rounded() for test in tests]
+            self.rounded |= tests != exact
         subject, taken = tests[0].subject, split.route(self._values(split.feature, path.rows))
         # Only a feature that can be missing is ever shared: not an imputed one, nor an indicator.
         shared = len(split.shares) > 0 and not any(test.missing for test in tests)
@@ -149,6 +161,13 @@ class _Walk:
                     )
                 )
         return subject, paths
+
+    def _has_short_cells(self, column: str) -> bool:
+        """Whether training shows that this column's thresholds need no more than a few digits."""
+        if (training := self._traced.training) and column not in self._short:
+            values = training.dataset.features[column].dropna().unique()
+            self._short[column] = all(is_short(float(value)) for value in values)
+        return self._short.get(column, False)
 
     def _alike(self, split: _Split, tests: list[Any]) -> list[list[int]]:
         """The branches in groups. Categories whose leaves answer the same are one branch."""

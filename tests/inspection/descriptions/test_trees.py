@@ -80,6 +80,9 @@ def awkward_rows(text):
             reaching = rows[np.all([rows.index >= 0, *others], axis=0)][:3]
             for bound in map(float, re.findall(NUMBER, condition)):
                 near = bound, np.nextafter(bound, -np.inf), np.nextafter(bound, np.inf)
+                if "Some thresholds are rounded" in text:
+                    step = 10 ** (np.floor(np.log10(abs(bound) or 1)) - 5)
+                    near = [float(f"{bound + move:.6g}") for move in (0, -step, step)]
                 beside += [(reaching, column, value) for value in near]
     moved = pd.concat([some for some, _, _ in beside], ignore_index=True)
     sizes = [len(some) for some, _, _ in beside]
@@ -111,6 +114,17 @@ def test_the_printed_rules_give_the_models_answer_to_every_row(space, options):
     assert len(printed_rules(text)) > 8 and len(rows) > 500
     assert (by_the_rules(text, rows) == answers(model, rows)).all()
     assert model.heads[0].offsets.any() == ("ensembles" in space)
+    assert not re.search(r"\d{10}", text)
+
+
+def test_a_column_of_long_numbers_keeps_every_digit_of_its_thresholds():
+    frame = patients(300)[["age", "label"]].assign(age=lambda rows: rows["age"] / 7)
+    space = {"classifier": {"sklearn.tree:DecisionTreeClassifier": {"max_depth": 2}}}
+    model, description = described(frame, space, split="random")
+    bounds = np.array(re.findall(r"age <=? ([\d.]+)", text := str(description)), float)
+    rows = pd.DataFrame({"age": np.r_[bounds, np.nextafter(bounds, 0), np.nextafter(bounds, 99)]})
+    assert "rounded" not in text and re.search(r"\d{10}", text)
+    assert (by_the_rules(text, rows) == answers(model, rows)).all()
 
 
 @pytest.mark.parametrize("ensembles", [[], THRESHOLDS], ids=["plain", "thresholds"])
