@@ -33,6 +33,10 @@ _INTERVALS = (
     "and kept in each refit. A ratio is clear if it differs from 1 by more than chance would among "
     "{tests:,} (Bonferroni)."
 )
+_STRETCHED = (
+    "The calibration pulls this regression's ratios towards 1, so each interval is stretched to "
+    "hold that of the ratio before calibration too."
+)
 _FEW_ROWS = f"A class or a change with fewer than {_FEWEST_ROWS} rows gets no interval."
 _FROM_LABELS = (
     "There are no intervals: the categories are encoded by their rows' classes, which a bootstrap "
@@ -56,6 +60,8 @@ def with_odds_ratios(
     tests = max(len(contrasts), n_columns) * (len(traced.classes) - 1)
     errors, freedom, notes = _standard_errors(traced, contrasts, logs, tests)
     reach, bar = stats.t.isf([_LEVEL / 2, _LEVEL / 2 / tests], freedom)
+    stretch = 1 / min(traced.sharpness, 1) if _is_logistic(traced) else 1
+    notes += [_STRETCHED] * bool(stretch > 1 and not np.isnan(errors).all())
     ratios = []
     for code, outcome in enumerate(traced.classes):
         if code == traced.reference or np.isnan(found[code]).any():
@@ -65,7 +71,8 @@ def with_odds_ratios(
             against = traced.classes[traced.reference]
             ratio = OddsRatio(outcome, against, contrast.column, contrast.text, _exp(log))
             if not np.isnan(error):
-                low, high = _exp(log - reach * error), _exp(log + reach * error)
+                ends = np.outer([log - reach * error, log + reach * error], [1, stretch])
+                low, high = _exp(ends.min()), _exp(ends.max())
                 ratio = replace(ratio, low=low, high=high, clear=bool(abs(log) > bar * error))
             elif not np.isnan(errors).all():
                 ratio = replace(ratio, clear=False)
@@ -73,6 +80,15 @@ def with_odds_ratios(
     numbers = [feature for _, feature in traced.features.placed(NumberFeature)]
     notes += [note for kind, note in _SCALER_NOTES.items() if any(f.step(kind) for f in numbers)]
     return replace(member, notes=(*member.notes, _MEANING, *notes), odds_ratios=tuple(ratios))
+
+
+def _is_logistic(traced: TracedClassifier) -> bool:
+    """Whether the classifier's own coefficients are log odds ratios, before any calibration."""
+    if traced.refit is None:
+        return False
+    step = traced.refit.classifier
+    binary = step.maker == "one-against-rest" and len(traced.classes) == 2
+    return step.maker == "logistic-regression" or (binary and step.settings["loss"] == "logistic")
 
 
 class _LogRatios:

@@ -9,7 +9,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from pilah.inspection.descriptions.conditions import Among, Route, branch_conditions, is_short, last_true
+from pilah.inspection.descriptions.conditions import (
+    Among,
+    Route,
+    branch_conditions,
+    is_short,
+    last_true,
+)
 from pilah.inspection.descriptions.features import NumberFeature
 from pilah.inspection.descriptions.naming import counted
 from pilah.inspection.descriptions.reading import TracedClassifier

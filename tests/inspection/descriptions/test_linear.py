@@ -51,8 +51,19 @@ def test_ratios_and_intervals_agree_with_maximum_likelihood_on_the_raw_columns(l
         place = X.columns.get_loc({"village": "cibodas", "weight": "gap"}.get(key[0], key[0]))
         one = by_change(description)[key]
         assert np.log(one.ratio) == pytest.approx(temperature * fitted.coef_[0, place], rel=0.01)
-        width = np.log(one.high / one.low)
-        assert width == pytest.approx(temperature * 2 * 1.96 * wald[place], rel=0.2)
+        textbook = fitted.coef_[0, place] + np.array([-1.96, 1.96]) * wald[place]
+        ends = np.r_[textbook, temperature * textbook]
+        expected = pytest.approx([ends.min(), ends.max()], abs=0.4 * wald[place])
+        assert temperature < 1 and np.log([one.low, one.high]) == expected
+
+
+def test_a_model_that_learnt_nothing_does_not_claim_that_a_ratio_is_just_1(monkeypatch):
+    monkeypatch.setattr(bootstrap, "_MANY", 40)
+    frame = patients(200)[["luck", "shoe", "label"]]
+    luck = by_change(described(frame, UNPENALISED)[1])["luck", "per +1"]
+    counts = frame["label"].value_counts()
+    wald = np.sqrt((1 / counts).sum()) / frame["luck"].std()
+    assert np.log(luck.high / luck.low) > 0.75 * 2 * 1.96 * wald
 
 
 def test_the_planted_causes_are_clear_and_no_noise_is(logistic):
@@ -64,7 +75,7 @@ def test_copies_of_the_rows_do_not_narrow_an_interval(monkeypatch):
     frame = patients(250)[["age", "income", "luck", "label"]]
     once, fourfold = (described(pd.concat([frame] * n), UNPENALISED) for n in (1, 4))
     widths = [
-        np.log(age.high / age.low) / model.heads[0].scales[0]
+        np.log(age.ratio / age.low) / model.heads[0].scales[0]
         for model, age in ((m, by_change(d)["age", "per +1"]) for m, d in (once, fourfold))
     ]
     assert widths[1] == pytest.approx(widths[0], rel=0.2)
