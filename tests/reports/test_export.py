@@ -5,7 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pilah.errors import InputError
-from pilah.reports.tables.export import write_sheet
+from pilah.reports.languages import in_language
+from pilah.reports.tables.export import write_named, write_sheet
 from pilah.reports.tables.sheet import Sheet
 
 HOSTILE = ("=SUM(A1)", "<script>x</script>", r"[a](b) \input{c} 5% _d_ *e* `f` &amp;", "g|h\ni")
@@ -51,3 +52,14 @@ def test_a_file_that_cannot_be_written_is_refused(project, name, message):
     (project / "file").touch()
     with pytest.raises(InputError, match=message):
         write_sheet(SHEET, project / name)
+
+
+def test_indonesian_tables_have_one_decimal_mark_and_a_workbook_has_numbers(project):
+    rows = (("v1.2", 1200, -0.25, "0,7500", "0,7500 ± 0,0100"),)
+    sheet = Sheet(tuple("abcde"), rows, "", frozenset(range(1, 5)))
+    with in_language("id"):
+        for name in ("t.csv", "t.xlsx"):
+            write_named({"s": sheet}, project / name)
+    lines = (project / "t-s.csv").read_text("utf-8-sig").splitlines()
+    assert lines == ["a;b;c;d;e", "v1.2;1200;-0,25;0,7500;0,7500 ± 0,0100"]
+    assert list(openpyxl.load_workbook("t.xlsx").active.values)[1][:4] == ("v1.2", 1200, -0.25, 0.75)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from pilah.datasets.files.tables import DECIMAL, SEPARATOR
 from pilah.datasets.files.writing import drafted, write_file, write_table
 from pilah.errors import InputError
-from pilah.reports.languages import _
+from pilah.reports.languages import _, with_marks
 from pilah.reports.tables.sheet import Sheet
 from pilah.reports.templating import render
 
@@ -35,8 +36,13 @@ def write_sheet(sheet: Sheet, path: Path) -> None:
     check_sheet_path(path)
     if template := _TEMPLATES.get(path.suffix.lower()):
         write_file(render(template, sheet=sheet).encode(), path)
-    else:
-        write_table([pd.DataFrame(sheet.rows, columns=sheet.headers, dtype=object)], path)
+        return
+    table = pd.DataFrame(sheet.rows, columns=sheet.headers, dtype=object)
+    if path.suffix.lower() in ONE_TABLE and with_marks(".") == ",":
+        # This is the CSV that Excel reads where the decimal mark is a comma.
+        table = pd.DataFrame(map(_with_marks, sheet.rows), columns=sheet.headers, dtype=object)
+        table.attrs = {SEPARATOR: ";", DECIMAL: ","}
+    write_table([table], path)
 
 
 def write_sheets(parts: Mapping[str, Sequence[Sheet]], path: Path) -> None:
@@ -71,6 +77,10 @@ def write_named(sheets: Mapping[str, Sheet], path: Path) -> None:
         write_sheet(sheet, own)
 
 
+def _with_marks(row: Sequence[object]) -> list[object]:
+    return [with_marks(str(cell)) if isinstance(cell, float) else cell for cell in row]
+
+
 def _with_legend(sheet: Sheet) -> Sheet:
     legend = _("Bold: {legend}", legend=sheet.legend)
     return replace(sheet, caption=f"{sheet.caption} {legend}") if sheet.best else sheet
@@ -86,8 +96,8 @@ def _write_workbook(parts: Mapping[str, Sequence[Sheet]], path: Path) -> None:
             for sheet in sheets:
                 for i, row in enumerate((sheet.headers, *sheet.rows)):
                     for j, cell in enumerate(row):
-                        if i and j in sheet.figures and _DECIMAL.fullmatch(str(cell)):
-                            cell = float(str(cell))
+                        if i and j in sheet.figures and _DECIMAL.fullmatch(with_marks(str(cell))):
+                            cell = float(with_marks(str(cell)))  # It swaps the marks back.
                         bold = not i or (i - 1, j) in sheet.best
                         form = "0.0000" if isinstance(cell, float) else "General"
                         style = style_of(bold, form)
