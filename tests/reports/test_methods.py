@@ -141,6 +141,13 @@ def test_repeated_folds_count_predictions_apart_from_rows():
     assert "on 600 out-of-fold predictions for 200 rows" in text
     assert "Class Predictions Precision" in text
     assert "Cells count rows" not in text
+    assert "the label is often worth checking" in text
+
+
+def test_a_reader_is_not_invited_to_correct_the_holdouts_labels():
+    text = page_text(finished(children(), space=BAYES))
+    assert "correcting their labels towards its answers would flatter its score" in text
+    assert "the label is often worth checking" not in text
 
 
 def test_a_class_that_the_holdout_lacks_is_named_with_the_number_that_are_averaged():

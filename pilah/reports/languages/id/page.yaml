@@ -168,6 +168,8 @@
 "The most confident mistakes": "Kesalahan dengan keyakinan tertinggi"
 "Where a model is sure and wrong, the label is often worth checking.":
   "Jika model sangat yakin tetapi salah, label baris tersebut sering kali perlu diperiksa kembali."
+"These rows judge the model, so correcting their labels towards its answers would flatter its score. <code>pilah review</code> lists training rows whose labels are worth checking.":
+  "Baris berikut termasuk data uji. Mengubah labelnya mengikuti prediksi model akan membuat skor terlalu optimistis. <code>pilah review</code> menampilkan baris data latih yang labelnya perlu diperiksa."
 "This study was made before pilah kept the rows' numbers.":
   "Studi ini dibuat sebelum pilah menyimpan nomor baris."
 "Rows are numbered as a spreadsheet shows them.":
