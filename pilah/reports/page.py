@@ -78,7 +78,7 @@ def page(contents: ReportContents) -> str:
         "report.html",
         report=contents,
         study=contents.study,
-        leaderboard=leaders_table(contents.leaders, contents.study.metric),
+        leaderboard=leaders_table(contents.leaders, contents.trials, contents.study.metric),
         paper_table=contents.table and settings_table(contents.table),
         size=_size(contents.study.schema),
         guessing=baseline_name(contents.study.schema),

@@ -23,7 +23,7 @@ _Row = Sequence[str | int | float | None]
 def sheets_of(contents: ReportContents) -> dict[str, Sheet]:
     """The tables that the study has the data for, by name, in the order of the page."""
     thesis, found, metric = contents.thesis, contents.importances, contents.study.metric
-    leaders = leaders_table(contents.leaders, metric)
+    leaders = leaders_table(contents.leaders, contents.trials, metric)
     scored = {
         "settings": contents.table and settings_table(contents.table),
         "leaderboard": replace(

@@ -189,6 +189,8 @@ def setting_name(key: str) -> str:
         "batch_size": _("batch size"),
         "frozen": _("share of layers frozen"),
         "max_tokens": _("maximum number of tokens"),
+        "members": _("members"),
+        "thresholds": _("thresholds"),
     }
     return names.get(own, own)
 
@@ -236,6 +238,8 @@ def value_name(key: str, value: Setting) -> str:
         "lbfgs": "L-BFGS",
         "uniform": _("uniform"),
         "distance": _("inverse distance"),
+        "prior": _("by the classes' shares"),
+        "classes": _("for each class"),
     }
     return names.get(text, text)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 
 from pilah.records import Setting
@@ -70,10 +70,19 @@ def cell(value: object) -> str:
     return "" if value is None else number(value, ".4f") if isinstance(value, float) else str(value)
 
 
-def differing(own: Mapping[str, Setting], others: Sequence[Mapping[str, Setting]]) -> str:
+def as_typed(key: str, value: Setting) -> str:
+    """A setting by the short name that commands take, as in "C=10"."""
+    return f"{key.rpartition('.')[2]}={setting(value)}"
+
+
+def differing(
+    own: Mapping[str, Setting],
+    others: Sequence[Mapping[str, Setting]],
+    spell: Callable[[str, Setting], str] = as_typed,
+) -> str:
     """Those of a trial's settings that another trial sets differently, as in "C=10, stem=true"."""
     varied = (key for key, value in own.items() if any(o.get(key, value) != value for o in others))
-    return joined(f"{key.rpartition('.')[2]}={setting(own[key])}" for key in varied)
+    return joined(spell(key, own[key]) for key in varied)
 
 
 def megabytes(size: float | None) -> str | None:

@@ -192,3 +192,10 @@ def test_a_winner_that_was_chosen_after_a_look_is_not_called_untouched():
     study.store.add_look(replace(look, trials=(winner,), winner=other))
     assert "may have guided that choice" in methods_text(study)
     assert "took no part" not in methods_text(study)
+
+
+def test_the_leaderboard_tells_namesakes_apart_in_the_fields_words():
+    study = finished(children(), space={"classifier": {"cart": {"leaves": [2, 4]}}})
+    text = page_text(study, language="id")
+    assert "(jumlah daun maksimum = 4)" in text
+    assert "leaves" not in text

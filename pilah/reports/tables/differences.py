@@ -45,8 +45,8 @@ class Difference:
     """"tied" if the interval includes zero, so that it cannot be told from the best."""
     shortfall: str | None = None
     narrow: bool = False
-    partial: bool = False
     """It barely meets a floor, and so ranks below the trials that meet it with a margin."""
+    partial: bool = False
 
 
 @dataclass(frozen=True)

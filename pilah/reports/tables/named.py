@@ -3,17 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pilah.records import Setting
+from pilah.records import Setting, Trial
 from pilah.reports.tables.differences import Difference, differences_sheet
 from pilah.reports.tables.pivot import Layout, Pivot
+from pilah.reports.tables.settings import StudyTrial, distinguishing
 from pilah.reports.tables.sheet import Sheet
 from pilah.reports.terms import metric_name, setting_name, value_name
 from pilah.reports.wording import capitalised
 
 
-def leaders_table(leaders: Sequence[Difference], metric: str) -> Sheet:
-    name = metric_name(metric)
-    return differences_sheet([replace(one, metric=name) for one in leaders], name)
+def leaders_table(leaders: Sequence[Difference], trials: Sequence[Trial], metric: str) -> Sheet:
+    """The leaders' paired differences. `trials` are those of their study."""
+    name, numbered = metric_name(metric), {trial.number: trial for trial in trials}
+    listed = [StudyTrial(one.study, numbered[one.trial]) for one in leaders]
+    named = [
+        replace(one, metric=name, settings=distinguishing(own.trial, listed, _in_words))
+        for one, own in zip(leaders, listed, strict=True)
+    ]
+    return differences_sheet(named, name)
+
+
+def _in_words(key: str, value: Setting) -> str:
+    return f"{setting_name(key)} = {value_name(key, value)}"
 
 
 def settings_table(table: Pivot) -> Sheet:

@@ -1,11 +1,11 @@
 """Trials' settings, found by the names that users give them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pilah.errors import InputError, unknown
 from pilah.records import Setting, Trial
-from pilah.reports.wording import differing
+from pilah.reports.wording import as_typed, differing
 from pilah.spaces.components import SLOTS, TEXT
 
 STUDY, MODEL = "study", "model"
@@ -41,10 +41,13 @@ def settings_of(trial: Trial) -> dict[str, Setting]:
     return defaults | params
 
 
-def distinguishing(trial: Trial, listed: Sequence[StudyTrial]) -> str:
+def distinguishing(
+    trial: Trial, listed: Sequence[StudyTrial], spell: Callable[[str, Setting], str] = as_typed
+) -> str:
     """The settings in which it differs from other listed trials of the same name."""
     namesakes = [settings_of(one.trial) for one in listed if one.trial.name == trial.name]
-    return differing({k: v for k, v in settings_of(trial).items() if k != "pipeline"}, namesakes)
+    own = {key: value for key, value in settings_of(trial).items() if key != "pipeline"}
+    return differing(own, namesakes, spell)
 
 
 def algorithm_of(trial: Trial, trials: Mapping[int, Trial]) -> str:

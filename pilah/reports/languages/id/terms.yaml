@@ -121,3 +121,7 @@
 "the numeric columns": "kolom numerik"
 "the categorical columns": "kolom kategorik"
 "the text “{name}”": "teks “{name}”"
+"members": "anggota"
+"thresholds": "ambang"
+"by the classes' shares": "menurut proporsi kelas"
+"for each class": "per kelas"
