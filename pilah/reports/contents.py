@@ -40,6 +40,8 @@ class ReportContents:
 
     study: StudyDefinition
     rows: int
+    searched_rows: int
+    """Those that trained and validated the trials."""
     trials: list[Trial]
     """All of them, in the order of their numbers."""
     winner: Trial
@@ -148,6 +150,7 @@ def gather(
     return ReportContents(
         study=definition,
         rows=len(study.dataset),
+        searched_rows=len(study.splits.holdout.train),
         trials=trials,
         winner=winner,
         trial=trial,

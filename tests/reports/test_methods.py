@@ -186,7 +186,7 @@ def test_a_mistake_has_its_rows_number_and_the_most_important_columns_even_if_em
 def test_a_winner_that_was_chosen_after_a_look_is_not_called_untouched():
     study = finished(children(), space={"classifier": {"softmax": {"C": [0.01, 1]}}})
     winner, other = (trial.number for trial in study.ranked())
-    assert "took no part in any choice" in methods_text(study)
+    assert "took no part in choosing" in methods_text(study)
     study.store.add_look(look := Look("", (other,), winner))
     assert f"score trial {other} too. That did not change" in methods_text(study)
     study.store.add_look(replace(look, trials=(winner,), winner=other))
@@ -199,3 +199,17 @@ def test_the_leaderboard_tells_namesakes_apart_in_the_fields_words():
     text = page_text(study, language="id")
     assert "(jumlah daun maksimum = 4)" in text
     assert "leaves" not in text
+
+
+def test_the_share_held_out_is_the_one_that_whole_groups_allowed():
+    frame = children().assign(clinic=np.arange(300) % 6)
+    text = methods_text(finished(frame, space=BAYES, group="clinic"))
+    assert "16.7% of the rows was held out before the search. On the other 250 rows" in text
+    assert "Agresti and Coull's, with a jackknife standard error. It is widened" in text
+
+
+@pytest.mark.parametrize(("trials", "cut"), [(2, True), (9, False)])
+def test_a_grid_that_was_cut_short_is_not_given_as_whole(trials, cut):
+    space = {"classifier": {"softmax": {"C": [0.01, 0.1, 1]}}}
+    text = methods_text(finished(children(), space=space, trials=trials))
+    assert ("may not have tried every combination" in text) == cut

@@ -69,23 +69,27 @@ def features(schema: Schema) -> str:
 
 def splits(report: ReportContents) -> Iterator[str]:
     study, order = report.study, report.study.schema.order
+    share = 100 * (1 - report.searched_rows / report.rows)
+    # Whole groups, twins and equal dates can keep a split far from the share that was asked for.
+    share = 100 * study.holdout if abs(share - 100 * study.holdout) < 1 else round(share, 1)
     if study.holdout and order:
         yield _(
             "The latest {share:.3g}% of the rows by “{order}” was held out before the search.",
-            share=100 * study.holdout,
+            share=share,
             order=order,
         )
     elif study.holdout:
         yield _(
             "A stratified {share:.3g}% of the rows was held out before the search.",
-            share=100 * study.holdout,
+            share=share,
         )
     elif study.fingerprints.get("test"):
         yield _("A separate file served as the test set.")
     about = {"metric": metric_name(study.metric), "scheme": _scheme(study), "seed": study.seed}
     if study.holdout:
         yield _(
-            "On the other rows, candidates were compared by {metric} {scheme} (seed {seed}).",
+            "On the other {n:,} rows, candidates were compared by {metric} {scheme} (seed {seed}).",
+            n=report.searched_rows,
             **about,
         )
     else:

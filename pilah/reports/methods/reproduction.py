@@ -25,6 +25,13 @@ def reproduction(report: ReportContents) -> list[ReproductionStep]:
     return list(_steps(report))
 
 
+def reached_limit(report: ReportContents) -> bool:
+    """Whether the last search may have ended before it ran out of candidates."""
+    last = _calls(report)[0][-1]
+    asked = _TRIALS.search(last.command)
+    return last.timed or not report.finished or bool(asked and int(asked[0]) <= last.after)
+
+
 def _steps(report: ReportContents) -> Iterator[ReproductionStep]:
     study, (calls, whole) = report.study, _calls(report)
     if calls[1:]:

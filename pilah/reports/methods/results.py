@@ -47,6 +47,12 @@ def results(report: ReportContents) -> Iterator[str]:
             high=held.high,
             **baseline,
         )
+        yield _("The interval is Agresti and Coull's, with a jackknife standard error.")
+        if verdict.source == "holdout":
+            yield _(
+                "It is widened to cover the model that is saved for use, which is fitted again on "
+                "all rows, the held-out ones included."
+            )
     else:
         yield _("For {guessing}, the score was {baseline:.3f}.", **baseline)
         if report.is_winner and report.trials[1:]:
@@ -55,7 +61,7 @@ def results(report: ReportContents) -> Iterator[str]:
             )
     yield from (averages(report), absent(report), looks(report))
     if held and not report.looks:
-        yield _("The held-out rows took no part in any choice.")
+        yield _("The held-out rows took no part in choosing the model or its settings.")
 
 
 def against(report: ReportContents) -> str:

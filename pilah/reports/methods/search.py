@@ -11,6 +11,7 @@ from pilah.reports.contents import ReportContents
 from pilah.reports.languages import _, listed
 from pilah.reports.methods.models import head_name
 from pilah.reports.methods.pipelines import classifiers, steps
+from pilah.reports.methods.reproduction import reached_limit
 from pilah.reports.tables.settings import settings_of
 from pilah.spaces.document import values_of
 
@@ -33,6 +34,8 @@ def searched(report: ReportContents) -> Iterator[str]:
         yield _("It had one candidate.")
         return
     yield _sampler(study)
+    if study.sampler == "grid" and reached_limit(report):
+        yield _("Its budget was limited, so it may not have tried every combination.")
     complete = [trial for trial in trials if trial.state == "complete"]
     if len(complete) == len(trials):
         yield _("All {n:,} trials completed.", n=len(trials))

@@ -29,8 +29,8 @@
 "A stratified {share:.3g}% of the rows was held out before the search.":
   "Sebelum pencarian model, {share:.3g}% data disisihkan secara terstratifikasi sebagai data uji."
 "A separate file served as the test set.": "Data uji berasal dari berkas terpisah."
-"On the other rows, candidates were compared by {metric} {scheme} (seed {seed}).":
-  "Pada data selebihnya, kandidat model dibandingkan berdasarkan {metric} {scheme} (seed {seed})."
+"On the other {n:,} rows, candidates were compared by {metric} {scheme} (seed {seed}).":
+  "Pada {n:,} baris selebihnya (data latih), kandidat model dibandingkan berdasarkan {metric} {scheme} (seed {seed})."
 "Candidates were compared by {metric} {scheme} (seed {seed}).":
   "Kandidat model dibandingkan berdasarkan {metric} {scheme} (seed {seed})."
 "All candidates had the same splits, or for a fine-tuned encoder the first of them.":
@@ -156,8 +156,12 @@
   "Sebagai pembanding, {guessing} memperoleh {baseline:.3f}."
 "The same rows selected the model and scored it, so this estimate is optimistic.":
   "Data yang sama dipakai untuk memilih sekaligus menilai model sehingga taksiran ini cenderung optimistis."
-"The held-out rows took no part in any choice.":
-  "Data uji tidak dilibatkan dalam pemilihan apa pun."
+"The interval is Agresti and Coull's, with a jackknife standard error.":
+  "Selang tersebut dihitung dengan metode Agresti-Coull dan galat baku jackknife."
+"It is widened to cover the model that is saved for use, which is fitted again on all rows, the held-out ones included.":
+  "Selang diperlebar agar berlaku pula bagi model yang disimpan untuk digunakan, yang dilatih ulang dengan seluruh data, termasuk data uji."
+"The held-out rows took no part in choosing the model or its settings.":
+  "Data uji tidak dilibatkan dalam pemilihan model maupun hiperparameternya."
 "Macro averages are taken over the labels, and accuracy is the share of rows with every label right.":
   "Rata-rata makro dihitung antarlabel, sedangkan akurasi adalah proporsi baris yang semua labelnya benar."
 "Averages of precision, recall and F1 are taken over the answers for all labels together, with classes of the same name counted as one, and accuracy is the share of rows with every label right.":
@@ -200,6 +204,8 @@
 "The search also tried {heads}, on the out-of-fold predictions of those trials.":
   "Pencarian juga mencoba {heads} berdasarkan prediksi validasi (out-of-fold) percobaan-percobaan tersebut."
 "It was a grid search.": "Metode yang digunakan adalah grid search."
+"Its budget was limited, so it may not have tried every combination.":
+  "Karena jumlah percobaan atau waktunya dibatasi, ada kemungkinan tidak semua kombinasi dicoba."
 "at random": "secara acak"
 "by Optuna's tree-structured Parzen estimator":
   "dengan tree-structured Parzen estimator dari Optuna"
