@@ -65,7 +65,7 @@
 "Member {n} (weight {weight:.0%}; validation {metric} {score:.3f} alone) used {model}.":
   "Anggota {n} (bobot {weight:.0%}; {metric} validasi {score:.3f} jika berdiri sendiri) adalah {model}."
 "Its other steps were those of member {n}.": "Tahap lainnya sama dengan anggota {n}."
-"tuned decision thresholds": "penalaan ambang keputusan"
+"tuned decision thresholds": "optimasi ambang keputusan"
 "logarithmic pooling": "pooling logaritmik"
 "fusion with weights from a genetic algorithm": "fusi dengan bobot dari algoritma genetika"
 "Any missing number was replaced by the training mean, and marked by an indicator.":
@@ -92,9 +92,9 @@
 "One combination was fitted for all labels.":
   "Satu penggabung yang sama dilatih untuk semua label."
 "Before the likeliest class was chosen, each probability was divided by a tuned power of its class's share.":
-  "Sebelum kelas ditetapkan, tiap probabilitas dibagi dengan proporsi kelasnya yang dipangkatkan dengan nilai hasil penalaan."
+  "Sebelum kelas ditetapkan, tiap probabilitas dibagi dengan proporsi kelasnya yang dipangkatkan dengan nilai hasil optimasi."
 "The classes' decision thresholds were tuned for the metric and any floors.":
-  "Ambang keputusan kelas ditala terhadap metrik dan batas yang disyaratkan."
+  "Ambang keputusan tiap kelas dioptimalkan terhadap metrik serta batas yang disyaratkan, jika ada."
 "This last stage was fitted on out-of-fold predictions, and scored on each fold after fitting on earlier rows only.":
   "Tahap terakhir ini dilatih pada prediksi validasi (out-of-fold) dan dinilai pada tiap fold setelah dilatih hanya dengan data terdahulu."
 "This last stage was fitted on out-of-fold predictions, and scored by cross-fitting on rows that it had not seen.":
@@ -106,7 +106,7 @@
 "The members' log-probabilities were summed with non-negative weights and a bias for each class, fitted by maximum likelihood (logarithmic pooling).":
   "Log-probabilitas anggota dijumlahkan dengan bobot tak negatif dan satu bias per kelas yang ditaksir dengan metode kemungkinan maksimum (pooling logaritmik)."
 "The sum was then corrected by a stacked logistic regression with an L2 penalty of {penalty:g} (blending).":
-  "Hasilnya kemudian dikoreksi oleh regresi logistik bertingkat dengan penalti L2 sebesar {penalty:g} (blending)."
+  "Hasilnya kemudian dikoreksi oleh regresi logistik secara stacking dengan penalti L2 sebesar {penalty:g} (blending)."
 "a scikit-learn pipeline of {steps}": "pipeline scikit-learn yang terdiri atas {steps}"
 "The input was {columns}.": "Masukan yang digunakan adalah {columns}."
 "The texts of a row were joined into one.": "Teks-teks pada satu baris digabungkan menjadi satu."
@@ -118,7 +118,7 @@
 "It was fitted on a sample of {n} training rows in each fold, and on the same share of the rows at the end.":
   "Model dilatih pada sampel sebanyak {n} baris data latih di tiap fold, dan pada proporsi yang sama saat pelatihan akhir."
 "texts were represented by {x}": "teks direpresentasikan dengan {x}"
-"terms were weighted by {x}": "term dibobot dengan {x}"
+"terms were weighted by {x}": "pembobotan term dilakukan dengan {x}"
 "categories were converted by {x}": "nilai kategorik dikodekan dengan {x}"
 "numbers were scaled by {x}": "nilai numerik diskalakan dengan {x}"
 "features were selected by {x}": "fitur diseleksi dengan {x}"
@@ -195,7 +195,7 @@
 "The search was run with {software}.":
   "Pencarian model dan hiperparameter dijalankan dengan {software}."
 "It had one candidate.": "Hanya ada satu kandidat yang dicoba."
-"All {n:,} trials completed.": "Seluruh {n:,} percobaan berhasil diselesaikan."
+"All {n:,} trials completed.": "Sebanyak {n:,} percobaan dijalankan dan seluruhnya selesai."
 "Of {n:,} trials, {complete:,} completed, and the rest were stopped early or failed.":
   "Dari {n:,} percobaan, {complete:,} berhasil diselesaikan, sedangkan sisanya dihentikan dini atau gagal."
 "An edit to the search space ruled out {n:,} more.":
@@ -224,7 +224,7 @@
 "Each class had {n} rows.": "Tiap kelas terdiri atas {n} baris."
 "“{name}” (n = {n:,})": "“{name}” (n = {n:,})"
 "The labels were {sizes}.": "Label-label tersebut adalah {sizes}."
-"The classes were {sizes}.": "Kelas yang digunakan adalah {sizes}."
+"The classes were {sizes}.": "Kelas-kelas tersebut adalah {sizes}."
 "By default, any numbers were scaled and any categories one-hot encoded for the classifiers that need that.":
   "Secara bawaan, penskalaan nilai numerik dan one-hot encoding nilai kategorik dilakukan bagi algoritma yang memerlukannya."
 "The {space} space was searched on the same folds. Its best trial (of {n:,} completed) had a validation {metric} of {score:.3f}, against this model's {own:.3f}: a difference of {cost:+.3f} (95% interval {low:+.3f} to {high:+.3f}).":

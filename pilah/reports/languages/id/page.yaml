@@ -57,9 +57,9 @@
 "The line joins the trials that nothing beats on both.":
   "Garis menghubungkan percobaan yang tidak terungguli pada kedua ukuran sekaligus."
 "Speeds are in processor time, on one thread, and were measured on each whole model.":
-  "Kecepatan dinyatakan dalam waktu prosesor pada satu utas dan diukur pada tiap model secara utuh."
+  "Kecepatan dihitung dari waktu prosesor pada satu thread dan diukur pada tiap model secara utuh."
 "Speeds are in processor time, on one thread, and are estimated from the folds.":
-  "Kecepatan dinyatakan dalam waktu prosesor pada satu utas dan ditaksir dari proses validasi."
+  "Kecepatan dihitung dari waktu prosesor pada satu thread dan ditaksir dari proses validasi."
 "The winner's saved model takes {size:.3g} MB.":
   "Model terpilih yang tersimpan berukuran {size:.3g} MB."
 "The trials that nothing beats on both score and speed":
@@ -154,7 +154,7 @@
   "Ini adalah ensemble terbaik, tetapi bukan model terpilih."
 "The ensemble's members and their weights": "Anggota ensemble dan bobotnya"
 "Member": "Anggota"
-"Score alone": "Skor sendiri"
+"Score alone": "Skor individual"
 "Weight": "Bobot"
 "A stack has no single weight for a member, so this is the member's share of the coefficients' sizes.":
   "Pada stacking, anggota tidak memiliki bobot tunggal sehingga yang ditampilkan adalah proporsinya terhadap jumlah nilai mutlak koefisien."
