@@ -213,3 +213,10 @@ def test_a_grid_that_was_cut_short_is_not_given_as_whole(trials, cut):
     space = {"classifier": {"softmax": {"C": [0.01, 0.1, 1]}}}
     text = methods_text(finished(children(), space=space, trials=trials))
     assert ("may not have tried every combination" in text) == cut
+
+
+def test_the_methods_name_every_column_of_an_ordinary_table():
+    noise = np.random.default_rng(0).normal(size=(20, 300))
+    frame = children().assign(**{f"x{n}": values for n, values in enumerate(noise)})
+    text = methods_text(finished(frame, space=BAYES))
+    assert all(f"“{name}”" in text for name in frame.columns)

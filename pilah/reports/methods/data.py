@@ -9,7 +9,7 @@ from pilah.reports.languages import _, listed, number
 from pilah.reports.terms import metric_name
 from pilah.reports.wording import quoted_names
 
-_LISTED_CLASSES = 10
+_LISTED_CLASSES, _LISTED_COLUMNS = 10, 40
 
 
 def dataset(report: ReportContents) -> Iterator[str]:
@@ -63,7 +63,7 @@ def features(schema: Schema) -> str:
     ):
         if names := [column.name for column in schema.columns if column.role == role]:
             kind = f"{number(len(names), ',')} {several}" if names[1:] else one
-            kinds.append(f"{kind} ({quoted_names(names)})")
+            kinds.append(f"{kind} ({quoted_names(names, _LISTED_COLUMNS)})")
     return _("The features came from {columns}.", columns=listed(kinds))
 
 

@@ -44,7 +44,7 @@
 "Of these {n} trials, {tied} cannot be told from the winner.":
   "Dari {n} percobaan berikut, {tied} di antaranya tidak berbeda nyata dari model terpilih."
 "Of these {n} trials, none is tied with the winner.":
-  "Dari {n} percobaan berikut, tidak ada yang setara dengan model terpilih."
+  "Dari {n} percobaan berikut, semua percobaan lain berbeda nyata dari model terpilih."
 "The leading trials against the winner": "Perbandingan percobaan teratas dengan model terpilih"
 "Search history": "Riwayat pencarian"
 "Each trial's score, in order": "Skor tiap percobaan menurut urutannya"

@@ -4,11 +4,11 @@
 "difference": "selisih"
 "verdict": "simpulan"
 "best": "terbaik"
-"tied": "setara"
+"tied": "tidak berbeda nyata"
 "worse": "lebih buruk"
 "better": "lebih baik"
 "Validation scores, and each trial's paired difference from the best by {metric}, with its 95% interval. A tied trial cannot be told from the best.":
-  "Skor validasi dan selisih berpasangan tiap percobaan terhadap percobaan terbaik menurut {metric}, beserta selang kepercayaan 95%. Percobaan yang setara tidak berbeda nyata dari yang terbaik."
+  "Skor validasi dan selisih berpasangan tiap percobaan terhadap percobaan terbaik menurut {metric}, beserta selang kepercayaan 95%. Percobaan dinyatakan tidak berbeda nyata dari yang terbaik jika selang tersebut memuat nol."
 "Where one has fewer folds, the difference is on the folds that both have.":
   "Jika jumlah fold berbeda, selisih dihitung pada fold yang dimiliki keduanya."
 "as mean ± standard deviation over the folds": "sebagai rata-rata ± simpangan baku antar-fold"
