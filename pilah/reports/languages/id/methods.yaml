@@ -224,7 +224,7 @@
 "Each class had {n} rows.": "Tiap kelas terdiri atas {n} baris."
 "“{name}” (n = {n:,})": "“{name}” (n = {n:,})"
 "The labels were {sizes}.": "Label-label tersebut adalah {sizes}."
-"The classes were {sizes}.": "Kelas-kelas tersebut adalah {sizes}."
+"The classes were {sizes}.": "Kelas yang digunakan adalah {sizes}."
 "By default, any numbers were scaled and any categories one-hot encoded for the classifiers that need that.":
   "Secara bawaan, penskalaan nilai numerik dan one-hot encoding nilai kategorik dilakukan bagi algoritma yang memerlukannya."
 "The {space} space was searched on the same folds. Its best trial (of {n:,} completed) had a validation {metric} of {score:.3f}, against this model's {own:.3f}: a difference of {cost:+.3f} (95% interval {low:+.3f} to {high:+.3f}).":
