@@ -236,3 +236,16 @@ def test_on_many_rows_the_sizes_shrink_until_the_work_is_affordable(study, monke
     assert (planner.for_candidate(candidate), planner.on_fewer_rows(candidate)) == (None, None)
     monkeypatch.setattr(plans, "_FEWEST_TRAINED", 10)
     assert planner.on_fewer_rows(candidate) == plans.CurvePlan((1 / 16, 1 / 8, 1 / 4), 3)
+
+
+def test_a_text_with_few_terms_in_the_vocabulary_is_not_the_worked_example(study, monkeypatch):
+    trial = trial_with(study, "stemmed tfidf word")
+    thin, full = sorted(
+        (text_examples(study, trial, [number]) for number in (12, 13)),
+        key=lambda one: len(one.weights.terms),
+    )
+    offered = [one.texts[0][1] for one in (thin, full)]
+    monkeypatch.setattr("pilah.reports.thesis.texts.telling_texts", lambda *_: offered)
+    monkeypatch.setattr("pilah.reports.thesis.texts._ENOUGH_TERMS", len(full.weights.terms))
+    chosen = text_examples(study, trial)
+    assert (chosen.texts, chosen.weights) == (full.texts + thin.texts, full.weights)

@@ -26,6 +26,8 @@ from pilah.text.words.negation import NEGATED
 
 _MOST_TERMS = {"word": 40, "char": 15}
 _MOST_CHOSEN = 50
+_ENOUGH_TERMS = 5
+"""A text with fewer weighted terms makes a thin example, so another goes first if it has more."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,13 @@ def text_examples(study: Study, trial: Trial, numbers: Sequence[int] = ()) -> Te
     weights = None
     if weighting is not None:
         sample = study.candidate(member.number).sample
-        weights = worked_weights(dataset, weighting, texts[0].row, training, sample)
+        tried = []
+        for text in texts[:1] if numbers else texts:
+            tried.append((worked_weights(dataset, weighting, text.row, training, sample), text))
+            if len(tried[-1][0].terms) >= _ENOUGH_TERMS:
+                break
+        weights, first = max(tried, key=lambda pair: len(pair[0].terms))
+        texts = [first, *(text for text in texts if text is not first)]
     named = tuple((_name(dataset, one.row, place), one) for place, one in enumerate(texts))
     return TextExamples(member, preparer.settings["preparation"], named, weights)
 
