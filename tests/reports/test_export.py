@@ -62,7 +62,12 @@ def test_indonesian_tables_have_one_decimal_mark_and_a_workbook_has_numbers(proj
             write_named({"s": sheet}, project / name)
     lines = (project / "t-s.csv").read_text("utf-8-sig").splitlines()
     assert lines == ["a;b;c;d;e", "v1.2;1200;-0,25;0,7500;0,7500 ± 0,0100"]
-    assert list(openpyxl.load_workbook("t.xlsx").active.values)[1][:4] == ("v1.2", 1200, -0.25, 0.75)
+    assert list(openpyxl.load_workbook("t.xlsx").active.values)[1][:4] == (
+        "v1.2",
+        1200,
+        -0.25,
+        0.75,
+    )
 
 
 def test_latex_spells_the_signs_in_settings_names_as_pdflatex_can_read_them(project):
