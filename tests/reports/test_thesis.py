@@ -249,3 +249,9 @@ def test_a_text_with_few_terms_in_the_vocabulary_is_not_the_worked_example(study
     monkeypatch.setattr("pilah.reports.thesis.texts._ENOUGH_TERMS", len(full.weights.terms))
     chosen = text_examples(study, trial)
     assert (chosen.texts, chosen.weights) == (full.texts + thin.texts, full.weights)
+
+
+def test_a_cloud_is_drawn_at_the_scale_that_its_words_were_placed_at():
+    figure = word_cloud("a", [CommonWord("kasih", 3, True)])
+    corners = figure.axes[0].transData.transform([(0, 72), (72, 0)])
+    assert corners[1] - corners[0] == pytest.approx([figure.dpi] * 2)

@@ -12,7 +12,7 @@ from pilah.inspection.texts.vocabulary import CommonWord
 from pilah.reports.plots.canvas import COLOURS, MUTED, blank_axes
 
 _FONT = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
-_WIDTH, _HEIGHT = 300, 180
+_WIDTH, _HEIGHT, _EDGE = 300, 180, 4
 """In points, which are the layout's pixels."""
 _LONGEST = 24
 _GAP = "\N{THIN SPACE}"
@@ -44,13 +44,13 @@ def word_cloud(title: str, words: Sequence[CommonWord]) -> Figure:
         random_state=0,
     ).generate_from_frequencies({f"{_GAP}{one.word}{_GAP}": one.texts for one in words})
     typical = {one.word for one in words if one.typical}
-    figure, axes = blank_axes(_WIDTH / 72, _HEIGHT / 72)
+    figure, axes = blank_axes((_WIDTH + 2 * _EDGE) / 72, (_HEIGHT + 2 * _EDGE) / 72)
     for (padded, _share), size, (top, left), *_ in cloud.layout_:
         word, font = padded.strip(), ImageFont.truetype(_FONT, size)
         start, baseline = left + font.getlength(_GAP), top - font.getbbox(word, anchor="ls")[1]
         colour = COLOURS[0] if word in typical else MUTED
         axes.text(start, baseline, word, size=size, color=colour).set_in_layout(False)
-    axes.set(xlim=(-4, _WIDTH + 4), ylim=(_HEIGHT + 4, -4), xticks=(), yticks=())
+    axes.set(xlim=(-_EDGE, _WIDTH + _EDGE), ylim=(_HEIGHT + _EDGE, -_EDGE), xticks=(), yticks=())
     axes.spines[:].set_visible(True)
     axes.set_title(title, weight="bold")
     return figure
