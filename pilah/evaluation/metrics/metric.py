@@ -9,6 +9,7 @@ import numpy as np
 from pilah.evaluation.metrics import scorers
 from pilah.evaluation.metrics.areas import macro_areas
 from pilah.evaluation.metrics.counts import ConfusionCounts, Formula
+from pilah.evaluation.metrics.losses import log_losses
 from pilah.records import Array, Predictions
 
 
@@ -69,6 +70,8 @@ class Metric:
         """The score of each resample, given as (resamples, times that each row was drawn)."""
         if self.name in ("roc_auc", "roc_auc_ovr"):
             return macro_areas(truth, predictions, weights)
+        if self.name == "neg_log_loss" and truth.shape[1] == 1:
+            return -log_losses(truth, predictions, weights)
         if self.formula is None:
             drawn = (np.repeat(np.arange(len(truth)), times) for times in weights)
             return np.array([self(truth[rows], predictions[rows]) for rows in drawn])
