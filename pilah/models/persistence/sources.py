@@ -19,10 +19,10 @@ STORED = "stored:"
 _LIBRARY_FOLDERS = frozenset(["site-packages", "dist-packages"])
 
 
-def sources_of(modules: Iterable[str]) -> tuple[dict[str, bytes], set[str]]:
+def sources_of(modules: Iterable[str], follow: bool = True) -> tuple[dict[str, bytes], set[str]]:
     """The files of those top-level modules that are the user's, and the names of the libraries.
 
-    A module that one of the user's modules imports is followed, wherever the import stands.
+    With `follow`, so are the modules that the user's import, wherever the import stands.
     """
     files: dict[str, bytes] = {}
     libraries: set[str] = set()
@@ -36,7 +36,7 @@ def sources_of(modules: Iterable[str]) -> tuple[dict[str, bytes], set[str]]:
             for path in place.rglob("*.py") if place.is_dir() else [place]:
                 if path.suffix == ".py":
                     source = files[path.relative_to(place.parent).as_posix()] = path.read_bytes()
-                    waiting |= _parsed(source)[1]
+                    waiting |= _parsed(source)[1] if follow else set()
     return dict(sorted(files.items())), libraries
 
 
@@ -51,9 +51,11 @@ def as_trained(stored: Mapping[str, bytes], trust: Sequence[str]) -> Iterator[No
     If that has been edited, apart from comments and layout, the model's copy must be trusted.
     """
     modules = modules_in(stored)
-    present = sources_of(modules)[0]
+    # Following imports would parse every library that is installed outside site-packages.
+    present = sources_of(modules, follow=False)[0]
     shared = (name for name in stored if name in present)
-    edited = [name for name in shared if _parsed(stored[name])[0] != _parsed(present[name])[0]]
+    changed = (name for name in shared if stored[name] != present[name])
+    edited = [name for name in changed if _parsed(stored[name])[0] != _parsed(present[name])[0]]
     if not edited:
         yield
         return
