@@ -8,7 +8,8 @@ import hashlib
 import json
 import sys
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from typing import Any
 
 from pilah.errors import InputError
@@ -40,6 +41,7 @@ TRUSTED = (
 )
 """LightGBM, and parts of scikit-learn's estimators. skops trusts the estimators, but not these."""
 
+_ARRAY_ADAPTERS = [f"sklearn.externals.array_api_compat.{n}" for n in ("torch", "dask", "cupy")]
 
 _PYTHON = "{}.{}".format(*sys.version_info)
 _KNOWN: set[bytes] = set()
@@ -51,9 +53,7 @@ def dumps(estimator: Any) -> bytes:
 
     if pickled(estimator).defined:
         return by_value(estimator)
-    import skops.io
-
-    return skops.io.dumps(estimator)
+    return _skops().dumps(estimator)
 
 
 def by_value(value: Any) -> bytes:
@@ -73,9 +73,7 @@ def is_pickle(data: bytes) -> bool:
 def loads(data: bytes, trust: Sequence[str]) -> Any:
     require_trust(types_to_trust(data), trust)
     if not is_pickle(data):
-        import skops.io
-
-        return skops.io.loads(data, trusted=[*TRUSTED, *_estimators_in(data), *trust])
+        return _skops().loads(data, trusted=[*TRUSTED, *_estimators_in(data), *trust])
     from pilah.models.persistence.pickles import unpickled
 
     about, content = _parts(data)
@@ -120,9 +118,23 @@ def _parts(data: bytes) -> tuple[dict[str, Any], bytes]:
 @lru_cache(maxsize=2)
 def _skops_types(data: bytes) -> tuple[str, ...]:
     """Saving and loading ask several times, and each answer takes a second for a vocabulary."""
-    import skops.io
+    return tuple(_skops().get_untrusted_types(data=data))
 
-    return tuple(skops.io.get_untrusted_types(data=data))
+
+@cache
+def _skops() -> Any:
+    """The module `skops.io`, imported without PyTorch, Dask or CuPy.
+
+    It lists scikit-learn's estimators by importing each of its packages, and passes over those that
+    fail. The adapters for these three libraries hold no estimator, and take seconds to import.
+    """
+    hidden = [name for name in _ARRAY_ADAPTERS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        return import_module("skops.io")
+    finally:
+        for name in hidden:
+            sys.modules.pop(name, None)
 
 
 def _estimators_in(data: bytes) -> list[str]:
