@@ -29,6 +29,8 @@ def install(extras: str) -> None:
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "-c", pins.name, "-e", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The set-up failed. Mend the cause above and run this again.")
+    # pip compiles no editable install, and where Python may keep no bytecode, every process would.
+    subprocess.call([str(PYTHON), "-m", "compileall", "-q", "pilah"], cwd=ROOT, stdout=sys.stderr)
     done.touch()
 
 
@@ -37,7 +39,11 @@ def main(words: list[str]) -> int:
         sys.exit("pilah needs Python 3.11 or later.")
     if words[:1] == ["test"]:
         install("[dev]")
-        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "2", *words[1:]], cwd=ROOT)
+        # The tests start many processes, each of which would compile whatever was edited.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        # Each worker takes neighbouring tests, so that few fixtures are made by both.
+        pytest = [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "worksteal"]
+        return subprocess.call([*pytest, *words[1:]], cwd=ROOT)
     install("")
     process = subprocess.Popen([str(PYTHON), "-m", "pilah", *words])
     while process.poll() is None:
