@@ -12,6 +12,8 @@ import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 
+from tests.fresh_python import python_command
+
 ANSWER = """
 import pandas
 rows = pandas.read_json(sys.stdin, orient="records", dtype=False, convert_dates=False)
@@ -30,7 +32,7 @@ def answers_in_clean_python(folder, rows):
             Path(packages, name).symlink_to(path)
         script = f"import sys; sys.path.append({packages!r})\n{snippet}\n{ANSWER}"
         printed = subprocess.run(
-            [sys.executable, "-I", "-S", "-B", "-c", script],
+            python_command(script, flags=("-I", "-S", "-B")),
             input=rows.to_json(orient="records", double_precision=15),
             cwd=folder,
             capture_output=True,

@@ -6,7 +6,6 @@ import keyword
 import re
 import shutil
 import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from docs import generate
 from pilah.cli.app import app
 from pilah.execution.inline import Inline
 from pilah.workflows.search import launch
+from tests.fresh_python import python_command
 from tests.tracking.made import a_store
 
 DOCUMENTED = generate.documented()
@@ -65,7 +65,7 @@ def test_a_misspelt_keyword_is_refused_with_the_right_one():
 
 def test_reaching_search_loads_no_heavy_library_before_its_workers_can_start():
     code = "import sys, pilah; pilah.search; print({'pandas', 'optuna', 'mlflow'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert subprocess.check_output(python_command(code), text=True).strip() == "set()"
 
 
 @pytest.fixture(scope="module")

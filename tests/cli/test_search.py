@@ -5,13 +5,13 @@ import os
 import signal
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pandas as pd
 import pytest
 
 from benchmarks import kills
+from tests.fresh_python import python_command
 from tests.studies import forum
 
 SEARCH = ("search", "forum.csv", "--label", "label", "--trials", "8", "--jobs", "2", "--json")
@@ -81,7 +81,7 @@ def test_the_winner_is_promoted_and_plain_mlflow_predicts_as_pilah_does(searched
         model.predict(pandas.read_csv("forum.csv")).to_csv("plain.csv", index=False)
         assert "optuna" not in sys.modules
     """
-    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
+    subprocess.run(python_command(script), cwd=folder, check=True)
     plain = pd.read_csv(folder / "plain.csv")
     pd.testing.assert_frame_equal(pd.read_csv(folder / "out.csv")[plain.columns], plain, atol=1e-4)
 
@@ -106,10 +106,16 @@ def test_a_mistake_gives_one_message_and_status_2(project, words, message):
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no process groups to interrupt")
 def test_ctrl_c_keeps_what_finished_and_says_how_to_continue(project):
     words = kills.command("search", "example", "--trials", 5000, "--name", "killed")
+    # A shell's background job ignores Ctrl-C. Its children inherit that, but not a handler.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     search = subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True)
-    next(line for line in search.stderr if line.startswith("  trial "))
-    os.killpg(search.pid, signal.SIGINT)
-    printed = search.communicate()[1]
+    signal.signal(signal.SIGINT, before)
+    try:
+        next(line for line in search.stderr if line.startswith("  trial "))
+        os.killpg(search.pid, signal.SIGINT)
+        printed = search.communicate(timeout=60)[1]
+    finally:
+        search.kill()
     assert search.returncode == 130
     assert "pilah search example --trials 5000 --name killed" in printed
     assert "Traceback" not in printed
@@ -130,7 +136,7 @@ def test_four_searches_started_together_all_succeed(project):
 
 def test_help_and_import_load_nothing_heavy():
     script = "import sys, pilah, pilah.cli.app; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    loaded = subprocess.check_output(python_command(script), text=True).split()
     assert not {"numpy", "pandas", "sklearn", "optuna", "mlflow"} & set(loaded)
 
 

@@ -7,6 +7,7 @@ import time
 import uuid
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import optuna
@@ -20,8 +21,10 @@ from pilah.records import Look
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import STUDIES, Storage
+from pilah.workflows.search.optimizing import open_study, optimize
+from tests.fresh_python import python_command
 from tests.search.test_loop import WIDE, Interrupter
-from tests.studies import children, mixed, outline, searched
+from tests.studies import children, designed, mixed, outline, searched
 
 ROOT = Path(__file__).parents[2]
 
@@ -101,8 +104,17 @@ def test_scores_and_models_are_the_same_wherever_they_are_computed(executor):
 
 
 def test_a_crash_or_an_endless_fit_costs_one_failed_trial(executor):
-    options = {"sampler": "grid", "folds": 1, "fold_timeout": "12s"}
-    study = searched(children(), executor, space=troubled("crash", "spin", "none"), **options)
+    options = {"sampler": "grid", "folds": 1, "fold_timeout": "1s"}
+    design = designed(children(), space=troubled("crash", "spin", "none"), **options)
+    with open_study(design, Storage(None)) as study:
+        # The clock starts once two trials have ended, so no slow machine makes those overdue.
+        ended = cache(time.monotonic)
+
+        def clock():
+            return time.monotonic() - ended() if len(study.trials) >= 2 else 0.0
+
+        budget = replace(design.budget, started=0.0, clock=clock)
+        optimize(study, replace(design, budget=budget), executor)
     crashed, spun, sound = (study.trials[number] for number in range(3))
     assert (crashed.state, spun.state, sound.state) == ("failed", "failed", "complete")
     assert "worker" in crashed.reason
@@ -169,7 +181,7 @@ def test_no_worker_outlives_a_killed_coordinator():
         "from pilah.execution.local import LocalPool; p = LocalPool(2); print(flush=True); input()"
     )
     coordinator = psutil.Popen(
-        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        python_command(script), stdin=subprocess.PIPE, stdout=subprocess.PIPE
     )
     coordinator.stdout.readline()
     family = coordinator.children(recursive=True)

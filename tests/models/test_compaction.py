@@ -1,7 +1,6 @@
 """A saved text model is small, shares its work, and answers as the fitted steps did."""
 
 import subprocess
-import sys
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +29,7 @@ from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
 from pilah.text.batches import RawTexts
 from pilah.text.preparation import Preparation, prepare
+from tests.fresh_python import python_command
 from tests.models.stored_steps import reloaded
 from tests.studies import forum, mixed, searched
 
@@ -175,4 +175,4 @@ def test_one_row_is_predicted_without_the_libraries_that_fitted_the_model(ensemb
         "loads(open('model.zip', 'rb').read()).answers(pandas.read_csv('row.csv'));"
         "sys.exit(' '.join({'sklearn', 'scipy.stats', 'lightgbm', 'numba'} & {*sys.modules}) or 0)"
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run(python_command(script), check=True)

@@ -1,7 +1,6 @@
 import io
 import os
 import subprocess
-import sys
 import zipfile
 from contextlib import chdir
 from dataclasses import replace
@@ -24,6 +23,7 @@ from pilah.models.persistence.codec import Encoder
 from pilah.records import FORMAT_VERSION, WordLists
 from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
+from tests.fresh_python import python_command
 from tests.models.stored_steps import reloaded
 from tests.studies import mixed, searched
 
@@ -67,7 +67,7 @@ def test_a_model_of_built_in_components_predicts_without_skops(saved):
         "loads(open('model.zip', 'rb').read()).answers(pandas.read_csv('rows.csv'));"
         "sys.exit('skops' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run(python_command(script), check=True)
 
 
 @given(

@@ -13,6 +13,7 @@ from pilah.search.final_fit import fit_final
 from pilah.search.storage.studies import MemoryStorage
 from pilah.text.settings import Preparation
 from pilah.workflows.search.optimizing import open_study, optimize
+from tests.fresh_python import python_command
 from tests.studies import children, designed
 from tests.tracking.made import SCHEMA
 
@@ -42,7 +43,7 @@ def test_a_preparation_runs_without_the_libraries_that_it_does_not_list():
         absent = [module for name, module in MODULES.items() if name not in listed]
         if "nltk" in absent:  # It takes seconds to import.
             cases.append((settings, absent + ["platformdirs"] * ("platformdirs" not in listed)))
-    printed = subprocess.run([sys.executable, "-c", PREPARE, repr(cases)], capture_output=True)
+    printed = subprocess.run(python_command(PREPARE, repr(cases)), capture_output=True)
     assert (len(cases), printed.returncode) == (7, 0), printed.stderr
 
 

@@ -1,5 +1,4 @@
 import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +7,7 @@ from pilah.errors import InputError
 from pilah.records import Trial
 from pilah.reports.tables.pivot import Layout, Spread, paper_table, pivot
 from pilah.reports.tables.settings import StudyTrial
+from tests.fresh_python import python_command
 
 
 def trial(number, score, classifier, shortfall=None, **params):
@@ -77,5 +77,5 @@ def test_a_spaces_table_leaves_out_settings_that_the_data_has_no_use_for():
 
 def test_the_table_after_a_search_loads_nothing_heavy():
     code = "import sys, pilah.cli.reports, pilah.reports.tables.pivot; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    loaded = subprocess.check_output(python_command(code), text=True).split()
     assert not {"numpy", "jinja2", "matplotlib", "optuna", "pydantic"} & set(loaded)

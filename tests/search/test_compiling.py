@@ -1,7 +1,6 @@
 """The forest for sparse rows within a search: compiling holds nothing else up."""
 
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from pilah.search.loop import OUT_OF_TIME
 from pilah.search.objective import Objective
 from pilah.search.storage.studies import Storage
 from pilah.workflows.search.optimizing import open_study, optimize
+from tests.fresh_python import python_command
 from tests.studies import children, designed, forum, outline, searched
 
 FOREST = {"forest": {"n_estimators": 5}}
@@ -98,4 +98,4 @@ def test_a_winner_is_made_of_parts_that_need_no_numba(name):
             "from pilah.models import persistence\n"
             "persistence.loads(open('model', 'rb').read()).predict(['anak saya kurus sekali'])"
         )
-        subprocess.run([sys.executable, "-c", script], check=True)
+        subprocess.run(python_command(script), check=True)

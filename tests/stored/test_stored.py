@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tarfile
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from pilah.tracking.stores.address import configured_store
 from pilah.workflows.registry.restoring import restore_leaderboard
 from pilah.workflows.search import launch
 from tests.clean_python import answers_in_clean_python
+from tests.fresh_python import python_command
 from tests.studies import in_optuna
 
 PLAIN_MLFLOW = """
@@ -191,7 +191,7 @@ def test_plain_mlflow_loads_a_folder_of_format_1(stored, which):
         pytest.skip("the copy needs the scikit-learn that its folder pins")
     root = str(Path(pilah.__file__).parents[1])
     used = subprocess.check_output(
-        [sys.executable, "-c", PLAIN_MLFLOW, which, str(folder)],
+        python_command(PLAIN_MLFLOW, which, str(folder)),
         text=True,
         env=os.environ | {"PYTHONPATH": root},
     )

@@ -1,5 +1,4 @@
 import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -10,6 +9,7 @@ from pilah.errors import InputError
 from pilah.records import WordLists
 from pilah.text.preparation import Preparation, prepare, trace
 from pilah.text.settings import CHOICES
+from tests.fresh_python import python_command
 
 TWEET = "RT @budi: Vaksinnya BAGUUUS, gak sakit!! 😀 #Sehat 2 dosis https://t.co/a1#b"
 ALL_ON = Preparation(
@@ -185,4 +185,4 @@ assert not loaded("nltk", "regex", "Sastrawi", "indoNLP")
 every = Preparation("mixed", tokenizer="tweet", slang=True, stem=True)
 assert prepare(["Yg dimakan!", "the ponies"], every) == ["yang makan !", "the poni"]
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run(python_command(script), check=True)

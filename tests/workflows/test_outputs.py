@@ -1,6 +1,5 @@
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 import pilah
 from pilah.errors import InputError
 from pilah.workflows.outputs import check_output, protect_sources
+from tests.fresh_python import python_command
 from tests.studies import children, searched
 from tests.tracking.made import a_study
 
@@ -64,4 +64,4 @@ def test_the_check_imports_no_large_library():
         "import sys, pilah.workflows.outputs; "
         "sys.exit(bool({'mlflow', 'optuna', 'pandas'} & set(sys.modules)))"
     )
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+    assert subprocess.run(python_command(script)).returncode == 0

@@ -2,7 +2,6 @@ import io
 import json
 import os
 import subprocess
-import sys
 import sysconfig
 import threading
 import time
@@ -25,6 +24,7 @@ from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.local import LocalStore
 from pilah.workflows.registry.promotion import promote
 from pilah.workflows.use.prediction import load_model
+from tests.fresh_python import python_command
 from tests.tracking.made import a_store, a_trial, a_version, patients, track
 
 OWN_CLASS = """
@@ -146,7 +146,7 @@ def test_plain_mlflow_loads_a_model_and_its_own_classes_without_pilah(project, m
 
     libraries = json.dumps([sysconfig.get_path("purelib"), sysconfig.get_path("platlib")])
     printed = subprocess.run(
-        [sys.executable, "-S", "-P", "-c", PLAIN_MLFLOW, libraries],
+        python_command(PLAIN_MLFLOW, libraries, flags=("-S", "-P")),
         env={**os.environ, "MLFLOW_TRACKING_URI": store.uri, "PYTHONPATH": ""},
         capture_output=True,
         text=True,

@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -21,6 +20,7 @@ from pilah.errors import PilahError, StoreRefusedError
 from pilah.tracking.runs.sync import run_ids
 from pilah.tracking.stores import internals
 from pilah.tracking.stores.address import configured_store
+from tests.fresh_python import python_command
 from tests.tracking.made import a_store, a_study, a_trial, a_version, patients, track
 
 # Root may write to anything, so it gives that up, once Python's own files have been read.
@@ -157,6 +157,6 @@ def test_a_read_only_copy_lists_its_models_and_predicts(project):
         shutil.copytree("mlruns", Path(copy, "mlruns"))
         for path in (Path(copy), *Path(copy).rglob("*")):
             path.chmod(0o555 if path.is_dir() else 0o444)
-        command = [sys.executable, "-c", READER, project, copy]
+        command = python_command(READER, project, copy)
         printed = subprocess.run(command, capture_output=True, text=True)
     assert printed.stdout == "([('challenger', 'champion')], ['yes'])\n", printed.stderr

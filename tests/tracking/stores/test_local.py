@@ -8,6 +8,7 @@ import pytest
 from pilah.tracking.runs.sync import log_report
 from pilah.tracking.stores.address import configured_store
 from pilah.workflows.use.prediction import load_model
+from tests.fresh_python import python_command
 from tests.tracking.made import a_store, a_study, a_trial, a_version, patients, track
 
 # One import of MLflow serves all the processes, which also makes them start together.
@@ -33,7 +34,7 @@ for targets in ([killed], [opening] * 4):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the test forks")
 def test_after_a_kill_in_creation_four_processes_create_one_store_together():
-    printed = subprocess.run([sys.executable, "-c", CROWD], capture_output=True, text=True)
+    printed = subprocess.run(python_command(CROWD), capture_output=True, text=True)
     assert printed.stdout.splitlines() == ["[-9] False", "[0, 0, 0, 0] True"], printed.stderr
     names = [found.name for found in configured_store().client.search_experiments()]
     assert sorted(names) == ["Default", "shared"]
@@ -70,11 +71,11 @@ def test_a_sqlite_address_names_the_store(monkeypatch, project):
     assert [path.name for path in project.iterdir()] == ["team"]
 
 
-def test_neither_the_trackers_module_nor_loading_a_model_imports_mlflow():
+def test_neither_the_trackers_module_nor_loading_a_model_imports_mlflow_or_pytorch():
     a_store()
     a_version("clinic", patients(100))
     script = (
         "import sys, pilah, pilah.tracking.runs.tracker; pilah.load_model('clinic/1'); "
-        "sys.exit('mlflow' in sys.modules)"
+        "sys.exit('mlflow' in sys.modules or 'torch' in sys.modules)"
     )
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+    assert subprocess.run(python_command(script)).returncode == 0

@@ -3,7 +3,6 @@
 import re
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from pilah.tracking.stores import internals, schemas
 from pilah.tracking.stores.entities import RunData
 from pilah.tracking.stores.local import LocalStore
 from pilah.tracking.stores.store import Store
+from tests.fresh_python import python_command
 
 WITHOUT_MLFLOW = """
 import sys, pilah
@@ -93,5 +93,5 @@ def test_each_write_leaves_what_mlflows_client_would():
 
 
 def test_everyday_commands_on_pilahs_own_store_never_import_mlflow():
-    printed = subprocess.run([sys.executable, "-c", WITHOUT_MLFLOW], capture_output=True, text=True)
+    printed = subprocess.run(python_command(WITHOUT_MLFLOW), capture_output=True, text=True)
     assert printed.stdout == "[]\n", printed.stderr

@@ -50,6 +50,7 @@ from pilah.search.final_fit import fit_final
 from pilah.search.objective import Objective
 from pilah.spaces.importing import imported
 from pilah.spaces.own.code import code_of
+from tests.fresh_python import python_command
 from tests.studies import children, designed, forum, mixed, searched
 from tests.workflows.quick import quick_search
 
@@ -411,7 +412,7 @@ pipeline = make_pipeline(Tidy(), TfidfVectorizer(), LinearSVC())
 
 def run_notebook(then, word="yang"):
     code = NOTEBOOK.replace("WORD", repr(word)) + then
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    done = subprocess.run(python_command(code), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.split("\n")
 

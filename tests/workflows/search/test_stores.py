@@ -5,7 +5,6 @@ import logging
 import os
 import shutil
 import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -22,6 +21,8 @@ from pilah.tracking.runs import views
 from pilah.tracking.stores.address import configured_store
 from pilah.tracking.stores.local import LocalStore
 from pilah.workflows.registry.restoring import restore_leaderboard
+from tests.fresh_python import python_command
+from tests.lean_processes import VARIABLES
 from tests.studies import children, space_file
 from tests.tracking.made import a_store, patients
 from tests.workflows.quick import quick_search
@@ -182,10 +183,10 @@ def test_a_teammates_experiment_or_model_is_reported_before_any_trial(search, mo
 
 
 def test_a_search_leaves_a_fresh_process_as_it_was_and_starts_no_telemetry():
-    environment = {k: v for k, v in os.environ.items() if "MLFLOW" not in k}
+    environment = {k: v for k, v in os.environ.items() if "MLFLOW" not in k and k not in VARIABLES}
     # With options in its address, a store is reached through MLflow's client.
     environment["MLFLOW_TRACKING_URI"] = a_store().uri + "?timeout=30"
-    command = [sys.executable, "-c", FRESH_PROCESS]
+    command = python_command(FRESH_PROCESS)
     printed = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert printed.stderr == ""
     before, after, telemetry_off = json.loads(printed.stdout)

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 from contextlib import chdir
 from dataclasses import replace
 from datetime import datetime
@@ -30,6 +29,7 @@ from pilah.records import Column, Predictions, Schema
 from pilah.tracking.serving.packaging import model_files
 from pilah.workflows.use import prediction
 from pilah.workflows.use.checking import as_mistakes, thresholds_of
+from tests.fresh_python import python_command
 from tests.studies import space_file
 from tests.tracking.made import a_store, a_version, patients
 from tests.visits import visits
@@ -128,7 +128,7 @@ def test_the_server_agrees_in_strict_json_whatever_the_keys_case(model):
 
 
 def test_plain_mlflow_agrees_and_leaves_the_installed_pilah_in_place(model):
-    command = [sys.executable, "-c", PLAIN_MLFLOW, folder_of_model()]
+    command = python_command(PLAIN_MLFLOW, folder_of_model())
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     imported, answered = json.loads(printed)
     assert ("mlruns" in Path(imported).parts, answered) == (False, 60)
