@@ -18,6 +18,7 @@ from pilah.models.predictors.transformers import MinMaxScaling, QuantileScaling
 from pilah.records import Array
 
 _FEWEST_ROWS, _FEWEST_REFITS = 10, 20
+_SPARSE_ROWS = 3
 _LEVEL = 0.05
 _LARGEST_LOG = 700.0
 
@@ -73,13 +74,30 @@ def with_odds_ratios(
             if not np.isnan(error):
                 ends = np.outer([log - reach * error, log + reach * error], [1, stretch])
                 low, high = _exp(ends.min()), _exp(ends.max())
-                ratio = replace(ratio, low=low, high=high, clear=bool(abs(log) > bar * error))
+                clear = abs(log) > bar * error and _sparse_p(traced, contrast, code) < _LEVEL / tests
+                ratio = replace(ratio, low=low, high=high, clear=bool(clear))
             elif not np.isnan(errors).all():
                 ratio = replace(ratio, clear=False)
             ratios.append(ratio)
     numbers = [feature for _, feature in traced.features.placed(NumberFeature)]
     notes += [note for kind, note in _SCALER_NOTES.items() if any(f.step(kind) for f in numbers)]
     return replace(member, notes=(*member.notes, _MEANING, *notes), odds_ratios=tuple(ratios))
+
+
+def _sparse_p(traced: TracedClassifier, contrast: Contrast, code: int) -> float:
+    """Fisher's exact p if next to no rows of one of the two classes show the change, or else 0.
+
+    A category that a class lacks is lacking in every draw, so a bootstrap takes that for certain.
+    """
+    assert traced.training is not None
+    data = traced.training.dataset
+    cells, truth = data.features[contrast.column], data.targets[:, traced.label]
+    classes = [cells[truth == own] for own in (code, traced.reference)]
+    shown = [contrast.rows(own) for own in classes]
+    if min(shown) >= _SPARSE_ROWS:
+        return 0.0
+    others = [len(own) - count for own, count in zip(classes, shown, strict=True)]
+    return float(stats.fisher_exact([shown, others]).pvalue)
 
 
 def _is_logistic(traced: TracedClassifier) -> bool:

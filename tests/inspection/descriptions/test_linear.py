@@ -70,6 +70,15 @@ def test_the_planted_causes_are_clear_and_no_noise_is(logistic):
     assert {key for key, one in by_change(logistic[1]).items() if one.clear} == CAUSES
 
 
+def test_a_rare_category_that_a_class_lacks_by_chance_is_not_clear(monkeypatch):
+    monkeypatch.setattr(bootstrap, "_MANY", 40)
+    frame = patients(600)[["luck"]].assign(label=["sick"] * 60 + ["healthy"] * 540, ward="a")
+    frame.loc[100:111, "ward"] = "b"  # That none of 12 is sick has a chance of 0.9**12, or 0.28.
+    frame.loc[:11, "ward"] = "c"
+    found = by_change(described(frame, {"classifier": {"softmax": {"C": 10}}})[1])
+    assert {change for (_, change), one in found.items() if one.clear} == {'"c" against "a"'}
+
+
 def test_copies_of_the_rows_do_not_narrow_an_interval(monkeypatch):
     monkeypatch.setattr(bootstrap, "_MANY", 60)
     frame = patients(250)[["age", "income", "luck", "label"]]
