@@ -140,7 +140,7 @@ class Among:
         if not (listed := self._listed(names)):
             return "not missing" if self.unseen else "missing"
         if self.unseen:  # Its sibling names the categories that it lacks.
-            listed = ["other"]
+            listed = ["other" if listed[1:] else f"not {listed[0]}"]
         elif rest := listed[_DRAWN_CATEGORIES + 1 :]:
             listed[_DRAWN_CATEGORIES:] = [f"{len(rest) + 1} more"]
         gaps = self.missing and names.had_gaps(self.subject)

@@ -161,7 +161,7 @@ class _Walk:
                         split.children[group[0]],
                         path.rows[np.isin(taken, group)],
                         path.depth + 1,
-                        test.answer(self._traced.names),
+                        replace(test, missing=whole.missing).answer(self._traced.names),
                         path.conditions | {subject: whole},
                         path.if_missing | gaps,
                     )

@@ -121,5 +121,7 @@ def _words(words: Sequence[Word], brief: bool, ensemble: bool) -> Iterator[Block
 
 def _left_out(kind: str, every: int, kept: int, shown: int) -> Iterator[Note]:
     parts = {"that could be chance": every - kept, "weaker": kept - shown}
-    if listed := ", and ".join(f"{count:,} {why}" for why, count in parts.items() if count):
+    if every and not kept:
+        yield Note(f"None of its {kind} stands out from chance. {_WHOLE}")
+    elif listed := ", and ".join(f"{count:,} {why}" for why, count in parts.items() if count):
         yield Note(f"{kind.capitalize()} not shown: {listed}. {_WHOLE}")

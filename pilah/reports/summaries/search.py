@@ -58,7 +58,7 @@ def cost_notes(result: SearchResult) -> list[Note]:
     trials = f"{found.trials} trial{'s' * (found.trials != 1)}"
     compared = (
         f"On the same validation folds it scores {found.own_score:.4f}, and the best of the "
-        f"{trials} that {other} completed in {found.seconds:.0f} s scores {found.score:.4f} "
+        f"{trials} that {other} completed in {found.seconds:,.1f} s scores {found.score:.4f} "
         f"({found.name}). A longer search of {other} may score more."
     )
     if found.shortfall:

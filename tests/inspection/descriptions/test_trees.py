@@ -160,6 +160,17 @@ def test_a_planted_rule_is_found_with_its_own_threshold_and_no_noise():
     meeting = frame[(frame["age"] > 54) & (frame["village"] == "tanjung")]
     assert (rule.rows, rule.right) == (len(meeting), (meeting["label"] == "sick").sum())
     assert len(member.rules) == 3
+    assert {'"tanjung"', 'not "tanjung"'} <= {node.answer for node in member.tree}
+
+
+def test_a_drawing_sends_a_missing_cell_down_only_the_branch_that_it_takes():
+    dose = np.r_[np.arange(300.0), np.full(30, np.nan)]
+    label = np.where(np.isnan(dose) | (dose < 150), "low", np.where(dose < 250, "fine", "high"))
+    frame = pd.DataFrame({"dose": dose, "label": label})
+    options = {"split": "random", "keep": "dose"}
+    [member] = described(frame, {"classifier": {"cart": {}}}, **options)[1].members
+    assert len(member.rules) == 3
+    assert [node.answer for node in member.tree if "missing" in node.answer] == ["<= 149 or missing"]
 
 
 def test_thresholds_are_in_the_units_that_the_cells_were_written_in():
