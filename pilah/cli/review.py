@@ -47,4 +47,7 @@ def review(
         say(sheet.caption + "\n" * bool(sheet.caption), "dim")
     for text, tone in review_notes(found):
         note(text, "yellow") if tone == "doubt" else say(text)
-    say(f"Wrote {len(found.table):,} rows to {output}." if output else "For a sheet, add --output.")
+    if output:
+        say(f"Wrote {len(found.table):,} rows to {output}.")
+    elif found.doubted:
+        say("For a sheet, add --output.")

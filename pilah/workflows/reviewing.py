@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pilah.cells import spelled
 from pilah.datasets.files.writing import beside, write_table
 from pilah.datasets.rereading import FileRows, source_rows
 from pilah.displayed import Displayed
@@ -98,6 +99,12 @@ def review(
         write_table([table], output)
     checked = int((~np.isnan(probabilities[:, 0, 0])).sum() - joining.sum())
     held_out = len(dataset) - len(opened.splits.holdout.train) + int(joining.sum())
+    if unchecked := len(dataset) - held_out - checked:
+        warnings.append(
+            f"{unchecked:,} rows are not checked, because no trial has predicted them without "
+            "learning from them. A fine-tuned encoder may predict only the first folds: to check "
+            "every row, search with another space."
+        )
     counts = checked, len(suspects.rows), held_out
     return Review(study, table, dataset.schema, *counts, tuple(warnings))
 
@@ -120,10 +127,24 @@ def _sheet(suspects: Suspects, rows: FileRows, dataset: Dataset) -> pd.DataFrame
         doubted = suspects.suggested[:, label] != dataset.targets[suspects.rows, label]
         column = f"suggested_{name}" if schema.labels[1:] else "suggested"
         classes = pd.Series(_classes(schema, label, suspects.suggested), dtype=object)
+        if schema.multilabel and name in rows.cells:
+            classes = pd.Series(suspects.suggested[:, label]).map(_as_written(rows, dataset, label))
+            classes = classes.astype(object)
         added[column] = classes.infer_objects() if doubted.all() else classes.where(doubted, None)
     added["label_probability"] = suspects.confidence.round(_DIGITS)
     table = beside(rows.cells.iloc[places].reset_index(drop=True), added)
     return table[[*where, *table.columns.drop(list(where))]]
+
+
+def _as_written(rows: FileRows, dataset: Dataset, label: int) -> dict[int, object]:
+    """A yes-or-no label's commonest cell for each answer. One column may say "ya" and another 1."""
+    found, schema = rows.places >= 0, dataset.schema
+    written = rows.cells[schema.labels[label]].iloc[rows.places[found]]
+    spellings: dict[int, object] = dict(enumerate(schema.only(label).values))
+    for code, own in written.groupby(dataset.targets[found, label]):
+        if len(filled := own[own.map(spelled) != ""]):
+            spellings[code] = filled.value_counts().index[0]
+    return spellings
 
 
 def _classes(schema: Schema, label: int, codes: Array) -> Array:

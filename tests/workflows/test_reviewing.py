@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import pilah
 from pilah.cli.app import app
 from pilah.inspection.suspect_labels import Suspects
+from pilah.search.out_of_fold import row_probabilities
 from pilah.search.storage.studies import Storage
 from pilah.search.study import Study
 from tests.workflows.quick import quick_search
@@ -148,6 +149,27 @@ def test_each_of_several_labels_gets_a_suggestion_where_it_is_doubted():
     table = pilah.review("s").table.set_index("row").sort_index()
     assert table["suggested_status"].dropna().to_dict() == {n: right[n] for n in range(0, 400, 10)}
     assert list(table["suggested_size"].dropna().index) == list(range(5, 400, 20))
+
+
+def test_a_yes_or_no_label_is_suggested_as_its_own_column_writes_it():
+    frame = children()[0].drop(columns="status")
+    frame["heavy"] = ((frame["weight"] > 12) ^ (frame.index % 10 == 0)).astype(int)
+    frame["tall"] = np.where((frame["height"] > 85) ^ (frame.index % 10 == 5), "ya", "tidak")
+    frame.to_csv("anak.csv", index=False)
+    searched("anak.csv", label=["heavy", "tall"], trials=1)
+    table = pilah.review("s").table
+    assert set(table["suggested_tall"].dropna()) == {"ya", "tidak"}
+    assert set(table["suggested_heavy"].dropna().map(str)) == {"0", "1"}
+
+
+def test_it_says_how_many_rows_no_trial_has_predicted(study, monkeypatch):
+    def first_half(opened):
+        found = row_probabilities(opened)
+        found[opened.splits.holdout.train[:160]] = np.nan
+        return found
+
+    monkeypatch.setattr("pilah.workflows.reviewing.row_probabilities", first_half)
+    assert pilah.review("s").warnings[0].startswith("160 rows are not checked")
 
 
 def test_a_model_that_knows_nothing_does_not_doubt_a_rare_class():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pilah.cells import spelled
 from pilah.reports import wording
 from pilah.reports.summaries import Note
 from pilah.reports.tables.sheet import Sheet
@@ -46,7 +47,7 @@ def review_sheet(found: Review, rows: int) -> Sheet:
         first[shown].to_numpy(object), first[others].to_numpy(object), strict=True
     ):
         pairs = (
-            f"{name}: " * bool(others[1:]) + str(cell)
+            f"{name}: " * bool(others[1:]) + spelled(cell)
             for name, cell in zip(others, cells, strict=True)
         )
         lines.append(
