@@ -35,13 +35,13 @@ class Contrast:
     categories: tuple[str, ...] = ()
     """Those that it changes to. "" stands for a missing cell, in a column of numbers too."""
 
-    def rows(self, cells: pd.Series) -> int:
-        """How many of a column's typed cells show the change."""
+    def shown_by(self, cells: pd.Series) -> pd.Series:
+        """Which of a column's typed cells show the change. A number does unless it is the mode."""
         if cells.dtype.kind != "f":
-            return int(cells.isin(self.categories).sum())
+            return cells.isin(self.categories)
         if self.categories:
-            return int(cells.isna().sum())
-        return int(cells.count() - max(cells.value_counts(), default=0))
+            return cells.isna()
+        return cells.notna() & ~cells.isin(cells.mode()[:1])
 
 
 def contrasts_of(features: Features, names: Names) -> list[Contrast]:

@@ -91,13 +91,11 @@ def _sparse_p(traced: TracedClassifier, contrast: Contrast, code: int) -> float:
     """
     assert traced.training is not None
     data = traced.training.dataset
-    cells, truth = data.features[contrast.column], data.targets[:, traced.label]
-    classes = [cells[truth == own] for own in (code, traced.reference)]
-    shown = [contrast.rows(own) for own in classes]
-    if min(shown) >= _SPARSE_ROWS:
-        return 0.0
-    others = [len(own) - count for own, count in zip(classes, shown, strict=True)]
-    return float(stats.fisher_exact([shown, others]).pvalue)
+    shown = contrast.shown_by(data.features[contrast.column]).to_numpy(int)
+    truth = data.targets[:, traced.label]
+    table = [np.bincount(shown[truth == own], minlength=2) for own in (code, traced.reference)]
+    sparse_cell = min(counts[1] for counts in table) < _SPARSE_ROWS
+    return float(stats.fisher_exact(table).pvalue) if sparse_cell else 0.0
 
 
 def _is_logistic(traced: TracedClassifier) -> bool:
@@ -143,7 +141,7 @@ def _standard_errors(
         errors = np.nanstd(draws, axis=0, ddof=1) * np.sqrt(groups / (groups - 1))
     # A handful of rows are drawn again and again, so their ratio would seem steady.
     sizes = np.bincount(data.targets[:, traced.label], minlength=len(traced.classes))
-    shown = [contrast.rows(data.features[contrast.column]) for contrast in contrasts]
+    shown = [contrast.shown_by(data.features[contrast.column]).sum() for contrast in contrasts]
     few = np.minimum.outer(sizes.clip(max=sizes[traced.reference]), shown) < _FEWEST_ROWS
     units = f"the {len(data):,} rows"
     if groups < len(data):
