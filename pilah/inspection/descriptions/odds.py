@@ -74,7 +74,9 @@ def with_odds_ratios(
             if not np.isnan(error):
                 ends = np.outer([log - reach * error, log + reach * error], [1, stretch])
                 low, high = _exp(ends.min()), _exp(ends.max())
-                clear = abs(log) > bar * error and _sparse_p(traced, contrast, code) < _LEVEL / tests
+                clear = (
+                    abs(log) > bar * error and _sparse_p(traced, contrast, code) < _LEVEL / tests
+                )
                 ratio = replace(ratio, low=low, high=high, clear=bool(clear))
             elif not np.isnan(errors).all():
                 ratio = replace(ratio, clear=False)

@@ -170,7 +170,9 @@ def test_a_drawing_sends_a_missing_cell_down_only_the_branch_that_it_takes():
     options = {"split": "random", "keep": "dose"}
     [member] = described(frame, {"classifier": {"cart": {}}}, **options)[1].members
     assert len(member.rules) == 3
-    assert [node.answer for node in member.tree if "missing" in node.answer] == ["<= 149 or missing"]
+    assert [node.answer for node in member.tree if "missing" in node.answer] == [
+        "<= 149 or missing"
+    ]
 
 
 def test_thresholds_are_in_the_units_that_the_cells_were_written_in():
