@@ -75,6 +75,8 @@ class ReportContents:
     thesis: ThesisParts
     against: Yardstick | None
     """The trial beside the best of another space, if the study's space asks for that."""
+    after_another_look: bool = False
+    """Whether a look at these rows, maybe in another study, came before the winner was chosen."""
 
     @property
     def is_winner(self) -> bool:

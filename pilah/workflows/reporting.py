@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +27,7 @@ from pilah.search.study import Study
 from pilah.tracking.runs.sync import log_report
 from pilah.workflows.looks import look_at_holdout
 from pilah.workflows.outputs import check_output
+from pilah.workflows.registry.looked_rows import chosen_after_look
 
 _PLOT_FORMATS = ("png", "pdf", "svg")
 
@@ -118,6 +119,7 @@ def report(
     # On small matrices more threads only spin, and most of all on a busy machine.
     with in_language(in_), threadpool_limits(1):
         contents = gather(opened, numbers, explained, judged)
+        contents = replace(contents, after_another_look=chosen_after_look(opened) is not None)
         html, sheets = page(contents), {} if tables is None else sheets_of(contents)
         table_files = files_for(sheets, exported) if sheets else []
         for file in table_files:

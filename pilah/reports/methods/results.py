@@ -60,7 +60,7 @@ def results(report: ReportContents) -> Iterator[str]:
                 "The same rows selected the model and scored it, so this estimate is optimistic."
             )
     yield from (averages(report), absent(report), looks(report))
-    if held and not report.looks:
+    if held and not (report.looks or report.after_another_look):
         yield _("The held-out rows took no part in choosing the model or its settings.")
 
 
@@ -132,6 +132,11 @@ def absent(report: ReportContents) -> str:
 
 def looks(report: ReportContents) -> str:
     """Which other trials have been scored on the holdout, and if that could sway the choice."""
+    if report.after_another_look and not report.chosen_after_look:
+        return _(
+            "Trials of another study had been scored on some or all of the held-out rows before "
+            "this model was selected, so those scores may have guided the choice."
+        )
     if not (numbers := report.looked_at) and not report.chosen_after_look:
         return ""
     if len(numbers) > _LISTED_TRIALS or not numbers:

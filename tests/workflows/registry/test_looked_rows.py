@@ -71,6 +71,8 @@ def test_a_machine_that_shares_only_the_registry_knows_of_the_look(other):
 def test_a_winner_chosen_after_the_look_needs_new_rows_and_an_earlier_one_does_not(other):
     assert "before the winner of s was chosen" in search("s", [5]).remark
     assert "before the winner of again was chosen" in search("again", ignore="noise").remark
+    page = pilah.report("again").path.read_text("utf-8")
+    assert "Trials of another study had been" in page and "took no part" not in page
     pilah.compare("s", on_holdout=True)
     pilah.register("earlier")
     assert [REFUSED in judged(model).reason for model in ("s", "again")] == [True, True]

@@ -162,6 +162,8 @@
   "Selang diperlebar agar berlaku pula bagi model yang disimpan untuk digunakan, yang dilatih ulang dengan seluruh data, termasuk data uji."
 "The held-out rows took no part in choosing the model or its settings.":
   "Data uji tidak dilibatkan dalam pemilihan model maupun hiperparameternya."
+"Trials of another study had been scored on some or all of the held-out rows before this model was selected, so those scores may have guided the choice.":
+  "Sebelum model ini dipilih, percobaan dari studi lain telah dinilai pada sebagian atau seluruh data uji, sehingga skornya mungkin memengaruhi pemilihan."
 "Macro averages are taken over the labels, and accuracy is the share of rows with every label right.":
   "Rata-rata makro dihitung antarlabel, sedangkan akurasi adalah proporsi baris yang semua labelnya benar."
 "Averages of precision, recall and F1 are taken over the answers for all labels together, with classes of the same name counted as one, and accuracy is the share of rows with every label right.":
