@@ -35,11 +35,11 @@ def word_cloud(title: str, words: Sequence[CommonWord]) -> Figure:
         _FONT,
         _WIDTH,
         _HEIGHT,
-        margin=4,
+        margin=6,
         prefer_horizontal=1,
         color_func=lambda *_, **__: "black",
         min_font_size=8,
-        max_font_size=40,
+        max_font_size=35,
         relative_scaling=0.5,
         random_state=0,
     ).generate_from_frequencies({f"{_GAP}{one.word}{_GAP}": one.texts for one in words})
