@@ -7,6 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from pilah.inspection.descriptions import bootstrap
 from pilah.inspection.descriptions.coefficients import coefficients
 from pilah.models.predictors.rounding import rounded
+from pilah.reports.descriptions.outline import outline
+from pilah.reports.summaries import Note
 from tests.inspection.descriptions.planted import SIGNS, described, patients, reviews
 from tests.studies import children
 
@@ -68,6 +70,13 @@ def test_a_model_that_learnt_nothing_does_not_claim_that_a_ratio_is_just_1(monke
 
 def test_the_planted_causes_are_clear_and_no_noise_is(logistic):
     assert {key for key, one in by_change(logistic[1]).items() if one.clear} == CAUSES
+
+
+def test_a_model_of_noise_says_that_nothing_stands_out():
+    frame = reviews(120).assign(label=["good", "bad"] * 60)
+    description = described(frame, {"classifier": {"logistic": {}}}, language="id")[1]
+    said = [block.text for block in outline(description, brief=True) if isinstance(block, Note)]
+    assert any(text.startswith("None of its words stands out from chance.") for text in said)
 
 
 def test_a_rare_category_that_a_class_lacks_by_chance_is_not_clear(monkeypatch):
