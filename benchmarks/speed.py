@@ -125,6 +125,7 @@ def commands(data):
         frame = pd.read_csv(test)
         with empty_folder() as folder:
             frame.head(1).to_csv(folder / "one.csv", index=False)
+            frame.head(400).to_csv(folder / "some.csv", index=False)
             many = (
                 recombined(frame, 100_000)
                 if "text" in frame
@@ -145,6 +146,10 @@ def commands(data):
                 "compare": ("compare", "s"),
                 "report": ("report", "s"),
                 "promote": ("promote", "m"),
+                "explain": ("explain", "m"),
+                "explain 400": ("explain", "m", "some.csv", "--output", "why.csv"),
+                "review": ("review", "s"),
+                "compare --on-holdout": ("compare", "s", "--on-holdout"),
                 "evaluate": ("evaluate", "m", test),
                 "predict 1": ("predict", "m", "one.csv", "--output", "out.csv"),
                 "predict 100,000": ("predict", "m", "many.csv", "--output", "all.csv"),

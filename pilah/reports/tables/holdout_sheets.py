@@ -117,7 +117,7 @@ def confusion_sheets(scores: Sequence[HoldoutScore]) -> list[Sheet]:
             rows = zip(matrix.rows, matrix.counts.tolist(), strict=True)
             sheets.append(
                 Sheet(
-                    ("true \\ predicted" if _of_classes(matrix) else "label", *matrix.columns),
+                    ("label" if matrix.multilabel else "true \\ predicted", *matrix.columns),
                     tuple((name, *counts) for name, counts in rows),
                     caption,
                     frozenset(range(1, 1 + len(matrix.columns))),
@@ -131,9 +131,9 @@ def stacked_confusion_sheet(scores: Sequence[HoldoutScore]) -> Sheet:
     lines: list[_Line] = [
         _about(one, scores)
         | ({"label": label} if len(one.confusion) > 1 else {})
-        | {"true" if _of_classes(matrix) else "label": name}
+        | {"label" if matrix.multilabel else "true": name}
         | {
-            "predicted " * _of_classes(matrix) + column: n
+            "predicted " * (not matrix.multilabel) + column: n
             for column, n in zip(matrix.columns, counts, strict=True)
         }
         for one in scores
@@ -142,11 +142,6 @@ def stacked_confusion_sheet(scores: Sequence[HoldoutScore]) -> Sheet:
     ]
     headers = tuple(dict.fromkeys(key for line in lines for key in line))
     return Sheet(headers, tuple(tuple(map(line.get, headers)) for line in lines), "")
-
-
-def _of_classes(matrix: ConfusionMatrix) -> bool:
-    """Whether its rows are true classes, and not several yes-or-no labels."""
-    return matrix.rows[0] == matrix.columns[0]
 
 
 def _about(one: HoldoutScore, scores: Sequence[HoldoutScore]) -> _Line:

@@ -120,8 +120,7 @@ def _last_active(store: Store, parent: Any) -> int:
 def _columns(study: StudyDefinition, complete: Sequence[Trial]) -> dict[str, int]:
     """Each column's width in pixels, in order.
 
-    MLflow lets nobody hide the first two, so
-    the second, which is the run's date, is narrowed to its icon.
+    MLflow lets nobody hide the first two, so the second, the run's date, is narrowed to its icon.
     """
     leading = complete[:_LEADING]
     names = [WINNER_MARK * (t is leading[0]) + standing_data(study, t).name for t in leading]
