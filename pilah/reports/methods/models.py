@@ -135,8 +135,8 @@ def _fine_tuning(trial: Trial) -> Iterator[str]:
             n=len(trial.fold_scores),
         )
     yield _(
-        "Its first fit was not repeated, but trained further on each set of rows once that set had "
-        "been scored."
+        "It was not fitted afresh for the holdout or for all rows, but trained further on each set "
+        "of rows once that set had been scored."
     )
 
 

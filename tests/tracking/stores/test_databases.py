@@ -137,7 +137,7 @@ def test_on_an_untested_schema_trials_are_written_by_mlflows_client(monkeypatch)
     monkeypatch.setattr(internals, "TESTED_REVISIONS", frozenset())
     monkeypatch.setattr(client, "create_run", lambda *a: created.append(a[-1]) or create(*a))
     a_version("clinic", rows := patients(300))
-    assert created == ["clinic", "candidate 0"]
+    assert created == ["clinic", "★ winner #0 candidate 0"]
     assert pilah.promote("clinic").decision == "promoted"
     assert len(pilah.load_model("clinic").predict(rows)) == 300
 

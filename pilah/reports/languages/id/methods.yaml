@@ -80,8 +80,8 @@
   "Proses ini dilakukan {n} kali dengan urutan data yang berbeda, lalu bobotnya dirata-ratakan."
 "Because of its cost, it was validated on only {n} of the splits, and so was any ensemble that held it.":
   "Karena biaya komputasinya besar, encoder ini beserta ensemble yang memuatnya hanya divalidasi pada {n} pembagian data."
-"Its first fit was not repeated, but trained further on each set of rows once that set had been scored.":
-  "Pelatihan pertamanya tidak diulang dari awal, melainkan dilanjutkan pada tiap himpunan data setelah himpunan itu selesai dinilai."
+"It was not fitted afresh for the holdout or for all rows, but trained further on each set of rows once that set had been scored.":
+  "Untuk pengujian dan model akhir, pelatihan tidak diulang dari awal, melainkan dilanjutkan pada tiap himpunan data setelah himpunan itu selesai dinilai."
 "Each label had a classifier of its own.": "Tiap label memiliki pengklasifikasi tersendiri."
 "Probabilities were calibrated by temperature scaling.":
   "Probabilitas dikalibrasi dengan temperature scaling."
