@@ -50,7 +50,8 @@ def would_be_held_out(suspects: Suspects, dataset: Dataset, study: StudyDefiniti
     held = np.zeros(len(suspects.rows), bool)
     if not study.holdout or study.schema.order is not None:
         return held
-    settings = SplitSettings(1, 1, study.holdout, study.split == "grouped", study.seed, False)
+    grouped = study.split == "grouped"
+    settings = SplitSettings(study.folds, 1, study.holdout, grouped, study.seed, False)
     for share in _CORRECTED_SHARES:
         corrected, targets = suspects[: round(share * len(held))], dataset.targets.copy()
         targets[corrected.rows] = corrected.suggested

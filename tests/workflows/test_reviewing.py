@@ -142,6 +142,11 @@ def test_every_searched_row_is_checked_once_whatever_the_folds(options):
     assert "will flatter" in repr(found)
 
 
+def test_a_study_of_very_few_groups_is_reviewed():
+    searched(children()[0].assign(post=list("abcd") * 100), group="post", folds=2, trials=1)
+    assert set(pilah.review("s").table["row"] % 10) == {0}
+
+
 def test_each_of_several_labels_gets_a_suggestion_where_it_is_doubted():
     frame, right = children()
     frame["size"] = np.where((frame["weight"] > 12) ^ (frame.index % 20 == 5), "besar", "kecil")

@@ -47,7 +47,8 @@ class Origin:
         """
         schema, found = self.study.definition.schema, {}
         wanted = schema.names("category")
-        for source in self.study.definition.sources[: bool(wanted)]:
+        study = self.study.definition
+        for source in (study.read_from or study.sources)[: bool(wanted)]:
             with suppress(PilahError, OSError):
                 chunk = next(read_chunks(source, wanted=schema.inputs, classes=schema.classes))
                 positions = cells.positions_by_key(chunk)
