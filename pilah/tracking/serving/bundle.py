@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -32,9 +33,14 @@ def pilah_code() -> dict[str, bytes]:
 def own_code(saved: bytes) -> tuple[dict[str, bytes], set[str]]:
     """The source of the user's modules that a saved model uses, and the distributions they need."""
     files, libraries = sources_of(own_modules(saved))
+    return own_sources(saved) or files, set(_distributions(frozenset(libraries)))
+
+
+@cache
+def _distributions(libraries: frozenset[str]) -> frozenset[str]:
+    """Those that install these top-level modules. Finding out reads all that are installed."""
     installed = metadata.packages_distributions() if libraries else {}
-    required = {name for library in libraries for name in installed.get(library, ())}
-    return own_sources(saved) or files, required
+    return frozenset(name for library in libraries for name in installed.get(library, ()))
 
 
 def _files(place: Path, pattern: str) -> Iterator[Path]:
