@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from pilah.inspection.diagnosis import ConfusionMatrix
 from pilah.records import Setting
 from pilah.reports.languages import listed
 from pilah.reports.tables.holdout import SIGNIFICANCE, USUAL_METRICS, HoldoutScore, PairedTest
