@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pilah.cells import spelled
 from pilah.reports import wording
 from pilah.reports.summaries import Note
 from pilah.reports.tables.sheet import Sheet
@@ -36,6 +35,8 @@ def review_notes(found: Review) -> list[Note]:
 
 def review_sheet(found: Review, rows: int) -> Sheet:
     """The first rows, each with a few of its other cells in one column."""
+    from pilah.cells import spelled  # It imports pandas, which `--help` must not wait for.
+
     first = found.table.head(rows)
     labels = [name for name in first if name in found.schema.labels]
     ours = [name for name in first if name == "suggested" or name.startswith("suggested_")]
