@@ -74,15 +74,18 @@ class CartClassifier(ClassifierMixin, BaseEstimator):
 
 def _round_thresholds(fitted: Any, X: Matrix) -> Array:
     """Thresholds that divide the training rows as the fitted tree's do."""
-    tree, reached = fitted.tree_, fitted.decision_path(X).tocsc()
-    thresholds = tree.threshold.copy()
-    # A split that only sets the missing values apart has an infinite threshold.
-    for node in np.flatnonzero((tree.children_left >= 0) & np.isfinite(thresholds)):
-        column = X[:, [tree.feature[node]]]
-        values = (column.toarray() if sparse.issparse(column) else column).ravel()
-        children = tree.children_left[node], tree.children_right[node]
-        below, above = (values[reached[:, [child]].indices] for child in children)
-        thresholds[node] = roundest(float(np.nanmax(below)), float(np.nanmin(above)))
+    tree, thresholds = fitted.tree_, fitted.tree_.threshold.copy()
+    # In scikit-learn 1.6, `decision_path` sends missing values down the wrong branch.
+    reached = {0: np.arange(X.shape[0])}
+    for node in np.flatnonzero(tree.children_left >= 0).tolist():
+        rows, column = reached.pop(node), X[:, [tree.feature[node]]]
+        values = (column.toarray() if sparse.issparse(column) else column).ravel()[rows]
+        known, below = ~np.isnan(values), values.astype(np.float32) <= thresholds[node]
+        left = np.where(known, below, tree.missing_go_to_left[node] > 0)
+        reached |= {tree.children_left[node]: rows[left], tree.children_right[node]: rows[~left]}
+        # A split that only sets the missing values apart has numbers on one side only.
+        if below.any() and (above := known & ~below).any():
+            thresholds[node] = roundest(float(values[below].max()), float(values[above].min()))
     return thresholds
 
 
